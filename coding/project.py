@@ -19,10 +19,23 @@ from coding.models.search.plan import Search
 from coding.store import groups, responses
 from coding.store.database import Database
 from coding.store.responses import Entry, Filter
-from coding.workflows import catalogue, codebooks, examples, exporting, importing, reviewing, training
+from coding.workflows import (
+    catalogue,
+    codebooks,
+    examples,
+    exchange,
+    exporting,
+    importing,
+    reviewing,
+    suggesting,
+    training,
+)
 from coding.workflows.catalogue import StoredModel
+from coding.workflows.coded import read_coded
 from coding.workflows.columns import Columns
+from coding.workflows.estimate import Forecast, forecast
 from coding.workflows.importing import ImportSummary
+from coding.workflows.learning_curve import Curve, learning_curve
 from coding.workflows.recipe import Recipe
 
 Names = str | Sequence[str]
@@ -116,6 +129,7 @@ class Project:
         self,
         model: str = AUTO,
         *,
+        effort: str = "standard",
         preset: str | None = None,
         search: int | Search | None = None,
         group: str | None = None,
@@ -123,8 +137,16 @@ class Project:
         **settings: Any,
     ) -> StoredModel:
         """Fit on what people have coded, and make the model active. `settings` include `seed` and `encoder`."""
-        recipe = Recipe.of(model, preset, settings, Search(search) if isinstance(search, int) else search)
+        recipe = Recipe.of(model, preset, settings, Search(search) if isinstance(search, int) else search, effort)
         return training.train(self._database, self.group(group), recipe, progress)
+
+    def estimate(self, effort: str = "standard", *, group: str | None = None) -> Forecast:
+        """How long `train` would take here, and what it would download."""
+        return forecast(read_coded(self._database, self.group(group)), Recipe.of(effort=effort))
+
+    def learning_curve(self, *, group: str | None = None, progress: Progress = silent) -> Curve:
+        """Would coding 200 more help?"""
+        return learning_curve(self._database, self.group(group), progress)
 
     def models(self, *, group: str | None = None) -> list[StoredModel]:
         """Newest first."""
@@ -134,18 +156,18 @@ class Project:
         """Make a model active: by its number, or the newest of a kind."""
         found = self.group(group)
         stored = catalogue.find_model(self._database, found, model)
-        catalogue.activate(self._database, found, stored, progress)
+        suggesting.activate(self._database, found, stored, progress)
         return stored
 
     def save_model(self, file: str | Path, model: str | int | None = None, *, group: str | None = None) -> None:
         found = self.group(group)
         with replacing(Path(file)) as out:
-            catalogue.write_model_file(found, catalogue.find_model(self._database, found, model), out)
+            exchange.write_model_file(found, catalogue.find_model(self._database, found, model), out)
 
     def load_model(self, file: str | Path, *, group: str | None = None, progress: Progress = silent) -> StoredModel:
         """Load a model file and make it active. The result's `mismatches` names what did not match."""
         content = io.BytesIO(read_bytes(Path(file)))
-        return catalogue.load_model_file(self._database, self.group(group), Path(file).name, content, progress)
+        return exchange.load_model_file(self._database, self.group(group), Path(file).name, content, progress)
 
     def explain(
         self,

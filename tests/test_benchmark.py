@@ -31,7 +31,7 @@ def test_no_test_label_reaches_training_a_search_or_a_threshold(column, monkeypa
     monkeypatch.setattr(cell, "_predict", lambda *arguments: predicted.append(real(*arguments)) or predicted[-1])
     results = []
     for labels in (data.labels, np.where(test[:, None], 1 - data.labels, data.labels)):
-        group = anes.AnesGroup("toy", data.codebook, data.responses, labels, labels[:, :0])
+        group = anes.CodedSurvey("toy", data.codebook, data.responses, labels, labels[:, :0])
         results.append(run_cell(Bench({"toy": (group, test)}, (), None), Cell("toy", "tried", trials=3)))
     np.testing.assert_equal(*predicted)
     assert (results[0].settings, results[0].trial_scores) == (results[1].settings, results[1].trial_scores)

@@ -11,20 +11,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding.benchmark.columns import COLUMNS
+from coding.benchmark.faithfulness import falls
 from coding.benchmark.results import Cell, Result
+from coding.benchmark.surveys import scratch_project
 from coding.domain.labels import CodeSets, Probabilities
 from coding.domain.progress import silent
 from coding.domain.responses import Response
 from coding.domain.tokens import fold
-from coding.formats.anes import AnesGroup
+from coding.formats import concerns
+from coding.formats.anes import CodedSurvey
 from coding.models.cache import Cache, fingerprint
-from coding.models.decoding import always_coded, at_half, for_expected_f1
+from coding.models.decoding import Rules, always_coded, at_half
 from coding.models.interface import Diverged, Model, TrainingSet
-from coding.models.kinds import KINDS
+from coding.models.kinds import AUTO, KINDS
 from coding.models.search.plan import Trial
 from coding.models.search.run import prepare, run_search
 from coding.models.search.trial import warm_up
-from coding.stats.metrics import METRICS, sample_f1, score
+from coding.stats.metrics import METRICS, compare, reliability, sample_f1, score
+from coding.workflows.catalogue import open_model
+from coding.workflows.recipe import Recipe
+from coding.workflows.training import train
 
 FOLDS, REPEATS = 5, 2
 _PACKAGES = ("scikit-learn", "torch", "transformers", "gensim", "hyperopt", "numpy")
@@ -32,7 +38,7 @@ _PACKAGES = ("scikit-learn", "torch", "transformers", "gensim", "hyperopt", "num
 
 @dataclass(frozen=True)
 class Bench:
-    groups: dict[str, tuple[AnesGroup, NDArray[np.bool_]]]
+    groups: dict[str, tuple[CodedSurvey, NDArray[np.bool_]]]
     """Each with its test rows."""
     corpus: tuple[str, ...]
     """The training texts of all ten groups, for clusters and word vectors."""
@@ -43,12 +49,14 @@ class Bench:
 def run_cell(bench: Bench, cell: Cell) -> Result:
     group, test = bench.groups[cell.group]
     cache = Cache(bench.folder / "cache" if bench.folder else None)
-    everything = TrainingSet(group.responses, group.labels, group.codebook, bench.corpus, cache)
+    everything = TrainingSet(
+        group.responses, group.labels, group.codebook, bench.corpus if cell.group not in concerns.NAMES else (), cache
+    )
     training = everything.take(np.flatnonzero(~test))
     kind, settings = COLUMNS[cell.model].recipe(cell.group)
     if COLUMNS[cell.model].search:
         prepare(training, [kind], settings, silent)
-    else:
+    elif kind != AUTO:
         warm_up(training, KINDS[kind].defaults.changed(**settings), silent)
 
     started = time.process_time()
@@ -62,9 +70,8 @@ def run_cell(bench: Bench, cell: Cell) -> Result:
 
 def _on_test(bench: Bench, cell: Cell, training: TrainingSet) -> Result:
     group, test = bench.groups[cell.group]
-    model, trials = _fit(bench, cell, training, "fixed")
     responses, labels = [group.responses[row] for row in np.flatnonzero(test)], group.labels[test]
-    suggested, chances = _predict(cell, model, training, responses)
+    suggested, chances, result = _run(bench, cell, training, responses, "fixed")
     seen = {fold(response.text) for response in training.responses}
     unseen = np.array([fold(response.text) not in seen for response in responses])
     scores = score(labels, suggested, chances) | {"unseen_f1": sample_f1(labels[unseen], suggested[unseen])}
@@ -76,7 +83,7 @@ def _on_test(bench: Bench, cell: Cell, training: TrainingSet) -> Result:
             np.hstack([suggested, at_half(marker)]),
             np.hstack([chances, marker]),
         )
-    return Result(cell, scores, poster_scores, model.settings.model_dump(), [trial.validation for trial in trials])
+    return replace(result, scores=scores | result.scores, poster_scores=poster_scores)
 
 
 def _cross_validate(bench: Bench, cell: Cell, everything: TrainingSet) -> Result:
@@ -84,10 +91,41 @@ def _cross_validate(bench: Bench, cell: Cell, everything: TrainingSet) -> Result
     scores = []
     for repeat in range(REPEATS):
         for number, (training, held_out) in enumerate(everything.splits(FOLDS, cell.seed + repeat)):
-            model, _ = _fit(bench, cell, training, f"{repeat}-{number}")
-            scores.append(score(held_out.labels, *_predict(cell, model, training, held_out.responses)))
+            suggested, chances, _ = _run(bench, cell, training, held_out.responses, f"{repeat}-{number}")
+            scores.append(score(held_out.labels, suggested, chances))
     means = {name: float(np.mean([one[name] for one in scores])) for name in METRICS}
     return Result(cell, means | {"spread": float(np.std([one["sample_f1"] for one in scores], ddof=1))})
+
+
+def _run(
+    bench: Bench, cell: Cell, training: TrainingSet, responses: Sequence[Response], split: str
+) -> tuple[CodeSets, Probabilities, Result]:
+    """With what else there is to record of the run."""
+    if COLUMNS[cell.model].kind == AUTO:
+        return _as_a_user(bench.groups[cell.group][0], cell, training, responses)
+    model, trials = _fit(bench, cell, training, split)
+    chances, rules = model.probabilities(responses), Rules(always_coded(training.labels))
+    suggested = at_half(chances) if COLUMNS[cell.model].as_published else rules.decode(chances)
+    return suggested, chances, Result(cell, {}, {}, model.settings.model_dump(), [t.validation for t in trials])
+
+
+def _as_a_user(
+    survey: CodedSurvey, cell: Cell, training: TrainingSet, responses: Sequence[Response]
+) -> tuple[CodeSets, Probabilities, Result]:
+    """Import a file in which only the training rows have codes, train, and export the suggestions."""
+    row_of = {response: row for row, response in enumerate(survey.responses)}
+    coded = np.array([row_of[response] for response in training.responses])
+    coded = np.random.default_rng(cell.seed).permutation(coded)[: COLUMNS[cell.model].coded]
+    rows = np.array([row_of[response] for response in responses])
+    with scratch_project(survey, np.isin(np.arange(len(row_of)), coded)) as project:
+        recipe = Recipe.of(settings={"seed": cell.seed}, **COLUMNS[cell.model].settings)
+        stored = train(project.database, project.group, recipe)
+        suggested, chances, confidence = project.exported(rows)
+        whole = not cell.cross_validation and COLUMNS[cell.model].coded is None
+        explained = falls(open_model(project.group, stored), responses if whole else (), cell.seed)
+    bands = reliability(confidence, compare(survey.labels[rows], suggested).exact)
+    settings = {"kind": stored.about.kind} | stored.about.settings
+    return suggested, chances, Result(cell, explained, settings=settings, reliability=bands)
 
 
 def _fit(bench: Bench, cell: Cell, training: TrainingSet, split: str) -> tuple[Model, list[Trial]]:
@@ -102,12 +140,3 @@ def _fit(bench: Bench, cell: Cell, training: TrainingSet, split: str) -> tuple[M
         winner, trials = run_search(training, [kind], settings, search, journal=journal, processes=1)
         settings = winner.settings
     return KINDS[kind].model.fit(training, KINDS[kind].defaults.changed(**settings)), trials
-
-
-def _predict(
-    cell: Cell, model: Model, training: TrainingSet, responses: Sequence[Response]
-) -> tuple[CodeSets, Probabilities]:
-    chances = model.probabilities(responses)
-    if COLUMNS[cell.model].as_published:
-        return at_half(chances), chances
-    return for_expected_f1(chances, always_coded(training.labels)), chances

@@ -5,6 +5,7 @@ from typing import Any
 
 from coding.benchmark import published
 from coding.domain.errors import SurveyCoderError, listed
+from coding.models.kinds import AUTO
 from coding.models.presets import preset_named
 from coding.models.search.plan import Search
 
@@ -23,6 +24,8 @@ class Column:
     """Its row in the poster's Table 1."""
     as_published: bool = True
     """Scored at threshold 0.5, and not as the product decodes."""
+    coded: int | None = None
+    """For `auto`: how many random training rows have their codes, if not all."""
 
     def recipe(self, group: str) -> tuple[str, dict[str, Any]]:
         return preset_named(self.preset.format(group=group)) if self.preset else (self.kind, self.settings)
@@ -54,9 +57,14 @@ COLUMNS = {
     "roberta": _poster("RoBERTa", "FacebookAI/roberta-base"),
     "xlnet": _poster("XLNet", "xlnet/xlnet-base-cased"),
     "linear": Column("Default linear model", "linear", as_published=False),
+    "quick": Column("Quick model", AUTO, {"effort": "quick"}),
+    "auto": Column("Default model", AUTO),
+    "thorough": Column("Default model, thorough", AUTO, {"effort": "thorough"}),
+    "auto-0": Column("Default model, nothing coded", AUTO, coded=0),
+    "auto-100": Column("Default model, 100 coded", AUTO, coded=100),
 }
 
-USUAL = ("unigram", "linear-search", "linear-search-plain", "rnn", "lstm", "vectors")
+USUAL = ("auto", "unigram", "linear-search", "linear-search-plain", "rnn", "lstm", "vectors")
 """Run when none is named. The others take hours, or download large encoders."""
 
 

@@ -7,6 +7,9 @@ LINEAR_WITHOUT_HOLDOUT = (0.494, 0.639, 0.670, 0.742, 0.785, 0.855, 0.941, 0.955
 RNN = (0.415, 0.614, 0.642, 0.681, 0.748, 0.823, 0.921, 0.954, 0.892, 0.930)
 LSTM = (0.313, 0.433, 0.712, 0.668, 0.759, 0.826, 0.922, 0.963, 0.896, 0.946)
 
+RECORD = (0.547, 0.667, 0.712, 0.742, 0.811, 0.860, 0.96, 0.98, 0.935, 0.96)
+"""The best sample F1 in either paper. The poster's `issues` is left out, as it counts the constant column."""
+
 # Meidinger and Aßenmacher (2021), Table 1, on the fixed split. In `issues` they score the constant column too.
 POSTER = {
     "fastText": {

@@ -1,54 +1,27 @@
 """Our figures beside the published ones, as tables for the page and for Markdown."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from statistics import fmean
 
 from coding.benchmark.columns import COLUMNS
+from coding.benchmark.default_report import default_sections
 from coding.benchmark.published import POSTER
 from coding.benchmark.results import Result
 from coding.benchmark.runner import SMALL_GROUPS
-from coding.formats.anes import group_names
-from coding.models.kinds import KINDS
+from coding.benchmark.tables import Figures, Section, figure
+from coding.models.kinds import AUTO, KINDS
 from coding.models.settings import FAMILIES
 from coding.stats.metrics import METRICS
 
 REPORT_FILE = "benchmark.md"
+_WHOLE = {name: column for name, column in COLUMNS.items() if column.kind != AUTO or name == "auto"}
+"""The variants of `auto` have a table of their own."""
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    note: str
-    rows: list[list[str]]
-    """The first is the header."""
-
-    def markdown(self) -> str:
-        lines = ["| " + " | ".join(row) + " |" for row in self.rows]
-        return "\n".join(
-            [f"### {self.title}", "", self.note, "", lines[0], "|---" * len(self.rows[0]) + "|", *lines[1:]]
-        )
-
-
-class Report:
-    """Where a cell was run under several budgets the latest counts, averaged over its seeds."""
-
+class Report(Figures):
     def __init__(self, results: Sequence[Result]) -> None:
-        self.results = results
-        self.groups = group_names()
-        self.models = [model for model in COLUMNS if any(result.cell.model == model for result in results)]
-
-    def runs(self, group: str, model: str, repeated: bool = False) -> list[Result]:
-        runs = [
-            r for r in self.results if (r.cell.group, r.cell.model, r.cell.cross_validation) == (group, model, repeated)
-        ]
-        return [run for run in runs if replace(run.cell, seed=0) == replace(runs[-1].cell, seed=0)]
-
-    def ours(self, group: str, model: str, metric: str = "sample_f1", repeated: bool = False) -> float | None:
-        """Beside the poster, `issues` is scored with its constant column, as there."""
-        runs = self.runs(group, model, repeated)
-        scores = [r.poster_scores if COLUMNS[model].poster and metric in r.poster_scores else r.scores for r in runs]
-        return fmean(one[metric] for one in scores) if scores and all(scores) else None
+        super().__init__(results)
+        self.models = [model for model in _WHOLE if any(result.cell.model == model for result in results)]
 
     def published(self, group: str, model: str, metric: str = "sample_f1") -> float | None:
         column = COLUMNS[model]
@@ -67,13 +40,14 @@ class Report:
         beside = "Sample F1 on the fixed test rows; the published figure is in brackets."
         sections = [
             self._summary(),
+            *default_sections(self),
             self._beside("Linear models (Tables 4, 5 and 7)", beside, linear),
             self._beside("Recurrent models (Tables 4 and 6)", beside, [m for m in paper if m not in linear]),
             *(self._poster(model) for model in self.models if COLUMNS[model].poster),
             self._grid(
                 "Texts unseen in training",
                 "Sample F1 on the test rows whose text, ignoring case and spacing, is in no training row.",
-                lambda group, model: _figure(self.ours(group, model, "unseen_f1")),
+                lambda group, model: figure(self.ours(group, model, "unseen_f1")),
             ),
             self._grid(
                 "Repeated cross-validation",
@@ -84,7 +58,8 @@ class Report:
             self._winners(),
             self._grid(
                 "Time",
-                "Processor seconds on one core to search, fit and predict, with tags, clusters and vectors cached.",
+                "Processor seconds on one core to search, fit and predict, with tags, clusters and vectors cached. The "
+                "default model's include its import, test run, export and explanations.",
                 lambda group, model: "".join(f"{run.processor_seconds:.0f}" for run in self.runs(group, model)[-1:]),
             ),
             self._provenance(),
@@ -100,7 +75,7 @@ class Report:
         for model in self.models:
             count, ours, theirs = self.means(model)
             difference = "" if theirs is None else f"{ours - theirs:+.3f}"
-            rows += [[COLUMNS[model].title, str(count), _figure(ours), _figure(theirs), difference]] * bool(count)
+            rows += [[COLUMNS[model].title, str(count), figure(ours), figure(theirs), difference]] * bool(count)
         return Section(
             "Summary", "Mean sample F1 over the groups run, and the published mean for the same groups.", rows
         )
@@ -151,23 +126,20 @@ class Report:
         ]
         note = (
             "Brown clusters and word vectors were learnt from the training rows' texts of all ten groups, without "
-            "their labels. No test row's text was used; in cross-validation, held-out texts were."
+            "their labels. No test row's text was used for them; in cross-validation, held-out texts were. The "
+            "default model has the test rows as a user's uncoded responses, whose texts its quick model reads."
         )
         return Section("How it was run", note, [["Fact", "Value"], *rows])
 
     def _missing(self) -> Section:
         rows = [["Model", "Command"]]
-        for model, column in COLUMNS.items():
+        for model, column in _WHOLE.items():
             if groups := [group for group in self.groups if not self.runs(group, model)]:
                 options = f" --groups {','.join(groups)}" if groups != self.groups else ""
                 caps = [r.cell.trial_seconds for r in self.results if r.cell.model == model and r.cell.trial_seconds]
                 options += "".join(f" --trial-seconds {cap:g}" for cap in caps[-1:])
                 rows.append([column.title, f"`survey-coder benchmark --models {model}{options}`"])
         return Section("Not run", "Empty cells were not run. These commands fill them.", rows)
-
-
-def _figure(value: float | None) -> str:
-    return "" if value is None else f"{value:.3f}"
 
 
 def _distinct(values: Iterable[str]) -> str:

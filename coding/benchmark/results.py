@@ -31,6 +31,8 @@ class Result:
     trial_scores: list[float | None] = field(default_factory=list)
     processor_seconds: float = 0
     versions: dict[str, str] = field(default_factory=dict)
+    reliability: list[tuple[float, float, int]] = field(default_factory=list)
+    """Of `confidence`, as `stats.metrics.reliability` gives it."""
 
 
 def read_results(path: Path) -> list[Result]:

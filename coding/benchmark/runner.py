@@ -6,9 +6,10 @@ from pathlib import Path
 from coding.benchmark.cell import Bench, run_cell
 from coding.benchmark.columns import column_named
 from coding.benchmark.results import RESULTS_FILE, Cell, Result, add_result, read_results
+from coding.benchmark.surveys import read_survey
 from coding.domain.errors import SurveyCoderError
 from coding.domain.progress import Progress, silent
-from coding.formats import anes
+from coding.formats import anes, concerns
 from coding.models.workers import Task, cores, finished, start_workers
 
 SMALL_GROUPS = ("general-election", "primary-election")
@@ -24,7 +25,8 @@ def plan_cells(
     cross_validation: bool = True,
 ) -> list[Cell]:
     for group in groups:
-        anes.questions(group)  # refuses a name that it does not know
+        if group not in concerns.NAMES:
+            anes.questions(group)  # refuses a name that it does not know
     splits = [(group, False) for group in groups]
     splits += [(group, True) for group in groups if cross_validation and group in SMALL_GROUPS]
     return [
@@ -49,10 +51,11 @@ def run_benchmark(
     todo = [cell for cell in dict.fromkeys(cells) if cell not in have]
     if not todo:
         return read_results(path)
-    groups = {name: (anes.read_group(data, name), anes.fixed_test_rows(data, name)) for name in anes.group_names()}
+    groups = {name: read_survey(data, name) for name in anes.group_names()}
     corpus = {
         r.text for group, test in groups.values() for r, held in zip(group.responses, test, strict=True) if not held
     }
+    groups |= {name: read_survey(data, name) for name in {cell.group for cell in todo} - set(groups)}
     out.mkdir(parents=True, exist_ok=True)
     bench = Bench({cell.group: groups[cell.group] for cell in todo}, tuple(sorted(corpus)), None if scheduler else out)
 

@@ -9,9 +9,11 @@ from coding.cli.shared import Scheduler, TrialSeconds, progress_bar, say
 
 
 def benchmark(
-    groups: Annotated[str, typer.Option(metavar="A,B", help="ANES groups; all ten by default.")] = "",
+    groups: Annotated[
+        str, typer.Option(metavar="A,B", help="ANES groups (all ten by default), and US, DE, FR, PL.")
+    ] = "",
     models: Annotated[
-        str, typer.Option(metavar="A,B", help="Such as unigram, linear-search, lstm, vectors or bert.")
+        str, typer.Option(metavar="A,B", help="Such as auto, unigram, linear-search, lstm, vectors or bert.")
     ] = "",
     data: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="The ANES files; downloaded if not named.")

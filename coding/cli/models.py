@@ -19,8 +19,16 @@ Which = Annotated[
 
 def train(
     project: Folder,
-    model: Annotated[str, typer.Option(metavar="KIND", help="auto, linear, rnn, lstm, vectors or encoder.")] = "auto",
-    encoder: Annotated[str | None, typer.Option(metavar="NAME_OR_FOLDER", help="For the encoder model.")] = None,
+    model: Annotated[
+        str, typer.Option(metavar="KIND", help="auto, quick, tuned, linear, rnn, lstm, vectors or encoder.")
+    ] = "auto",
+    effort: Annotated[str, typer.Option(help="For auto: quick, standard or thorough.")] = "standard",
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME_OR_FOLDER", help="On the Hugging Face hub or here; by default it follows the language."
+        ),
+    ] = None,
     preset: Annotated[str | None, typer.Option(metavar="NAME", help="unigram, table5-GROUP or table6-GROUP.")] = None,
     setting: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Fix one setting; may be repeated.")
@@ -39,7 +47,7 @@ def train(
     settings: dict[str, Any] = {"seed": seed} | ({"encoder": encoder} if encoder else {})
     for item in setting or ():
         name, equals, value = item.partition("=")
-        if not equals or name in ("model", "preset", "search", "group", "progress"):
+        if not equals or name in ("model", "effort", "preset", "search", "group", "progress"):
             raise SurveyCoderError(f"--set takes a model's setting and its value, such as hidden=64, not “{item}”.")
         settings[name] = value
     if search is None and (minutes or trial_seconds or scheduler):
@@ -47,7 +55,7 @@ def train(
     plan = None if search is None else Search(search, reusable_holdout, minutes, trial_seconds, scheduler)
     with progress_bar() as progress:
         stored = open_project(project).train(
-            model, preset=preset, search=plan, group=group, progress=progress, **settings
+            model, effort=effort, preset=preset, search=plan, group=group, progress=progress, **settings
         )
     say("\n".join([f"{_line(stored)} It is now the active model.", *stored.about.notes]))
     if plan:
@@ -56,7 +64,8 @@ def train(
 
 
 def _line(model: "StoredModel") -> str:
-    measured = model.about.evaluation
+    if (measured := model.about.evaluation) is None:
+        return f"{model.title}: not tested, so its probabilities are uncalibrated."
     low, high = measured.intervals["sample_f1"]
     where = " of the project that it came from" if model.loaded_from else ""
     assisted = f", {measured.assisted} of them coded with a suggestion in view" if measured.assisted else ""
@@ -71,7 +80,7 @@ def explain(
     text: Annotated[str, typer.Argument(help="Any text; nothing is stored.")],
     model: Which = None,
     question: Annotated[str | None, typer.Option(metavar="NAME", help="The group's first by default.")] = None,
-    gradients: Annotated[bool, typer.Option("--gradients", help="Integrated gradients of a recurrent model.")] = False,
+    gradients: Annotated[bool, typer.Option("--gradients", help="Integrated gradients of a neural network.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Every code's value for every word.")] = False,
     group: GroupName = None,
 ) -> None:
@@ -95,6 +104,13 @@ def list_models(project: Folder, group: GroupName = None) -> None:
     say(
         "\n".join(f"{'*' if m.id == active else ' '} {_line(m)}" for m in opened.models(group=group)) or "No model yet."
     )
+
+
+def curve(project: Folder, group: GroupName = None) -> None:
+    """Would coding 200 more help? Shows the quick model's learning curve."""
+    with progress_bar() as progress:
+        found = open_project(project).learning_curve(group=group, progress=progress)
+    say("\n".join([*(f"{size:6,} coded: sample F1 {score:.3f}" for size, score in found.points), str(found)]))
 
 
 def use(

@@ -4,7 +4,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,21 +38,22 @@ def progress_bar() -> Iterator[Progress]:
     from rich import progress
     from rich.console import Console
 
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        tenths: set[int] = set()
-        started = time.monotonic()
-
-        def log(done: float, message: str) -> None:
-            under_way = done >= 0.1 or time.monotonic() - started > 5  # so that a quick refusal stands alone
-            if under_way and int(done * 10) not in tenths:
-                tenths.add(int(done * 10))
-                say(f"{done:4.0%} {message}", error=True)
-
-        yield log
-        return
+    console, started = Console(stderr=True), time.monotonic()
+    said: set[object] = set()
     text = progress.TextColumn("{task.description}", markup=False)
     columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn(), text
-    with progress.Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task("Starting", total=1)
-        yield lambda done, message: bar.update(task, completed=done, description=message)
+    with progress.Progress(*columns, console=console, transient=True) if console.is_terminal else nullcontext() as bar:
+        task = bar.add_task("Starting", total=1) if bar else progress.TaskID(0)
+
+        def report(done: float, message: str) -> None:
+            under_way = done >= 0.1 or time.monotonic() - started > 5  # so that a quick refusal stands alone
+            if message.endswith(".") and message not in said:
+                said.add(message)
+                say(message, error=True)
+            elif bar:
+                bar.update(task, completed=done, description=message)
+            elif under_way and int(done * 10) not in said:
+                said.add(int(done * 10))
+                say(f"{done:4.0%} {message}", error=True)
+
+        yield report

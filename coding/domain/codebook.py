@@ -22,12 +22,21 @@ class Code:
     name: str
     definition: str = ""
     id: int = 0
-    """Its number in the project, which a rename keeps; 0 outside a project."""
+    """Its identity in the project, which a rename keeps; 0 outside a project."""
+    number: str = ""
+    """The user's own, such as 12 or 3.1."""
+    parent: str = ""
+    """The category that it belongs to."""
+    examples: tuple[str, ...] = ()
+    exclusive: bool = False
+    """Never suggested together with another code, like "don't know"."""
 
 
 @dataclass(frozen=True)
 class Codebook:
     codes: tuple[Code, ...] = ()
+    one_code: bool = False
+    """Every response gets exactly one."""
 
     def __iter__(self) -> Iterator[Code]:
         return iter(self.codes)

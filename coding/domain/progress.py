@@ -3,7 +3,10 @@
 from collections.abc import Callable
 
 Progress = Callable[[float, str], None]
-"""Takes the share done, from 0 to 1, and what is happening now."""
+"""Takes the share done, from 0 to 1, and what is happening now.
+
+A message that ends in a full stop is an announcement, which a log must not leave out.
+"""
 
 
 def silent(done: float, message: str) -> None:

@@ -1,5 +1,6 @@
 """Card and Smith's tokeniser: split at white space and slashes, split off punctuation, lower-case."""
 
+import hashlib
 import unicodedata
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -38,6 +39,12 @@ def terms(text: str) -> list[str]:
 def fold(text: str) -> str:
     """The form in which names and answers are compared: case and spacing ignored."""
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def text_key(*parts: str) -> int:
+    """A signed 64-bit number that stands for some text."""
+    digest = hashlib.blake2b("\0".join(parts).encode("utf-8", "replace"), digest_size=8).digest()
+    return int.from_bytes(digest, "big", signed=True)
 
 
 def without_word(text: str, word: Word) -> str:

@@ -35,7 +35,7 @@ PAPER_QUESTION = "republicans-dislike"
 
 
 @dataclass(frozen=True, eq=False)
-class AnesGroup:
+class CodedSurvey:
     name: str
     codebook: Codebook
     responses: tuple[Response, ...]
@@ -83,7 +83,7 @@ def download(groups: list[str], progress: Progress = silent, source: str = SOURC
     return folder
 
 
-def read_group(folder: Path, group: str) -> AnesGroup:
+def read_group(folder: Path, group: str) -> CodedSurvey:
     about = _about(group)
     path = f"clean_data/dataset{about['number']}.csv"
     header, *rows = _rows(folder, path)
@@ -100,7 +100,7 @@ def read_group(folder: Path, group: str) -> AnesGroup:
         raise SurveyCoderError(f"{path} is not the published file: its rows or columns differ. Download it again.")
     codes = [Code(name, INFERRED if column in about["inferred"] else "") for column, name in about["codes"].items()]
     responses = tuple(Response(row[1], asked[i], row[0]) for row, i in zip(rows, which, strict=True))
-    return AnesGroup(group, Codebook(tuple(codes)), responses, values[:, columns], np.delete(values, columns, axis=1))
+    return CodedSurvey(group, Codebook(tuple(codes)), responses, values[:, columns], np.delete(values, columns, axis=1))
 
 
 def fixed_test_rows(folder: Path, group: str) -> NDArray[np.bool_]:

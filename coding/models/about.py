@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import AwareDatetime, BaseModel, ConfigDict, model_validator
 
 from coding.domain.responses import Question
+from coding.models.calibration import Calibration
 from coding.models.kinds import KINDS
 from coding.models.search.plan import Trial
 from coding.stats.metrics import METRICS
@@ -29,6 +30,14 @@ class CodeScore(Record):
     """None if no held-out response has it."""
 
 
+class Confusion(Record):
+    """One code was missed and another wrongly suggested, on the same response. Codes go by their position."""
+
+    missed: int
+    suggested: int
+    times: int
+
+
 class Evaluation(Record):
     """Of a model with the same settings, fitted without the held-out fifth and scored on it once."""
 
@@ -37,6 +46,10 @@ class Evaluation(Record):
     """How many held-out responses were coded in view of a suggestion, which flatters the scores."""
     scores: dict[str, float]
     intervals: dict[str, tuple[float, float]]
+    log_loss: float
+    reliability: list[tuple[float, float, int]]
+    """For each band of confidence: its mean, the share of sets that were right, and their number."""
+    confusions: list[Confusion]
 
     @model_validator(mode="after")
     def _has_every_measure(self) -> Self:
@@ -53,11 +66,25 @@ class About(Record):
     settings: dict[str, Any]
     codes: list[CodeScore]
     questions: list[Question]
-    evaluation: Evaluation
+    evaluation: Evaluation | None
+    """None if too few responses were coded to hold any out. The model is then uncalibrated."""
     at_least_one: bool
-    calibration: tuple[float, float]
+    calibration: Calibration
     trials: list[Trial] = []
     notes: list[str] = []
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        confused = (
+            [code for pair in self.evaluation.confusions for code in (pair.missed, pair.suggested)]
+            if self.evaluation
+            else []
+        )
+        if len(self.calibration.offsets) not in (1, len(self.codes)) or not set(confused) <= set(
+            range(len(self.codes))
+        ):
+            raise ValueError("its parts speak of different codes")
+        return self
 
     def describe(self) -> dict[str, str]:
         """The settings in plain words."""

@@ -1,4 +1,4 @@
-"""Work that models can keep: taggers' output, word clusters and word vectors."""
+"""Work that models can keep: taggers' output, word clusters, word vectors and embeddings."""
 
 import hashlib
 import json
@@ -67,15 +67,18 @@ class Cache:
         return known
 
     def _stored_arrays(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
-        if self.folder is None:
-            return compute()
-        path = self.folder / f"{name}.safetensors"
-        with suppress(OSError, SafetensorError):
-            return load_file(path)
+        if self.folder:
+            with suppress(OSError, SafetensorError):
+                return load_file(self.folder / f"{name}.safetensors")
         arrays = compute()
-        with suppress(OSError, SafetensorError):
-            self.folder.mkdir(exist_ok=True)
-            draft = path.with_suffix(f".{os.getpid()}.part")
-            save_file(arrays, draft)
-            draft.replace(path)
+        self.put(name, arrays)
         return arrays
+
+    def put(self, name: str, arrays: Arrays) -> None:
+        """On disk only, whole or not at all."""
+        if self.folder:
+            with suppress(OSError, SafetensorError):
+                self.folder.mkdir(exist_ok=True)
+                draft = self.folder / f"{name}.{os.getpid()}.part"
+                save_file(arrays, draft)
+                draft.replace(self.folder / f"{name}.safetensors")

@@ -17,7 +17,7 @@ from transformers import AutoModelForSequenceClassification
 
 from coding.domain.explanation import Explanation, Unit
 from coding.domain.labels import Probabilities
-from coding.domain.progress import Progress, silent
+from coding.domain.progress import Progress, part, silent
 from coding.domain.responses import Response
 from coding.domain.tokens import split_words, without_word
 from coding.models.batches import prediction_batches, training_batches
@@ -56,10 +56,11 @@ class EncoderModel:
                 copy.deepcopy(previous.network),
             )
         else:
-            progress(0, "Loading the encoder (downloaded once)")
+            progress(0, "Loading the encoder")
             tokeniser, network = load_pretrained(
                 settings.encoder,
                 AutoModelForSequenceClassification,
+                part(progress, 0, 0),
                 num_labels=len(data.codebook),
                 ignore_mismatched_sizes=True,
             )

@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 
 from coding.domain.codebook import Codebook
 from coding.domain.explanation import Explanation
-from coding.domain.labels import UNKNOWN, YES, Labels, Probabilities
+from coding.domain.labels import NO, UNKNOWN, YES, Labels, Probabilities
 from coding.domain.progress import Progress, silent
 from coding.domain.responses import Question, Response
+from coding.domain.tokens import text_key
 from coding.models.cache import Cache
 from coding.stats.splits import stratified_folds
 
 FEWEST_JUDGED = 10
+_PRESUMED = 30
+_MANY_ANSWERS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,8 @@ class TrainingSet:
     corpus: tuple[str, ...] = ()
     """The project's distinct texts, coded or not, for word clusters and word vectors."""
     cache: Cache = field(default_factory=Cache)
+    uncoded: tuple[Response, ...] = ()
+    """The group's other distinct answers."""
 
     def __len__(self) -> int:
         return len(self.responses)
@@ -63,6 +68,17 @@ class TrainingSet:
         share = ((self.labels == YES).sum(axis=0) + 0.02) / (judged + 1)
         return np.asarray(np.log(share / (1 - share)))
 
+    def targets(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Responses x codes: what to learn, and with what weight. Unknown labels have none, with one exception.
+
+        A new code is first judged on the very responses that called for it. Until it has been withheld from 30,
+        the others count as so many responses without it, or it would be suggested for everything.
+        """
+        unknown = self.labels == UNKNOWN
+        lacking = np.maximum(_PRESUMED - (self.labels == NO).sum(axis=0), 0) * (unknown.sum(axis=0) > len(self) / 2)
+        presumed = np.minimum(lacking / np.maximum(unknown.sum(axis=0), 1), 0.3)
+        return (self.labels == YES).astype(np.float32), np.where(unknown, presumed, 1).astype(np.float32)
+
     def take(self, rows: NDArray[np.intp]) -> Self:
         responses = tuple(self.responses[row] for row in rows)
         return replace(self, responses=responses, labels=self.labels[rows], corpus=self.texts)
@@ -75,6 +91,13 @@ class TrainingSet:
         first = np.array([same[0] for same in rows.values()], dtype=np.intp)
         return self.take(first), np.array([len(same) for same in rows.values()], dtype=np.float64)
 
+    def held_out_fifth(self, seed: int) -> tuple[Self, Self]:
+        """(training, held-out). With many answers, each stays on its side as more are coded, so that a later
+        test run can carry on from an earlier one."""
+        if self.answers.max() < _MANY_ANSWERS:
+            return self.splits(5, seed)[0]
+        return self._split(np.array([text_key(str(seed), *r.answer) % 5 == 0 for r in self.responses]))
+
     def splits(self, count: int, seed: int) -> list[tuple[Self, Self]]:
         """(training, held-out) for each of `count` stratified folds, or fewer if there are too few answers.
 
@@ -84,13 +107,12 @@ class TrainingSet:
         """
         count = min(count, int(self.answers.max()) + 1)
         folds = stratified_folds(self.labels, self.answers, count, seed)
-        judged = (self.labels[:, self.learnable] != UNKNOWN).sum(axis=1)
-        scorable = judged >= self.learnable.sum() / 2
-        held_out = [folds == fold for fold in range(count)]
-        scored = [rows & scorable if (rows & scorable).any() else rows for rows in held_out]
-        return [
-            (self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(rows)).distinct()[0])
-            for held, rows in zip(held_out, scored, strict=True)
+        return [self._split(folds == fold) for fold in range(count)]
+
+    def _split(self, held: NDArray[np.bool_]) -> tuple[Self, Self]:
+        scored = held & ((self.labels[:, self.learnable] != UNKNOWN).sum(axis=1) >= self.learnable.sum() / 2)
+        return self.take(np.flatnonzero(~held)), self.take(np.flatnonzero(scored if scored.any() else held)).distinct()[
+            0
         ]
 
 
@@ -101,7 +123,7 @@ class Model(Protocol):
 
     @classmethod
     def fit(cls, data: TrainingSet, settings: Any, progress: Progress = silent, previous: Self | None = None) -> Self:
-        """`previous` was fitted to part of these data with these settings; what it worked out is not done again."""
+        """`previous` was fitted to much of these data with these settings; what it worked out is not done again."""
 
     def probabilities(self, responses: Sequence[Response]) -> Probabilities: ...
 

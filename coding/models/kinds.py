@@ -5,13 +5,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from coding.domain.errors import SurveyCoderError, listed
-from coding.models.settings import EncoderSettings, LinearSettings, RecurrentSettings, Settings, VectorsSettings
+from coding.models.settings import (
+    EncoderSettings,
+    LinearSettings,
+    QuickSettings,
+    RecurrentSettings,
+    Settings,
+    TunedSettings,
+    VectorsSettings,
+)
 
 if TYPE_CHECKING:
     from coding.models.interface import Model
 
 AUTO = "auto"
-"""Leaves the choice to the product: the linear model or, in a search, whichever kind scores best."""
+"""Leaves the choice to the product: the better of the quick and the fine-tuned model or, in a search, of the kinds
+searched."""
+
+FROM_CODEBOOK = ("quick", "tuned")
+"""The kinds that `auto` trains. They read the codes' names and definitions."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,22 @@ class Kind:
 KINDS = {
     kind.name: kind
     for kind in (
+        Kind(
+            "quick",
+            "Quick model",
+            "Starts from the codebook's own words, so it needs no coded response. Trains in seconds.",
+            QuickSettings(),
+            5,
+            "quick.model.QuickModel",
+        ),
+        Kind(
+            "tuned",
+            "Fine-tuned model",
+            "A small language model, trained on your codes. The most accurate; takes minutes.",
+            TunedSettings(),
+            1,
+            "tuned.model.TunedModel",
+        ),
         Kind(
             "linear",
             "Linear model",
@@ -68,8 +96,8 @@ KINDS = {
         ),
         Kind(
             "encoder",
-            "Fine-tuned encoder",
-            "A pretrained language model such as MiniLM, BERT or RoBERTa. Downloads its weights once; the slowest.",
+            "Plain encoder",
+            "The poster's way of fine-tuning MiniLM, BERT or RoBERTa. Downloads its weights once; the slowest.",
             EncoderSettings(),
             1,
             "encoder.EncoderModel",
@@ -81,4 +109,4 @@ KINDS = {
 def kind_named(name: str) -> Kind:
     if name != AUTO and name not in KINDS:
         raise SurveyCoderError(f"There is no kind of model called “{name}”. Choose from {listed([AUTO, *KINDS])}.")
-    return KINDS["linear" if name == AUTO else name]
+    return KINDS["tuned" if name == AUTO else name]

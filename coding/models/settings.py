@@ -9,8 +9,11 @@ from coding.domain.errors import SurveyCoderError, listed
 
 Use = Literal["off", "binary", "count"]
 VectorSource = Literal["responses", "corpus", "both", "file"]
+Effort = Literal["quick", "standard", "thorough"]
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEEPER_ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 HAS_GENSIM = find_spec("gensim") is not None
 """It has no build for the newest Pythons. There, recurrent networks start from random word vectors."""
 
@@ -157,3 +160,23 @@ class EncoderSettings(Settings):
     learning_rate: float | None = Field(default=None, gt=0, title="Learning rate")
     epochs: int = Field(default=4, ge=1, title="Epochs")
     batch_size: int = Field(default=16, ge=1, title="Minibatch size")
+
+
+class QuickSettings(Settings):
+    encoder: str = Field(default="", title="Encoder (name on the Hugging Face hub, or folder)")
+    """Chosen by the survey's language, if not named."""
+    embeddings: bool = Field(default=True, title="Use the encoder, and not n-grams alone")
+    penalty: float = Field(default=0.03, gt=0, title="Strength of the L2 penalty")
+
+    def unused(self) -> set[str]:
+        return set() if self.embeddings else {"encoder"}
+
+
+class TunedSettings(Settings):
+    """An encoder, fine-tuned under a head that scores every position."""
+
+    encoder: str = Field(default="", title="Encoder (name on the Hugging Face hub, or folder)")
+    """Chosen by the survey's language, if not named."""
+    learning_rate: float | None = Field(default=None, gt=0, title="Learning rate")
+    epochs: int | None = Field(default=None, ge=1, title="Epochs")
+    precision: Literal["auto", "full"] = Field(default="auto", title="Precision (auto is bf16 where it is faster)")

@@ -12,13 +12,16 @@ from safetensors.numpy import load_file, save_file
 from coding.models.cache import Arrays
 
 
-def save_parts(folder: Path, facts: dict[str, Any], arrays: Arrays) -> None:
-    (folder / "model.json").write_text(json.dumps(facts), encoding="utf-8")
-    save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, folder / "weights.safetensors")
+def save_parts(folder: Path, facts: dict[str, Any], arrays: Arrays, prefix: str = "") -> None:
+    """A model within a model has a `prefix`."""
+    (folder / f"{prefix}model.json").write_text(json.dumps(facts), encoding="utf-8")
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    save_file(contiguous, folder / f"{prefix}weights.safetensors")
 
 
-def load_parts(folder: Path) -> tuple[dict[str, Any], Arrays]:
-    return json.loads((folder / "model.json").read_text(encoding="utf-8")), load_file(folder / "weights.safetensors")
+def load_parts(folder: Path, prefix: str = "") -> tuple[dict[str, Any], Arrays]:
+    facts = json.loads((folder / f"{prefix}model.json").read_text(encoding="utf-8"))
+    return facts, load_file(folder / f"{prefix}weights.safetensors")
 
 
 def pack_words(words: Sequence[str]) -> NDArray[np.uint8]:

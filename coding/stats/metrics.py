@@ -92,3 +92,23 @@ def _ranking_precision(labels: Labels, probabilities: Probabilities) -> Floats:
             ranked = (chances[row != UNKNOWN] >= given[:, None]).sum(axis=1)
             precision[i] = (right / ranked).mean()
     return precision
+
+
+def reliability(chances: Floats, happened: NDArray[np.bool_], bins: int = 10) -> list[tuple[float, float, int]]:
+    """For each equal band of chance that has a case: the mean chance, the share that happened, and the count."""
+    band = np.minimum((chances * bins).astype(int), bins - 1)
+    return [
+        (float(chances[band == i].mean()), float(happened[band == i].mean()), int((band == i).sum()))
+        for i in np.unique(band)
+    ]
+
+
+def calibration_error(bands: list[tuple[float, float, int]]) -> float:
+    """The mean gap between chance and outcome over the cases (Naeini, Cooper and Hauskrecht, 2015)."""
+    return sum(abs(said - found) * count for said, found, count in bands) / max(sum(band[2] for band in bands), 1)
+
+
+def log_loss(labels: Labels, probabilities: Probabilities) -> float:
+    """Per response, summed over its known labels."""
+    right = np.where(labels == YES, probabilities, 1 - probabilities).clip(1e-9)
+    return float(-(np.log(right) * (labels != UNKNOWN)).sum() / len(labels))

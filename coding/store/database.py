@@ -87,6 +87,7 @@ class Database:
             self.folder.mkdir(parents=True, exist_ok=True)
             with closing(Connection(self.path)) as connection:
                 connection.execute("PRAGMA foreign_keys = ON")
+                connection.execute("PRAGMA cache_size = -200000")  # kB; once that is full, readers are locked out
                 connection.execute("BEGIN IMMEDIATE")
                 if self._is_new(connection):
                     _create_schema(connection)

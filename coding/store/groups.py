@@ -9,16 +9,24 @@ from coding.domain.responses import Question
 from coding.domain.tokens import fold
 from coding.store.database import Connection
 
+_CODE = "name, definition, number, parent, examples, exclusive"
+
 
 def all_groups(db: Connection) -> list[Group]:
     return [get(db, group_id) for [group_id] in db.execute("SELECT id FROM groups ORDER BY id").fetchall()]
 
 
 def get(db: Connection, group_id: int) -> Group:
-    name, about, active = db.execute("SELECT name, about, active_model FROM groups WHERE id = ?", [group_id]).fetchone()
-    codes = db.execute("SELECT name, definition, id FROM codes WHERE group_id = ? ORDER BY id", [group_id])
-    codebook = Codebook(tuple(Code(*row) for row in codes))
-    return Group(group_id, name, about, tuple(questions(db, group_id).values()), codebook, active)
+    query = "SELECT name, about, one_code, active_model FROM groups WHERE id = ?"
+    name, about, one_code, active = db.execute(query, [group_id]).fetchone()
+    rows = db.execute(f"SELECT id, {_CODE} FROM codes WHERE group_id = ? ORDER BY id", [group_id])
+    codes = tuple(
+        Code(name, definition, key, number, parent, tuple(json.loads(examples)), bool(exclusive))
+        for key, name, definition, number, parent, examples, exclusive in rows
+    )
+    return Group(
+        group_id, name, about, tuple(questions(db, group_id).values()), Codebook(codes, bool(one_code)), active
+    )
 
 
 def find(db: Connection, name: str | None) -> Group | None:
@@ -66,11 +74,18 @@ def update_question(db: Connection, group_id: int, question: Question) -> None:
     )
 
 
-def add_code(db: Connection, group_id: int, code: Code) -> None:
-    db.execute(
-        "INSERT INTO codes (group_id, name, definition) VALUES (?, ?, ?)", [group_id, code.name, code.definition]
-    )
+def add_code(db: Connection, group_id: int, code: Code) -> int:
+    query = f"INSERT INTO codes ({_CODE}, group_id) VALUES (?, ?, ?, ?, ?, ?, ?)"
+    return db.execute(query, [*_fields(code), group_id]).lastrowid or 0
 
 
 def update_code(db: Connection, code: Code) -> None:
-    db.execute("UPDATE codes SET name = ?, definition = ? WHERE id = ?", [code.name, code.definition, code.id])
+    db.execute(f"UPDATE codes SET ({_CODE}) = (?, ?, ?, ?, ?, ?) WHERE id = ?", [*_fields(code), code.id])
+
+
+def _fields(code: Code) -> list[object]:
+    return [code.name, code.definition, code.number, code.parent, json.dumps(code.examples), code.exclusive]
+
+
+def set_one_code(db: Connection, group_id: int, one_code: bool) -> None:
+    db.execute("UPDATE groups SET one_code = ? WHERE id = ?", [one_code, group_id])

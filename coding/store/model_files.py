@@ -52,6 +52,13 @@ def publish(folder: Path) -> str:
     return folder.rename(folder.with_name(uuid.uuid4().hex[:12])).name
 
 
+def sweep(project: Path, in_use: set[str]) -> None:
+    """Delete the published folders that no model has any more. Only while holding the project's write lock."""
+    for folder in (project / "models").iterdir():
+        if re.fullmatch("[0-9a-f]{12}", folder.name) and folder.name not in in_use:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
 def pack(folder: Path, out: IO[bytes], extra: dict[str, str]) -> None:
     """The folder's files, and `extra` ones by name and content."""
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -34,3 +34,17 @@ def add(db: Connection, group_id: int, row: ModelRow) -> int:
 
 def set_active(db: Connection, group_id: int, model_id: int) -> None:
     db.execute("UPDATE groups SET active_model = ? WHERE id = ?", [model_id, group_id])
+
+
+def remove(db: Connection, model_id: int) -> None:
+    """Its files stay until `model_files.sweep`."""
+    db.execute("DELETE FROM models WHERE id = ?", [model_id])
+
+
+def folders(db: Connection) -> set[str]:
+    return {folder for [folder] in db.execute("SELECT folder FROM models")}
+
+
+def active(db: Connection, group_id: int) -> int | None:
+    model_id: int | None = db.execute("SELECT active_model FROM groups WHERE id = ?", [group_id]).fetchone()[0]
+    return model_id

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from coding.domain.decisions import CodeIds, Source, Standing, Status
 from coding.domain.responses import Response
-from coding.domain.tokens import fold
+from coding.domain.tokens import fold, text_key
 from coding.store import groups
 from coding.store.database import Connection
 
@@ -19,7 +19,7 @@ class Suggestion(NamedTuple):
     codes: CodeIds
     confidence: float
     probabilities: NDArray[np.float32]
-    """For the active model's codes that are in the codebook, in the model's order."""
+    """For each of the active model's own codes."""
 
 
 class Entry(NamedTuple):
@@ -86,9 +86,30 @@ def status_counts(db: Connection, group_id: int) -> dict[Status, int]:
     return {status: found.get(status, 0) for status in Status}
 
 
-def distinct_texts(db: Connection) -> list[str]:
-    """Of the whole project."""
-    return [text for [text] in db.execute("SELECT DISTINCT text FROM responses WHERE status != 'blank' ORDER BY text")]
+def count_answers(db: Connection, group_id: int) -> int:
+    query = "SELECT count(DISTINCT answer) FROM responses WHERE group_id = ? AND status != 'blank'"
+    return int(db.execute(query, [group_id]).fetchone()[0])
+
+
+def sample_of_answers(db: Connection, group_id: int, statuses: tuple[Status, ...], limit: int = -1) -> list[Response]:
+    """The first response with each distinct answer. Their order, that of the hashes, is as good as random."""
+    marks, questions = ", ".join("?" * len(statuses)), groups.questions(db, group_id)
+    rows = db.execute(
+        f"""SELECT text, question_id, respondent, wave, id FROM responses WHERE id IN (
+                SELECT min(id) FROM responses INDEXED BY responses_by_answer
+                WHERE group_id = ? AND status IN ({marks}) GROUP BY answer ORDER BY answer LIMIT ?
+            ) ORDER BY answer""",
+        [group_id, *statuses, limit],
+    )
+    return [Response(text, questions[question], *rest) for text, question, *rest in rows]
+
+
+def distinct_texts(db: Connection, group_id: int | None = None) -> list[str]:
+    """Of one group, or of the whole project."""
+    query = (
+        "SELECT DISTINCT text FROM responses WHERE status != 'blank' AND group_id = coalesce(?, group_id) ORDER BY 1"
+    )
+    return [text for [text] in db.execute(query, [group_id])]
 
 
 def find(db: Connection, question_id: int, wave: str, respondent: str) -> tuple[int, str, dict[str, str]] | None:
@@ -103,14 +124,19 @@ def find(db: Connection, question_id: int, wave: str, respondent: str) -> tuple[
 def add(db: Connection, group_id: int, question_id: int, response: Response, kept: dict[str, str]) -> int:
     status = Status.OPEN if response.text.strip() else Status.BLANK
     added = db.execute(
-        "INSERT INTO responses (group_id, question_id, respondent, wave, text, kept, status) VALUES (?,?,?,?,?,?,?)",
-        [group_id, question_id, response.id, response.wave, response.text, json.dumps(kept), status],
+        """INSERT INTO responses (group_id, question_id, respondent, wave, text, answer, kept, status)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        [group_id, question_id, response.id, response.wave, response.text, _answer(response), json.dumps(kept), status],
     )
     return added.lastrowid or 0
 
 
-def replace_text(db: Connection, key: int, text: str) -> None:
-    db.execute("UPDATE responses SET text = ? WHERE id = ?", [text, key])
+def _answer(response: Response) -> int:
+    return text_key(fold(response.question.name), fold(response.text))
+
+
+def replace_text(db: Connection, key: int, response: Response) -> None:
+    db.execute("UPDATE responses SET text = ?, answer = ? WHERE id = ?", [response.text, _answer(response), key])
     db.execute("DELETE FROM suggestions WHERE response_id = ?", [key])
 
 

@@ -4,6 +4,7 @@ CREATE TABLE groups (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
     about TEXT NOT NULL DEFAULT '',
+    one_code INTEGER NOT NULL DEFAULT 0,
     active_model INTEGER REFERENCES models
 );
 
@@ -20,7 +21,11 @@ CREATE TABLE codes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     group_id INTEGER NOT NULL REFERENCES groups,
     name TEXT NOT NULL,
-    definition TEXT NOT NULL
+    definition TEXT NOT NULL,
+    number TEXT NOT NULL,
+    parent TEXT NOT NULL,
+    examples TEXT NOT NULL, -- JSON list
+    exclusive INTEGER NOT NULL
 );
 
 -- Each distinct set of codes once. Most decisions judged the same set: the whole codebook.
@@ -33,6 +38,7 @@ CREATE TABLE responses (
     respondent TEXT NOT NULL,
     wave TEXT NOT NULL,
     text TEXT NOT NULL,
+    answer INTEGER NOT NULL, -- a hash that identical answers share
     kept TEXT NOT NULL, -- JSON object of the other columns kept
     -- The rest is derived from decisions, in the transaction that adds one.
     status TEXT NOT NULL,
@@ -47,6 +53,7 @@ CREATE TABLE responses (
     UNIQUE (question_id, wave, respondent)
 );
 CREATE INDEX responses_by_status ON responses (group_id, status);
+CREATE INDEX responses_by_answer ON responses (group_id, answer, status);
 
 -- Only ever appended to.
 CREATE TABLE decisions (
@@ -85,7 +92,7 @@ CREATE TABLE suggestions (
     response_id INTEGER PRIMARY KEY REFERENCES responses,
     codes INTEGER NOT NULL REFERENCES code_sets,
     confidence REAL NOT NULL,
-    probabilities BLOB NOT NULL -- little-endian float32, for the model's codes that have an id here
+    probabilities BLOB NOT NULL -- little-endian float32, calibrated, for each of the model's codes
 );
 
 CREATE TABLE jobs (

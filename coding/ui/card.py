@@ -108,7 +108,7 @@ class _Cards:
             "model": None,
         }
         if self.model and self.predictor:
-            card |= _suggested(self.predictor, tuple(self.model.matched), response) | {"model": self.model.id}
+            card |= _suggested(self.predictor, response) | {"model": self.model.id}
         return card
 
 
@@ -124,9 +124,12 @@ def _standing(standing: Standing) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=4 * (AHEAD + BEHIND))
-def _suggested(predictor: Predictor, code_ids: tuple[int, ...], response: Response) -> dict[str, Any]:
+def _suggested(predictor: Predictor, response: Response) -> dict[str, Any]:
     """The text goes as pieces, since JavaScript counts an emoji's length differently."""
-    explanation, ids = predictor.explain(response), dict(zip(predictor.codes, code_ids, strict=True))
+    explanation, ids = (
+        predictor.explain(response),
+        dict(zip(predictor.codes, predictor.suggester.codebook.ids, strict=True)),
+    )
     behind: dict[int, list[int]] = {}
     for name in explanation.likeliest(2 * _ROWS):
         for position in explanation.evidence(name):

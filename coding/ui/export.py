@@ -9,8 +9,8 @@ from coding.domain.errors import counted
 from coding.store import responses
 from coding.ui.session import Workspace
 from coding.ui.text import progress_bar
-from coding.workflows.catalogue import complete_suggestions
 from coding.workflows.exporting import Layout, export
+from coding.workflows.suggesting import complete_suggestions
 
 _FORMATS = {
     "CSV, one 0/1 column per code": (

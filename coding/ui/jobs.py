@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from coding.store import models
 from coding.store.jobs import State
 from coding.ui.search import search_progress
 from coding.ui.session import Workspace
-from coding.ui.text import errors_shown, say, say_next
+from coding.ui.text import errors_shown, literal, say, say_next
 from coding.workflows import jobs, training
 from coding.workflows.recipe import Recipe
 
@@ -13,7 +14,7 @@ from coding.workflows.recipe import Recipe
 def job_panel(space: Workspace) -> bool:
     """Show the group's latest job, if there is anything to say. True while it runs."""
     job = jobs.latest_job(space.database, space.group)
-    if job is None or job.state is State.DONE:
+    if job is None or job.state is State.DONE or job.task["in_background"]:
         return False
     if job.state is State.RUNNING:
         _follow(space)
@@ -33,9 +34,12 @@ def _follow(space: Workspace) -> None:
         if job and job.state is State.DONE:
             say_next("Training has finished. The new model is active, and every response has its suggestions.")
         st.rerun()
+    with space.database.read() as db:
+        if models.active(db, space.group.id) != space.group.active_model:  # a first model, while a better one trains
+            st.rerun()
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.progress(min(job.done, 1.0), job.message)
+            st.progress(min(job.done, 1.0), literal(job.message))
             st.button("Cancel", on_click=jobs.cancel, args=(space.database, job.id))
         st.caption("You can use the other pages, or close this tab: training carries on.")
         if job.task["search"] and job.done >= 0.05:
@@ -44,7 +48,7 @@ def _follow(space: Workspace) -> None:
 
 def job_in_sidebar(space: Workspace) -> None:
     job = jobs.latest_job(space.database, space.group)
-    if job and job.state is State.RUNNING:
+    if job and job.state is State.RUNNING and not job.task["in_background"]:
         _follow_in_sidebar(space)
 
 

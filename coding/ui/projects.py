@@ -14,7 +14,7 @@ from coding.ui import session
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, heading, muted, say_next
 from coding.workflows import examples, shelf
-from coding.workflows.training import FEWEST_CODED
+from coding.workflows.coded import FEWEST_CODED
 
 
 def next_step(space: Workspace) -> None:
@@ -25,8 +25,8 @@ def next_step(space: Workspace) -> None:
         page, label = "data", "Next: load responses"
     elif not space.group.codebook:
         page, label = "codebook", "Next: write or upload a codebook"
-    elif not space.group.active_model and coded < FEWEST_CODED:
-        page, label = "review", f"Next: code some responses yourself ({FEWEST_CODED} at least; 100 is a good start)"
+    elif coded < FEWEST_CODED and left:
+        page, label = "review", "Next: code some responses (100 is a good start)"
     elif not space.group.active_model:
         page, label = "models", "Next: train a model"
     elif left:
@@ -54,7 +54,7 @@ def new_project() -> None:
             session.open_project(database.folder)
             say_next(f"The sample is loaded. Train a model on its coded responses.\n{examples.SAMPLE_ABOUT}")
             session.go("models")
-    sample.caption("Model-written answers about where people live, two thirds of them coded. Works offline.")
+    sample.caption("Model-written answers about where people live, two thirds of them coded.")
     for box, label, source, caption in (
         (own, "Upload my own file", "My own file", "CSV or Excel, coded or not. It stays on this computer."),
         (anes, "Load ANES 2008", "ANES 2008", "The professionally coded survey of the two papers, in ten groups."),

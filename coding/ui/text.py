@@ -68,7 +68,7 @@ def progress_bar() -> Iterator[Progress]:
     bar = st.progress(0.0)
 
     def show(done: float, message: str) -> None:
-        bar.progress(min(done, 1.0), message)
+        bar.progress(min(done, 1.0), literal(message))
 
     try:
         yield show

@@ -1,40 +1,59 @@
 """Starting a training, and loading a model file."""
 
+from contextlib import suppress
 from typing import Any, get_args
 
 import streamlit as st
 
-from coding.models.kinds import AUTO, KINDS
+from coding.domain.errors import SurveyCoderError
+from coding.models.kinds import AUTO, FROM_CODEBOOK, KINDS, kind_named
 from coding.models.presets import PRESETS
 from coding.models.search.plan import Search
 from coding.models.settings import Settings, in_words
 from coding.store.model_files import SUFFIX
 from coding.ui.session import Workspace
-from coding.ui.text import errors_shown, progress_bar, say_next
-from coding.workflows import catalogue, jobs
+from coding.ui.text import errors_shown, muted, progress_bar, say_next
+from coding.workflows import exchange, jobs
+from coding.workflows.coded import read_coded
+from coding.workflows.estimate import forecast
 from coding.workflows.recipe import Recipe
+
+_EFFORTS = {
+    "quick": "No fine-tuning. Good while you are still coding.",
+    "standard": "Fine-tunes a small language model. Right for most surveys.",
+    "thorough": "A deeper model, trained for longer. A little more accurate.",
+}
 
 
 def train_form(space: Workspace) -> None:
-    choice, action = st.columns([3, 1], vertical_alignment="bottom")
-    kind = choice.radio("Kind of model", KINDS, format_func=lambda name: KINDS[name].title, horizontal=True)
-    clicked = action.button("Train", type="primary", width="stretch")
-    st.caption(KINDS[kind].summary)
-    with st.expander("Settings, presets and search"):
-        search, across_kinds = _search_form()
+    choice, action = st.columns([4, 1], vertical_alignment="center")
+    clicked, about = action.button("Train", type="primary", width="stretch"), st.empty()
+    with st.expander("Other kinds of model, settings and search"):
+        titles = {AUTO: "Automatic"} | {name: kind.title for name, kind in KINDS.items() if name not in FROM_CODEBOOK}
+        kind = st.radio("Kind of model", titles, format_func=titles.__getitem__, horizontal=True)
+        search, across_kinds = (None, False) if kind == AUTO else _search_form()
         st.divider()
         presets = [name for name, (preset_kind, _) in PRESETS.items() if preset_kind == kind]
         label = "Start from Card and Smith's settings"
         preset = st.selectbox(label, presets, None, placeholder="No: use the defaults", width=360) if presets else None
         if search:
             st.caption("A setting that you change here, or that a preset sets, is fixed. The search chooses the rest.")
-        start = KINDS[kind].defaults.changed(**PRESETS[preset][1] if preset else {})
+        start = kind_named(kind).defaults.changed(**PRESETS[preset][1] if preset else {})
         settings = _settings_form(start, f"{kind} {preset}")
-    if clicked:
-        with errors_shown():
-            recipe = Recipe.of(AUTO if across_kinds else kind, preset, settings, search)
+    effort = "standard"
+    if kind == AUTO:
+        captions = list(_EFFORTS.values())
+        effort = choice.radio("Effort", _EFFORTS, 1, str.capitalize, captions=captions, horizontal=True)
+    else:
+        choice.write(f"**{KINDS[kind].title}.** {KINDS[kind].summary}")
+    with errors_shown():
+        recipe = Recipe.of(AUTO if across_kinds else kind, preset, settings, search, effort)
+        if clicked:
             jobs.start_training(space.database, space.group, recipe)
             st.rerun()
+        if kind == AUTO and space.group.codebook:
+            with about, suppress(SurveyCoderError):  # Train says what is wrong
+                muted(str(forecast(read_coded(space.database, space.group), recipe)))
 
 
 def _search_form() -> tuple[Search | None, bool]:
@@ -71,7 +90,10 @@ def _settings_form(start: Settings, key: str) -> dict[str, Any]:
             new = column.selectbox(label, options, options.index(value), in_words, key=own_key)
         else:
             typed = column.text_input(
-                label, "" if value is None else str(value), key=own_key, placeholder="Automatic" * (value is None)
+                label,
+                "" if value is None else str(value),
+                key=own_key,
+                placeholder="Automatic" * (value is None or name == "encoder"),
             )
             new = value if typed.strip() in (str(value), "") else typed.strip()
         if new != value:
@@ -87,6 +109,6 @@ def load_form(space: Workspace) -> None:
     if file and st.button("Load model", type="primary"):
         with errors_shown(), progress_bar() as progress:
             file.seek(0)
-            model = catalogue.load_model_file(space.database, space.group, file.name, file, progress)
+            model = exchange.load_model_file(space.database, space.group, file.name, file, progress)
             say_next(f"{model.title} is loaded and active.")
             st.rerun()

@@ -1,32 +1,24 @@
-"""A group's models: finding and opening them, making one active, and passing them on."""
+"""A group's models: finding and opening them."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress
 from pathlib import Path
-from typing import IO
-
-import numpy as np
 
 from coding.domain.codebook import Code
-from coding.domain.errors import SurveyCoderError, Unavailable, listed
+from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.groups import Group
-from coding.domain.progress import Progress, silent
-from coding.domain.responses import Response
 from coding.domain.tokens import fold
-from coding.models.about import FILE_NAME, FORMAT, About
+from coding.models.about import About
 from coding.models.cache import Cache
+from coding.models.coded_answers import CodedAnswers
 from coding.models.kinds import AUTO, KINDS, kind_named
 from coding.models.predictor import Predictor
-from coding.store import groups, jobs, model_files, models, responses
+from coding.models.suggester import Suggester
+from coding.store import model_files, models
 from coding.store.database import Connection, Database
-from coding.store.responses import WITH_TEXT, Filter, Suggestion
-from coding.workflows.codebooks import merge_codes
-
-Suggestions = list[tuple[Response, Suggestion]]
-_CHUNK = 2000
+from coding.store.responses import Suggestion
 
 
 @dataclass(frozen=True)
@@ -45,8 +37,21 @@ class StoredModel:
         return f"{KINDS[self.about.kind].title} #{self.id}"
 
     @property
-    def matched(self) -> list[int]:
-        return [code for code in self.code_ids if code is not None]
+    def replaceable(self) -> bool:
+        """The next quick model takes its place, in the list too."""
+        return self.about.kind == "quick" and not self.loaded_from
+
+    def codes_in(self, group: Group) -> tuple[Code | None, ...]:
+        by_id = dict(zip(group.codebook.ids, group.codebook, strict=True))
+        return tuple(by_id.get(code or 0) for code in self.code_ids)
+
+    def chances(self, suggestion: Suggestion) -> dict[int, float]:
+        """Its stored probabilities, by code id."""
+        chances: dict[int, float] = {}
+        for code, chance in zip(self.code_ids, suggestion.probabilities.tolist(), strict=True):
+            if code is not None:
+                chances[code] = max(chance, chances.get(code, 0))
+        return chances
 
     def mismatches(self, group: Group) -> list[str]:
         """Sentences on what the model and the group do not share."""
@@ -68,18 +73,12 @@ class StoredModel:
 def stored_models(database: Database, group: Group) -> list[StoredModel]:
     """Newest first."""
     with database.read() as db:
-        rows = models.of_group(db, group.id)
-    return [
-        StoredModel(
-            row.id,
-            About.model_validate_json(row.about),
-            row.codes,
-            model_files.folder_of(database.folder, row.folder),
-            row.loaded_from,
-            row.last_decision,
-        )
-        for row in rows
-    ]
+        return [_stored(database, group, row) for row in models.of_group(db, group.id)]
+
+
+def _stored(database: Database, group: Group, row: models.ModelRow) -> StoredModel:
+    about, folder = About.model_validate_json(row.about), model_files.folder_of(database.folder, row.folder)
+    return StoredModel(row.id, about, row.codes, folder, row.loaded_from, row.last_decision)
 
 
 def find_model(database: Database, group: Group, which: str | int | None = None) -> StoredModel:
@@ -87,7 +86,9 @@ def find_model(database: Database, group: Group, which: str | int | None = None)
     available = stored_models(database, group)
     if not available:
         raise SurveyCoderError(f"The group “{group.name}” has no model yet. Train or load one first.")
-    wanted = str(group.active_model if which in (None, AUTO) else which)
+    if which in (None, AUTO) and (active := active_model(database, group)):
+        return active
+    wanted = str(which)
     for model in available:
         if wanted in (str(model.id), model.about.kind):
             return model
@@ -95,138 +96,54 @@ def find_model(database: Database, group: Group, which: str | int | None = None)
     raise SurveyCoderError(f"The group has no {what}. Train one, or choose from {listed(m.title for m in available)}.")
 
 
+def active_model(database: Database, group: Group) -> StoredModel | None:
+    """As it is now, which may be newer than `group` knows."""
+    with database.read() as db:
+        return active_in(database, db, group)
+
+
+def active_in(database: Database, db: Connection, group: Group) -> StoredModel | None:
+    """The model whose suggestions this transaction sees."""
+    active = models.active(db, group.id)
+    return next((_stored(database, group, row) for row in models.of_group(db, group.id) if row.id == active), None)
+
+
 def cache_of(database: Database) -> Cache:
     return Cache(database.folder / "cache")
 
 
+@lru_cache(maxsize=2)
+def lasting_cache(project: Path) -> Cache:
+    """For a process that serves many models of one project, so that it holds their embeddings once."""
+    return Cache(project / "cache")
+
+
 def open_model(group: Group, model: StoredModel) -> Predictor:
-    """It speaks of the codes by their present names."""
-    names = dict(zip(group.codebook.ids, group.codebook.names, strict=True))
-    return _loaded(model.folder, model.title, tuple(names.get(code or 0) for code in model.code_ids))
+    """It speaks of the codes as they are today."""
+    return _speaking(model.folder, model.title, model.codes_in(group), group.codebook.one_code)
 
 
-@lru_cache(maxsize=4)
-def _loaded(folder: Path, title: str, names: tuple[str | None, ...]) -> Predictor:
+def open_suggester(group: Group, model: StoredModel) -> Suggester:
+    with _damage_explained(model.title):
+        return Suggester(model.about, CodedAnswers.load(model.folder), model.codes_in(group), group.codebook.one_code)
+
+
+@lru_cache(maxsize=3)
+def _speaking(folder: Path, title: str, codes: tuple[Code | None, ...], one_code: bool) -> Predictor:
+    return _loaded(folder, title).speaking_of(codes, one_code)
+
+
+@lru_cache(maxsize=3)
+def _loaded(folder: Path, title: str) -> Predictor:
+    with _damage_explained(title):
+        return Predictor.load(folder, lasting_cache(folder.parents[1]))
+
+
+@contextmanager
+def _damage_explained(title: str) -> Iterator[None]:
     try:
-        return replace(Predictor.load(folder, Cache(folder.parents[1] / "cache")), names=names)
+        yield
     except Exception as error:  # each library has its own errors for a damaged file
         raise SurveyCoderError(
             f"The files of {title} are missing or damaged. Train a new model, or make another one active."
         ) from error
-
-
-def predict(
-    database: Database, group: Group, predictor: Predictor, progress: Progress, only_missing: bool = False
-) -> Suggestions:
-    with database.read() as db:
-        only = Filter(statuses=WITH_TEXT, lacks_suggestion=only_missing)
-        todo = [entry.response for entry in responses.entries(db, group.id, only)]
-    ids = [group.code_id(name) for name in predictor.codes]
-    suggestions: Suggestions = []
-    for start in range(0, len(todo), _CHUNK):
-        progress(start / len(todo), "Suggesting codes for every response")
-        chunk = todo[start : start + _CHUNK]
-        for response, chances, chosen, sure in zip(chunk, *predictor.suggest(chunk), strict=True):
-            suggestion = Suggestion(frozenset(compress(ids, chosen)), float(sure), chances.astype(np.float32))
-            suggestions.append((response, suggestion))
-    return suggestions
-
-
-def complete_suggestions(database: Database, group: Group, progress: Progress = silent) -> None:
-    """Give responses that came after the active model their suggestions."""
-    with database.read() as db:
-        missing = responses.count(db, group.id, Filter(statuses=WITH_TEXT, lacks_suggestion=True))
-    if missing and group.active_model:
-        suggestions = predict(database, group, open_model(group, find_model(database, group)), progress, True)
-        with database.write() as db:
-            if groups.get(db, group.id).active_model == group.active_model:
-                responses.put_suggestions(db, suggestions)
-
-
-def activate(database: Database, group: Group, model: StoredModel, progress: Progress = silent) -> None:
-    suggestions = predict(database, group, open_model(group, model), progress)
-    with database.write() as db:
-        _switch(db, group, model.id, suggestions)
-
-
-def _switch(db: Connection, group: Group, model_id: int, suggestions: Suggestions) -> None:
-    responses.clear_suggestions(db, group.id)
-    responses.put_suggestions(db, suggestions)
-    models.set_active(db, group.id, model_id)
-    jobs.finish_own(db)
-
-
-def publish(
-    database: Database,
-    group: Group,
-    draft: Path,
-    predictor: Predictor,
-    progress: Progress,
-    loaded_from: str = "",
-    last_decision: int = 0,
-) -> StoredModel:
-    """Make a drafted model the active one, with all its suggestions. Until the last moment, nothing has changed."""
-    suggestions = predict(database, group, predictor, progress)
-    ids = tuple(None if name is None else group.code_id(name) for name in predictor.names)
-    with database.write() as db:
-        about = predictor.about.model_dump_json()
-        row = models.ModelRow(0, model_files.publish(draft), ids, loaded_from, last_decision, about)
-        model_id = models.add(db, group.id, row)
-        _switch(db, group, model_id, suggestions)
-    return find_model(database, group, model_id)
-
-
-def load_model_file(
-    database: Database, group: Group, name: str, file: IO[bytes], progress: Progress = silent
-) -> StoredModel:
-    """Codes are matched by name. A group without a codebook takes the model's."""
-    with model_files.draft(database.folder) as draft:
-        predictor = _unpacked(name, file, draft, cache_of(database))
-        if not group.codebook:
-            with database.write() as db:
-                merge_codes(db, group, [Code(code.name, code.definition) for code in predictor.about.codes])
-                group = groups.get(db, group.id)
-        names = _matched_names(group, predictor.codes)
-        if not any(names):
-            raise SurveyCoderError(
-                f"None of the codes in “{name}” is in this codebook. The model has {listed(predictor.codes)}; the "
-                f"codebook has {listed(group.codebook.names)}. Rename the codes to match, or choose another model."
-            )
-        return publish(database, group, draft, replace(predictor, names=names), progress, loaded_from=name)
-
-
-def _matched_names(group: Group, names: Sequence[str]) -> tuple[str | None, ...]:
-    found = [code.name if (code := group.codebook.find(name)) else None for name in names]
-    return tuple(name if found.index(name) == i else None for i, name in enumerate(found))
-
-
-def _unpacked(name: str, file: IO[bytes], draft: Path, cache: Cache) -> Predictor:
-    predictor = None
-    try:
-        model_files.unpack(file, draft)
-        found = json.loads((draft / FILE_NAME).read_bytes())["format"]
-        if found <= FORMAT:
-            predictor = Predictor.load(draft, cache)
-            probe = Response("A text to try the model on.")
-            if not np.isfinite(predictor.explain(probe).probabilities + predictor.suggest([probe])[0]).all():
-                raise ValueError("its weights are not numbers")
-            return predictor
-    except Exception as error:  # each library has its own errors for a damaged file
-        if isinstance(error, Unavailable) and predictor:  # the file is sound, but its tagger is not to be had
-            raise
-        raise SurveyCoderError(
-            f"“{name}” is damaged, or is not a Survey Coder model. Download it again from the project that it was "
-            "trained in. Nothing was changed."
-        ) from error
-    raise SurveyCoderError(
-        f"“{name}” has model format {found}, and this Survey Coder reads up to format {FORMAT}. Update Survey Coder."
-    )
-
-
-def write_model_file(group: Group, model: StoredModel, out: IO[bytes]) -> None:
-    """The file names the codes as they are called today."""
-    about, present = model.about, open_model(group, model).names
-    codes = [
-        code.model_copy(update={"name": name or code.name}) for code, name in zip(about.codes, present, strict=True)
-    ]
-    model_files.pack(model.folder, out, {FILE_NAME: about.model_copy(update={"codes": codes}).model_dump_json()})

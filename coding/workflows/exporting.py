@@ -13,7 +13,8 @@ from coding.formats.writing import write_csv, write_json_lines
 from coding.store import groups, responses
 from coding.store.database import Database
 from coding.store.responses import Entry
-from coding.workflows.catalogue import complete_suggestions, find_model
+from coding.workflows.catalogue import StoredModel, active_in, find_model
+from coding.workflows.suggesting import complete_suggestions
 
 SUFFIXES = (".csv", ".jsonl")
 _AS_NAMES = ["codes", "unknown"]
@@ -45,7 +46,7 @@ def export(
     with database.read() as db:
         group = groups.get(db, group.id)
         entries = list(responses.entries(db, group.id))
-    exporter = _Exporter(group, find_model(database, group).matched if group.active_model else [], suggestions)
+        exporter = _Exporter(group, active_in(database, db, group), suggestions)
 
     def reported() -> Iterator[Entry]:
         for done, entry in enumerate(entries):
@@ -63,11 +64,10 @@ def export(
 
 
 class _Exporter:
-    def __init__(self, group: Group, model_codes: list[int], suggestions: bool) -> None:
-        self.codebook, self.suggestions = group.codebook, suggestions
-        self.model_codes = frozenset(model_codes)
-        names = dict(zip(self.codebook.ids, self.codebook.names, strict=True))
-        self.model_names = [names[code] for code in model_codes]
+    def __init__(self, group: Group, model: StoredModel | None, suggestions: bool) -> None:
+        self.codebook, self.model, self.suggestions = group.codebook, model, suggestions
+        self.model_codes = frozenset(filter(None, model.code_ids if model else ()))
+        self.names = dict(zip(self.codebook.ids, self.codebook.names, strict=True))
 
     def final(self, entry: Entry) -> tuple[CodeIds | None, CodeIds, Source | None]:
         """The codes (None while undecided or disputed), those that have a yes or no, and where they come from."""
@@ -85,7 +85,7 @@ class _Exporter:
     def record(self, entry: Entry) -> dict[str, Any]:
         response, standing, suggestion, kept = entry
         codes, judged, source = self.final(entry)
-        chances = (round(chance, 6) for chance in suggestion.probabilities.tolist()) if suggestion else ()
+        chances = self.model.chances(suggestion) if self.model and suggestion else {}
         return {
             "id": response.id,
             "question": response.question.name,
@@ -99,7 +99,7 @@ class _Exporter:
             "unsure": standing.unsure,
             "reason": standing.reason or None,
             "confidence": round(suggestion.confidence, 6) if suggestion else None,
-            "probabilities": dict(zip(self.model_names, chances, strict=True)) if suggestion else None,
+            "probabilities": {self.names[code]: round(chance, 6) for code, chance in chances.items()} or None,
             "kept": kept,
         }
 

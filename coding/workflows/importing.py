@@ -120,7 +120,7 @@ class _Importer:
                     "this file has no id column to tell them apart. Name its id column, or import it as a new wave "
                     "or into another group. Nothing was imported."
                 )
-            responses.replace_text(self.db, key, response.text)
+            responses.replace_text(self.db, key, response)
             decisions.append(self.db, Decision(key, Action.REOPEN, reason=text, imported=True))
             self.summary.changed.append((response.id, text, response.text))
         return key

@@ -35,7 +35,7 @@ class CodeProfile:
 
 def profile_code(database: Database, group: Group, predictor: Predictor, code: str, most: int = 12) -> CodeProfile:
     """From responses that have the code, given or suggested, and as many spread evenly over the rest."""
-    sample = 25 if predictor.about.kind == "encoder" else 400  # an encoder reads a text again for each word
+    sample = {"encoder": 25, "quick": 100, "tuned": 100}.get(predictor.about.kind, 400)  # by what one explanation costs
     with database.read() as db:
         having = list(
             responses.entries(db, group.id, Filter(code=group.code_id(code), statuses=WITH_TEXT), 20 * sample)

@@ -14,16 +14,21 @@ from coding.domain.groups import Group
 from coding.store import jobs
 from coding.store.database import Database
 from coding.store.jobs import Job, State
+from coding.workflows.coded import read_coded
 from coding.workflows.recipe import Recipe
-from coding.workflows.training import training_set
 
 LOG_FILE = "worker.log"
-_UNCHANGED = "The active model and all decisions are unchanged."
+_UNCHANGED = "All decisions are unchanged, and the last finished model is active."
 
 
 def start_training(database: Database, group: Group, recipe: Recipe) -> Job:
-    training_set(database, group)  # too few coded responses are refused here and now
-    latest_job(database, group)  # notices a worker that has died
+    if not recipe.in_background:
+        coded = read_coded(database, group)  # what cannot be trained is refused here and now
+        if recipe.needs_coded_responses:
+            coded.require_enough()
+    running = latest_job(database, group)  # notices a worker that has died
+    if running and running.task["in_background"] and not recipe.in_background:
+        cancel(database, running.id)
     package_parent = str(Path(__file__).parents[2])
     search_path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_parent]))
     with database.write() as db:

@@ -24,15 +24,15 @@ def work(database: Database, job_id: int) -> None:
         jobs.set_process(db, job_id, me.pid, me.create_time())  # on Windows, the app saw only a launcher
         job = jobs.get(db, job_id)
         group = groups.get(db, job.group_id)
-    reported = 0.0
+    reported, said = 0.0, ""
 
     def report(done: float, message: str) -> None:
-        nonlocal reported
-        if time.monotonic() - reported > _REPORT_EVERY or done == 0:
+        nonlocal reported, said
+        if time.monotonic() - reported > _REPORT_EVERY or (message != said and (done == 0 or message.endswith("."))):
             with database.write() as db:
                 if not jobs.report(db, job_id, done, message):
                     raise Cancelled
-            reported = time.monotonic()
+            reported, said = time.monotonic(), message
 
     try:
         train(database, group, Recipe.from_json(job.task), report)

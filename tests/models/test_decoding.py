@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from coding.models.confidence import calibrate, confidence
 from scipy.special import expit, logit
 
-from coding.models.confidence import calibrate, confidence
 from coding.models.decoding import always_coded, for_expected_f1
 
 

@@ -1,0 +1,100 @@
+"""Finding pretrained weights on this computer, and fetching them from the Hugging Face hub. No torch here."""
+
+import io
+import json
+import logging
+from contextlib import suppress
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from coding.domain.errors import Unavailable
+from coding.domain.progress import Progress, silent
+from coding.models.settings import DEEPER_ENCODER, DEFAULT_ENCODER, MULTILINGUAL_ENCODER
+
+MEGABYTES = {DEFAULT_ENCODER: 92, DEEPER_ENCODER: 134, MULTILINGUAL_ENCODER: 485}
+"""For saying beforehand, without asking the hub."""
+
+_TOKENISER = ("tokenizer*.json", "special_tokens_map.json", "added_tokens.json", "vocab.*", "merges.txt", "*.model")
+_WEIGHTS = (("model.safetensors",), ("model-*.safetensors", "model.safetensors.index.json"), ("pytorch_model.bin",))
+
+
+def on_this_computer(name: str) -> Path | None:
+    """The folder of that name, or where the hub's model of that name was downloaded to."""
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):  # no name that the hub could have
+        for weights in _WEIGHTS:
+            if isinstance(found := try_to_load_from_cache(name, weights[-1]), str):
+                return Path(found).parent
+    return None
+
+
+def fetch(name: str, progress: Progress = silent) -> Path:
+    """The hub is contacted only when the weights are not here yet. Code is never among the files."""
+    if folder := on_this_computer(name):
+        return folder
+    from huggingface_hub import HfApi, hf_hub_download
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # or each retry is a line of jargon
+    progress(0, f"Looking for {name} on huggingface.co")
+    try:
+        sizes = _wanted(HfApi().model_info(name, files_metadata=True, timeout=10).siblings or [])
+    except Exception as error:  # the hub's client and its HTTP library each have their own
+        raise unavailable(name) from error
+    total, done = sum(sizes.values()) or 1, 0
+    message = f"Downloading {name}, once: {total / 1e6:,.0f} MB."
+    for file, size in sizes.items():
+        progress(done / total, message)
+        try:
+            hf_hub_download(name, file, tqdm_class=_bar(progress, message, done, total))
+        except Exception as error:
+            progress(done / total, message)  # raises again if it was the user who stopped it
+            raise unavailable(name) from error
+        done += size
+    if folder := on_this_computer(name):
+        return folder
+    raise unavailable(name)
+
+
+def unavailable(name: str) -> Unavailable:
+    return Unavailable(
+        f"The pretrained model “{name}” could not be loaded. Check the name or folder; a model that is not on this "
+        "computer yet needs a connection to huggingface.co once, and room on the disk."
+    )
+
+
+def work_per_token(name: str) -> float:
+    """Multiplications and additions to read one sub-word. MiniLM's, where the weights are not here to tell."""
+    layers, width = (12 if name in (DEEPER_ENCODER, MULTILINGUAL_ENCODER) else 6), 384
+    if folder := on_this_computer(name):
+        with suppress(OSError, ValueError, KeyError):
+            config = json.loads((folder / "config.json").read_bytes())
+            layers, width = config["num_hidden_layers"], config["hidden_size"]
+    return 24.0 * layers * width**2
+
+
+def _wanted(files: list[Any]) -> dict[str, int]:
+    """Names and sizes. The weights come last, so that their presence shows a finished download."""
+    sizes = {file.rfilename: file.size or 0 for file in files if "/" not in file.rfilename}
+    weights = next((patterns for patterns in _WEIGHTS if patterns[-1] in sizes), None)
+    if weights is None:
+        raise ValueError("no weights")
+    patterns = ("config.json", *_TOKENISER, *weights)
+    return {name: size for pattern in patterns for name, size in sizes.items() if fnmatch(name, pattern)}
+
+
+def _bar(progress: Progress, message: str, before: int, total: int) -> Any:
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"file": io.StringIO(), "disable": False})
+
+        def update(self, n: float = 1) -> None:
+            super().update(n)
+            progress(min((before + self.n) / total, 1), message)
+
+    return Bar
