@@ -8,11 +8,13 @@ from coding.ui.shell import run
 PAGES = {
     "home": "Projects",
     "data": "Load data",
+    "themes": "Themes",
     "codebook": "Codebook",
     "models": "Models",
     "inspect": "Inspect",
     "what_if": "What-if",
     "review": "Review",
+    "batch": "Many at once",
     "responses": "Responses",
     "export": "Export",
     "benchmark": "Benchmark",

@@ -8,6 +8,7 @@ from typing import Any
 
 from coding.domain.codebook import Code
 from coding.domain.decisions import Action, Decision
+from coding.domain.errors import SurveyCoderError
 from coding.domain.explanation import Explanation
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, silent
@@ -18,9 +19,10 @@ from coding.models.kinds import AUTO
 from coding.models.search.plan import Search
 from coding.store import groups, responses
 from coding.store.database import Database
-from coding.store.responses import Entry, Filter
+from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.workflows import (
     catalogue,
+    codebook_files,
     codebooks,
     examples,
     exchange,
@@ -36,7 +38,12 @@ from coding.workflows.columns import Columns
 from coding.workflows.estimate import Forecast, forecast
 from coding.workflows.importing import ImportSummary
 from coding.workflows.learning_curve import Curve, learning_curve
+from coding.workflows.likeness import by_meaning
+from coding.workflows.queues import Order, Queue, upcoming
 from coding.workflows.recipe import Recipe
+from coding.workflows.reviewing import Made
+from coding.workflows.second_look import find_doubts
+from coding.workflows.themes import Themes, as_codes, find_themes
 
 Names = str | Sequence[str]
 
@@ -104,17 +111,65 @@ class Project:
         )
 
     def import_codebook(self, file: str | Path, *, group: str | None = None) -> str:
-        """From a file with the columns `name` and, optionally, `definition`. Returns what was done."""
+        """From a file with the column `name`, and any of the others that `export_codebook` writes."""
         table = read_table(Path(file).name, read_bytes(Path(file)))
-        return codebooks.add_codes(self._database, group, codebooks.codes_in_table(table))
+        return codebooks.add_codes(self._database, group, codebook_files.codes_in_table(table))
+
+    def export_codebook(self, file: str | Path, *, group: str | None = None) -> None:
+        if Path(file).suffix.lower() != ".csv":
+            raise SurveyCoderError(f"A codebook is written as .csv, which opens in Excel. Rename “{Path(file).name}”.")
+        with replacing(Path(file)) as out:
+            codebook_files.write_codebook(self.group(group).codebook, out)
 
     def add_codes(self, definitions: Mapping[str, str], *, group: str | None = None) -> str:
         return codebooks.add_codes(self._database, group, [Code(*code) for code in definitions.items()])
 
-    def rename_code(self, old: str, new: str, *, group: str | None = None) -> None:
-        found = self.group(group)
-        edited = [replace(code, name=new) for code in found.codebook if code.id == found.code_id(old)]
-        codebooks.edit_codes(self._database, found, edited)
+    def edit_code(
+        self,
+        code: str,
+        *,
+        name: str | None = None,
+        definition: str | None = None,
+        number: str | None = None,
+        parent: str | None = None,
+        examples: Names | None = None,
+        exclusive: bool | None = None,
+        group: str | None = None,
+    ) -> None:
+        """Change what is given. Decisions and models follow a new name."""
+        found, phrases = self.group(group), None if examples is None else tuple(_listed(examples))
+        given: dict[str, Any] = {"name": name, "definition": definition, "number": number, "parent": parent}
+        given |= {"examples": phrases, "exclusive": exclusive}
+        edited = replace(found.code(code), **{key: value for key, value in given.items() if value is not None})
+        codebooks.edit_codes(self._database, found, [edited])
+
+    def require_one_code(self, required: bool = True, *, group: str | None = None) -> None:
+        """Every suggestion is then exactly one code."""
+        codebooks.edit_codes(self._database, self.group(group), [], required)
+
+    def merge_codes(self, names: Sequence[str], into: str, *, group: str | None = None) -> str:
+        return codebooks.merge(self._database, self.group(group), _listed(names), into)
+
+    def split_code(self, name: str, into: Sequence[str], *, group: str | None = None) -> str:
+        """Responses that had the code are unknown on the new ones, and wait in the `new-code` queue."""
+        return codebooks.split(self._database, self.group(group), name, list(map(Code, _listed(into))))
+
+    def retire_code(self, name: str, *, group: str | None = None) -> str:
+        return codebooks.retire(self._database, self.group(group), name)
+
+    def undo_codebook_change(self, *, group: str | None = None) -> str:
+        """The history is `group().changes`."""
+        return codebooks.undo_change(self._database, self.group(group))
+
+    def themes(
+        self, count: int | None = None, *, misfits: bool = False, group: str | None = None, progress: Progress = silent
+    ) -> Themes:
+        """Among all responses, or with `misfits` among those that no code fits. Nothing is stored."""
+        return find_themes(self._database, self.group(group), count, misfits, progress=progress)
+
+    def adopt_themes(self, themes: Themes, names: Mapping[int, str], *, group: str | None = None) -> str:
+        """Add codes, by the themes' positions from 0. Themes with one name become one code."""
+        return codebooks.add_codes(self._database, group, as_codes(themes.themes, names))
 
     def describe_question(
         self, name: str, *, wording: str | None = None, attributes: Names | None = None, group: str | None = None
@@ -189,15 +244,58 @@ class Project:
         with self._database.read() as db:
             return list(responses.entries(db, groups.require(db, group).id, Filter(containing)))
 
-    def decide(
-        self, key: int, codes: Names, coder: str, *, unsure: bool = False, reason: str = "", group: str | None = None
-    ) -> None:
-        """Record a coder's own, unassisted codes for the response with that `key`. No codes means none applies."""
+    def queue(
+        self,
+        order: str = "teach",
+        limit: int = 20,
+        *,
+        code: str | None = None,
+        group: str | None = None,
+        progress: Progress = silent,
+    ) -> list[Entry]:
+        """The responses to read next, each distinct answer once. `one-code` and `new-code` take a `code`."""
         found = self.group(group)
-        given, judged = frozenset(map(found.code_id, _listed(codes))), frozenset(found.codebook.ids)
-        reviewing.record(
-            self._database, found, [Decision(key, Action.CODE, given, judged, coder, None, unsure, reason)]
-        )
+        queue = Queue(Order.named(order), None if code is None else found.code_id(code))
+        if code is None and queue.order in (Order.ONE_CODE, Order.NEW_CODE):
+            raise SurveyCoderError(f"The “{order}” queue is about one code. Name it.")
+        if queue.order is Order.SECOND_LOOK:
+            find_doubts(self._database, found, progress)
+        return upcoming(self._database, found, queue, limit)
+
+    def search(self, query: str, limit: int = 20, *, group: str | None = None) -> list[Entry]:
+        """The distinct answers nearest in meaning."""
+        found = self.group(group)
+        keys = by_meaning(self._database, found, query, Filter(statuses=WITH_TEXT))[:limit]
+        with self._database.read() as db:
+            entries = responses.entries(db, found.id, Filter(keys=tuple(keys)))
+            return sorted(entries, key=lambda entry: keys.index(entry.response.key))
+
+    def decide(
+        self,
+        key: int | Sequence[int],
+        codes: Names,
+        coder: str,
+        *,
+        among: Names | None = None,
+        propagate: bool = False,
+        unsure: bool = False,
+        reason: str = "",
+        group: str | None = None,
+    ) -> None:
+        """Record a coder's own, unassisted codes for the response with that `key`, or for several as one batch.
+
+        No codes means that none applies. `among` answers for those codes only; `propagate` copies to identical answers.
+        """
+        found = self.group(group)
+        given = frozenset(map(found.code_id, _listed(codes)))
+        judged = given | frozenset(found.codebook.ids if among is None else map(found.code_id, _listed(among)))
+        made = [
+            Made(
+                Decision(one, Action.CODE, given, judged, coder, None, unsure, reason), propagate, (), among is not None
+            )
+            for one in ([key] if isinstance(key, int) else key)
+        ]
+        reviewing.record_batch(self._database, found, made)
 
     def undo(self, coder: str, *, group: str | None = None) -> None:
         reviewing.undo_last(self._database, self.group(group), coder)

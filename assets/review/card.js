@@ -1,24 +1,10 @@
-// Draws the deck and turns keys and clicks into its actions. Users' text only ever goes in as textContent.
+// Draws the deck and turns keys and clicks into its actions.
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8f7fd6", "#b5a600", "#7f7f7f"];
 const KEYS = {
-  Enter: "save", 0: "none", s: "skip", ArrowRight: "skip", b: "back", ArrowLeft: "back", z: "undo",
+  Enter: "save", 0: "none", n: "none", y: "yes", s: "skip", ArrowRight: "skip", b: "back", ArrowLeft: "back", z: "undo",
   u: "unsure", r: "reason", "/": "search", a: "search", w: "whatIf", "?": "help",
+  c: "copy", q: "order", i: "propagate", Escape: "dismiss",
 };
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-function percent(chance) {
-  if (chance === undefined) return "";
-  return chance < 0.01 ? "<1%" : chance > 0.99 ? ">99%" : `${Math.round(chance * 100)}%`;
-}
-
-function folded(text) {
-  return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-}
 
 class Card {
   constructor(root, data) {
@@ -26,7 +12,7 @@ class Card {
     this.outbox = new Outbox(data.project);
     this.deck = new Deck(data, this.outbox);
     this.notice = "";
-    this.matches = [];
+    this.finder = new Finder(this.$("search"), this.$("matches"), this.deck, (code) => this.act("toggle", code));
     this.listen();
     this.$("card").focus({ preventScroll: true });
   }
@@ -41,7 +27,6 @@ class Card {
     const saved = this.outbox.connect(component, () => this.root.isConnected);
     if (saved.length && data.notices.length) this.notice = data.notices.join("\n");
     this.data = data;
-    this.codes = new Map(data.codes.map((code) => [code.id, code]));
     this.deck.update(data);
     if (!before || before !== this.deck.card) this.render();
     else this.renderStatus();
@@ -57,16 +42,12 @@ class Card {
       button.onclick = () => this.act(button.dataset.action);
     }
     this.$("reason").oninput = (event) => (this.deck.draft.reason = event.target.value);
-    this.$("search").oninput = this.$("search").onfocus = () => this.renderMatches(0);
-    this.$("search").onblur = () => {
-      this.$("search").value = "";
-      this.$("search").ariaExpanded = "false";
-      this.$("matches").hidden = true;
-    };
-    this.$("dismiss").onclick = () => {
-      this.notice = "";
-      this.act("nothing");
-    };
+    this.$("dismiss").onclick = () => this.act("dismiss");
+    this.$("propagate").onchange = () => this.act("propagate");
+    for (const select of [this.$("order"), this.$("queue-code")]) {
+      select.onpointerdown = () => (this.byKeys = false);
+      select.onchange = () => (this.byKeys ? this.renderQueueCodes() : this.act("choose"));
+    }
   }
 
   onKey(event) {
@@ -75,11 +56,12 @@ class Card {
     const undo = (event.ctrlKey || event.metaKey) && event.key === "z";
     if ((event.ctrlKey || event.metaKey) && !undo) return;
     let handled;
-    if (target === this.$("search")) handled = this.onSearchKey(event.key);
+    if (target === this.$("search")) handled = this.finder.onKey(event.key);
+    else if (target === this.$("order") || target === this.$("queue-code")) handled = this.onQueueKey(target, event.key);
     else if (target === this.$("reason")) handled = ["Enter", "Escape"].includes(event.key) && this.act("nothing");
     else if (target.closest?.("input:not([type=checkbox]), textarea, [role=listbox], [role=dialog], [role=menu]")) return;
     else if (event.key === "Enter" && target.closest?.("button, a, summary") && target.matches(":focus-visible")) return;
-    else if (/^[1-9]$/.test(event.key)) handled = event.repeat || this.act("toggle", this.deck.draft?.rows[event.key - 1]);
+    else if (/^[1-9]$/.test(event.key)) handled = event.repeat || this.act("toggle", this.deck.codes.get(this.deck.draft?.rows[event.key - 1]));
     else {
       const action = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
       handled = action && (event.repeat || this.act(action)); // a key held down decides once
@@ -90,11 +72,11 @@ class Card {
     }
   }
 
-  onSearchKey(key) {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[key];
-    if (step) this.renderMatches(this.match + step);
-    else if (key === "Enter") this.act("toggle", this.matches[this.match]?.id);
-    else if (key === "Escape") this.act("nothing");
+  // Arrows only look at the choices, since some take a while to prepare. Enter takes one.
+  onQueueKey(select, key) {
+    this.byKeys = true;
+    if (key === "Enter" && select === this.$("order") && !this.$("queue-code").hidden) this.$("queue-code").focus();
+    else if (key === "Enter" || key === "Escape") this.act(key === "Enter" ? "choose" : "nothing");
     else return false;
     return true;
   }
@@ -106,60 +88,86 @@ class Card {
     if (action === "back") deck.back();
     else if (action === "undo" && deck.undoable.length) deck.undo();
     else if (action === "help") this.$("help").open = !this.$("help").open;
-    else if (!deck.card) return true;
-    else if (action === "toggle" && code) deck.toggle(code);
+    else if (action === "dismiss") this.notice = "";
+    else if (action === "order") this.$("order").focus();
+    else if (action === "propagate") deck.choose({ propagate: !deck.queue.propagate });
+    else if (action === "choose") deck.choose({ order: this.$("order").value, code: this.renderQueueCodes() });
+    else if (deck.card) this.actOnCard(action, code);
+    this.render();
+    return true;
+  }
+
+  actOnCard(action, code) {
+    const { deck } = this;
+    const { card } = deck;
+    if (action === "toggle" && code) deck.toggle(code);
     else if (action === "none") deck.record("code", []);
+    else if (action === "yes" && card.asks?.length === 1) deck.record("code", card.asks);
+    else if (action === "copy" && card.similar.length && !card.asks) deck.copy(card.similar[0][1]);
     else if (action === "skip") deck.skip();
     else if (action === "unsure") deck.draft.unsure = !deck.draft.unsure;
     else if (action === "search" || action === "reason") this.$(action).focus();
     else if (action === "save") this.save();
-    else if (action === "whatIf" && deck.card.suggestion) {
-      this.outbox.extra = { whatIf: deck.card.key };
+    else if (action === "whatIf" && card.suggestion) {
+      this.outbox.extra.whatIf = card.key;
       this.outbox.send();
     }
-    this.render();
-    return true;
   }
 
   save() {
     const { card, draft } = this.deck;
     // Enter alone must never say "no code applies" for the coder, unless that is what is on screen.
-    const offered = card.standing.codes ?? card.suggestion;
+    const offered = card.asks ? null : (card.standing.codes ?? card.suggestion);
     if (draft.chosen.size || offered?.length === 0) this.deck.record("code", [...draft.chosen]);
     else this.hint = "Choose a code first, or press 0 if no code applies.";
   }
 
   render() {
-    const { card, draft } = this.deck;
+    const { card, draft, codes } = this.deck;
     this.renderStatus();
     this.$("response").hidden = !card;
     this.$("card").dataset.key = card?.key ?? "";
     if (!card) return;
     const { status, who } = card.standing;
-    const state = { coded: `coded${who ? ` by ${who}` : ""}`, disputed: `coders disagree: ${who}`, skipped: "skipped" };
+    const { suggestion, asks } = card;
+    const state = { coded: `coded${who ? ` by ${who}` : ""}`, disputed: "disputed", skipped: "skipped" };
     this.$("question").textContent = card.question;
     this.$("about").textContent = [`Respondent ${card.id}`, card.wave, state[status]].filter(Boolean).join(" · ");
+    const twins = `${card.twins.toLocaleString()} identical answer${card.twins > 1 ? "s" : ""}`;
+    const copies = card.twins ? (this.deck.queue.propagate ? `Also decides ${twins}.` : `${twins} left to decide.`) : "";
+    this.$("remark").textContent = [card.remark, copies].filter(Boolean).join(" ");
     this.$("reason").value = draft.reason;
     this.$("unsure").ariaPressed = String(draft.unsure);
-    this.$("hint").textContent = this.hint || (card.suggestion?.length === 0 ? "The model suggests no code." : "");
-    this.$("what-if").disabled = !card.suggestion;
-    this.$("skip-label").textContent = status === "coded" ? "Next" : "Skip";
-    const { suggestion } = card;
+    this.$("hint").textContent = this.hint || this.aboutSuggestion(card);
+    this.$("what-if").disabled = !suggestion;
+    this.$("skip-label").textContent = status === "coded" && !asks ? "Next" : "Skip";
+    this.$("none-label").textContent = !asks ? "No code applies" : asks.length > 1 ? "None of these" : "No";
     const unchanged = suggestion?.length === draft.chosen.size && suggestion.every((code) => draft.chosen.has(code));
     this.$("save-label").textContent = unchanged ? "Accept" : "Save";
-    if (!card.likely) draft.rows = [...new Set([...this.data.codes.slice(0, 14).map((code) => code.id), ...draft.rows])];
+    draft.rows = draft.rows.filter((id) => codes.has(id));
     this.$("rows").replaceChildren(...draft.rows.map((code, row) => this.row(code, row)));
+    const similar = card.similar.map(([text, names]) =>
+      element("div", { dir: "auto" }, element("span", {}, text), element("b", {}, names.join("; ") || "No code applies")),
+    );
+    this.$("similar").replaceChildren(...(similar.length ? [element("h3", {}, "Similar responses, as coded"), ...similar] : []));
     this.renderText();
+  }
+
+  aboutSuggestion({ asks, suggestion, calibrated }) {
+    if (asks) return asks.length > 1 ? "Which of these apply?" : "Does this code apply? Press Y or N.";
+    if (suggestion?.length === 0) return "The model suggests no code.";
+    return suggestion && !calibrated ? "Uncalibrated: too little is coded to say how sure these suggestions are." : "";
   }
 
   row(id, row) {
     const { card, draft } = this.deck;
-    const { name, definition } = this.codes.get(id);
+    const code = this.deck.codes.get(id);
+    const { name, definition } = code;
     const chance = card.probabilities[id];
     const label = element(
       "label",
       { className: "row", title: definition },
-      element("input", { type: "checkbox", checked: draft.chosen.has(id), onchange: () => this.act("toggle", id) }),
+      element("input", { type: "checkbox", checked: draft.chosen.has(id), onchange: () => this.act("toggle", code) }),
       element("kbd", {}, row < 9 ? row + 1 : "·"),
       element("span", { className: "name", dir: "auto" }, name),
       element("span", { className: "definition", dir: "auto" }, definition),
@@ -182,7 +190,7 @@ class Card {
       const shown = codes.filter((code) => (pointed ? code === pointed : draft.chosen.has(code)));
       if (!shown.length) return text;
       const rows = shown.map((code) => draft.rows.indexOf(code)).sort((a, b) => a - b);
-      const mark = element("mark", { title: shown.map((code) => this.codes.get(code).name).join("; ") }, text);
+      const mark = element("mark", { title: shown.map((code) => this.deck.codes.get(code)?.name).join("; ") }, text);
       mark.dataset.rows = rows.map((row) => row + 1).join(",");
       mark.style.setProperty("--colour", COLOURS[rows[0] % COLOURS.length]);
       return mark;
@@ -190,51 +198,49 @@ class Card {
     this.$("text").replaceChildren(...pieces);
   }
 
-  renderMatches(index) {
-    const query = folded(this.$("search").value.trim());
-    const words = query.split(/\s+/);
-    const rank = ({ name, definition }) =>
-      [
-        folded(name) === query,
-        folded(name).startsWith(query),
-        words.every((word) => folded(name).includes(word)),
-        words.every((word) => folded(definition).includes(word)),
-      ].indexOf(true);
-    this.matches = this.data.codes.filter((code) => rank(code) >= 0).sort((a, b) => rank(a) - rank(b));
-    this.match = Math.max(0, Math.min(index, this.matches.length - 1));
-    const options = this.matches.map((code, i) => {
-      const name = element("span", { className: "name" }, (this.deck.draft.chosen.has(code.id) ? "✓ " : "") + code.name);
-      const definition = element("span", { className: "definition" }, code.definition);
-      const option = element("li", { id: `match-${i}`, role: "option", ariaSelected: i === this.match }, name, definition);
-      option.onmousedown = (event) => {
-        event.preventDefault();
-        this.act("toggle", code.id);
-      };
-      return option;
-    });
-    const nothing = element("li", {}, "No code matches. New codes are added under Codebook.");
-    this.$("matches").replaceChildren(...(options.length ? options : [nothing]));
-    this.$("matches").hidden = false;
-    this.$("search").ariaExpanded = "true";
-    this.$("search").setAttribute("aria-activedescendant", `match-${this.match}`);
-    options[this.match]?.scrollIntoView({ block: "nearest" });
+  // The codes that the chosen order can be about. Returns the one selected.
+  renderQueueCodes(wanted = Number(this.$("queue-code").value)) {
+    const order = this.$("order").value;
+    const asked = ({ id, unasked }) => order === "new-code" && (unasked || id === this.deck.queue.code);
+    const codes = this.data.codes.filter((code) => order === "one-code" || asked(code));
+    const code = codes.find(({ id }) => id === wanted) ?? codes[0];
+    setOptions(this.$("queue-code"), codes.map(({ id, name }) => [id, name]), code?.id ?? "");
+    this.$("queue-code").hidden = !code;
+    return code?.id ?? null;
+  }
+
+  renderQueue() {
+    const { queue } = this.deck;
+    const [accepted, offered] = this.data.accepted;
+    if (!this.root.activeElement?.matches("select")) {
+      const offers = ([order]) => order !== "new-code" || order === queue.order || this.data.codes.some((code) => code.unasked);
+      setOptions(this.$("order"), this.data.orders.filter(offers), queue.order);
+      this.renderQueueCodes(queue.code);
+    }
+    this.$("propagate").checked = queue.propagate;
+    this.$("pace").textContent = offered ? `${accepted} of your last ${offered} suggestions accepted unchanged` : "";
   }
 
   renderStatus() {
     const { coded, total, skipped, error } = this.data;
+    const { order, code } = this.deck.queue;
     const waiting = this.outbox.pending.length;
+    const toAsk = order === "new-code" && `${(this.deck.codes.get(code)?.unasked ?? 0).toLocaleString()} left to ask`;
+    const toCheck = order === "second-look" && `${this.data.doubts.toLocaleString()} left to look at`;
+    this.renderQueue();
     Object.assign(this.$("progress"), { max: total || 1, value: coded });
     this.$("count").textContent =
+      toAsk ||
+      toCheck ||
       `${coded.toLocaleString()} of ${total.toLocaleString()} coded, ${(total - coded).toLocaleString()} left` +
-      (skipped ? ` (${skipped.toLocaleString()} skipped)` : "");
+        (skipped ? ` (${skipped.toLocaleString()} skipped)` : "");
     this.$("saved").textContent = waiting ? `Saving ${waiting}…` : "✓ All saved";
     this.$("saved").className = waiting ? "waiting" : "";
     this.$("notice-text").textContent = error ? `Not saved yet; your browser keeps trying. ${error}` : this.notice;
     this.$("notice").hidden = !error && !this.notice;
     this.$("empty").hidden = Boolean(this.deck.card);
-    this.$("empty").textContent = waiting
-      ? "Fetching the next response…"
-      : "Every response is coded. Export the codes, or open any response again under Responses.";
+    const done = coded < total ? "This queue is done. Press Q for another." : "Every response is coded. Export the codes, or press Q for a second look.";
+    this.$("empty").textContent = waiting || this.deck.switching ? "Fetching the next response…" : done;
     this.$("back").disabled = this.deck.at <= 0;
     this.$("undo").disabled = !this.deck.undoable.length;
   }

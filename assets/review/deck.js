@@ -1,11 +1,24 @@
 // Which response is on screen, and what each action does to it. No DOM here.
 // The server sends the next responses ahead of time, so a key press never waits for it.
+
+// A code made on the card goes by its name until the server has given it an id.
+function newCode(name) {
+  return { id: `new:${name}`, name, definition: "", number: "", parent: "" };
+}
+
+function isNew(id) {
+  return typeof id === "string";
+}
+
 class Deck {
   constructor(data, outbox) {
     this.outbox = outbox;
     this.cards = new Map();
+    this.codes = new Map();
     this.trail = []; // the cards shown so far
     this.undoable = [];
+    this.queue = data.chosen;
+    this.take(data);
     for (const { request, card, before } of data.history) {
       this.undoable.push({ request, card: this.adopt(card), before });
       this.trail.push(this.cards.get(card.key));
@@ -17,15 +30,39 @@ class Deck {
     return this.trail[this.at];
   }
 
+  take(data) {
+    this.data = data;
+    const known = (code) => data.codes.some(({ name }) => name.toLowerCase() === code.name.toLowerCase());
+    const unsaved = [...this.codes.values()].filter((code) => isNew(code.id) && (!known(code) || this.draft?.rows.includes(code.id)));
+    this.codes = new Map([...data.codes, ...unsaved].map((code) => [code.id, code]));
+  }
+
   // The card on screen never changes under the coder's hands; new data only fills an empty screen.
   update(data) {
-    this.data = data;
+    this.take(data);
+    if (data.answered?.ticket === this.outbox.extra.queue?.ticket) delete this.outbox.extra.queue;
+    if (this.switching) return;
+    this.queue = data.chosen;
     if (data.focus && data.focus.ticket !== this.ticket) {
       this.ticket = data.focus.ticket;
       this.show(this.trail.push(this.adopt(data.focus.card)) - 1);
     } else if (!this.card) {
       this.draw();
     }
+  }
+
+  get switching() {
+    return Boolean(this.outbox.extra.queue);
+  }
+
+  // Another order clears the screen until the server has answered.
+  choose(changes) {
+    this.queue = { ...this.queue, ...changes };
+    this.outbox.extra.queue = { ...this.queue, ticket: crypto.randomUUID() };
+    this.outbox.send();
+    if ("propagate" in changes) return;
+    this.trail = this.trail.filter((card) => this.undoable.some((done) => done.card === card));
+    this.show(this.trail.length);
   }
 
   adopt(card) {
@@ -36,15 +73,21 @@ class Deck {
   show(index) {
     this.at = index;
     if (!this.card) return;
-    const { codes, unsure, reason } = this.card.standing;
-    const chosen = codes ?? this.card.suggestion ?? [];
-    const others = this.card.likely ?? [];
-    this.draft = { chosen: new Set(chosen), unsure, reason, rows: [...new Set([...chosen, ...others])] };
+    const { standing, asks, suggestion, likely } = this.card;
+    const chosen = (standing.codes ?? suggestion ?? []).filter((id) => this.codes.has(id) && (!asks || asks.includes(id)));
+    const first = this.data.codes.slice(0, 9).map((code) => code.id);
+    const rows = asks ?? (likely ? [...chosen, ...likely] : [...first, ...chosen]);
+    const judged = asks ?? [...this.codes.keys()];
+    this.draft = { chosen: new Set(chosen), rows: [...new Set(rows)], judged, unsure: standing.unsure, reason: standing.reason };
   }
 
+  // The server's queue is older than the decisions on their way, so it may still hold their responses and twins.
   draw() {
+    const sent = this.outbox.pending.filter((decision) => decision.action !== "undo");
     const waiting = new Set(this.outbox.pending.map((decision) => decision.response));
-    const next = this.data.queue.find((card) => !waiting.has(card.key));
+    const copied = new Set(sent.filter((decision) => decision.propagate).map(({ response }) => this.cards.get(response)?.answer));
+    const fresh = JSON.stringify([this.queue.order, this.queue.code]) === JSON.stringify([this.data.chosen.order, this.data.chosen.code]);
+    const next = fresh && this.data.queue.find((card) => !waiting.has(card.key) && !copied.has(card.answer));
     this.show(next ? this.trail.push(this.adopt(next)) - 1 : this.trail.length);
   }
 
@@ -55,8 +98,19 @@ class Deck {
   }
 
   toggle(code) {
-    if (!this.draft.chosen.delete(code)) this.draft.chosen.add(code);
-    if (!this.draft.rows.includes(code)) this.draft.rows.push(code);
+    const { chosen, rows } = this.draft;
+    if (!this.codes.has(code.id)) this.codes.set(code.id, code);
+    if (!rows.includes(code.id)) rows.push(code.id);
+    if (chosen.delete(code.id)) return;
+    for (const other of chosen) {
+      if (this.data.oneCode || code.exclusive || this.codes.get(other)?.exclusive) chosen.delete(other);
+    }
+    chosen.add(code.id);
+  }
+
+  copy(names) {
+    this.draft.chosen.clear();
+    for (const code of this.data.codes) if (names.includes(code.name)) this.toggle(code);
   }
 
   post(card, fields) {
@@ -66,12 +120,18 @@ class Deck {
 
   record(action, codes) {
     const { card } = this;
-    const { unsure, reason } = this.draft;
-    const judged = codes ? this.data.codes.map((code) => code.id) : [];
-    const shown = { suggestion: card.suggestion, model: card.model };
-    const request = this.post(card, { action, codes: codes ?? [], judged, unsure, reason, ...shown });
+    const { unsure, reason, rows } = this.draft;
+    const ids = (all) => (codes ? all : []).filter((id) => !isNew(id));
+    const request = this.post(card, {
+      action, unsure, reason, suggestion: card.suggestion, model: card.model, asked: Boolean(card.asks),
+      codes: ids(codes),
+      judged: ids([...new Set([...this.draft.judged, ...rows])]),
+      newCodes: (codes ?? []).filter(isNew).map((id) => id.slice(4)),
+      propagate: Boolean(codes) && this.queue.propagate,
+    });
     this.undoable.push({ request, card, before: card.standing });
-    const outcome = codes ? { status: "coded", codes, who: this.data.coder } : {};
+    const others = card.asks ? (card.standing.codes ?? []).filter((id) => !rows.includes(id)) : [];
+    const outcome = codes ? { status: "coded", codes: [...others, ...codes], who: this.data.coder } : {};
     const status = card.standing.status === "open" ? "skipped" : card.standing.status;
     card.standing = { ...card.standing, status, ...outcome, unsure, reason, last: request };
     this.advance();
@@ -80,7 +140,8 @@ class Deck {
   skip() {
     const { status, unsure, reason } = this.card.standing;
     const noted = this.draft.unsure !== unsure || this.draft.reason !== reason;
-    if (status !== "coded" || noted) this.record("skip", null);
+    const queued = this.data.queue.some((card) => card.key === this.card.key) && this.at === this.trail.length - 1;
+    if (status !== "coded" || noted || queued) this.record("skip", null);
     else if (this.at < this.trail.length - 1) this.show(this.at + 1);
     else this.draw();
   }

@@ -52,7 +52,7 @@ class Outbox {
     if (!this.timer) {
       this.timer = setInterval(() => {
         if (!isMounted()) clearInterval(this.timer);
-        else if ((this.pending.length || this.extra.whatIf) && Date.now() - this.sentAt > 1500) this.send();
+        else if ((this.pending.length || Object.keys(this.extra).length) && Date.now() - this.sentAt > 1500) this.send();
       }, 500);
       if (this.pending.length) this.send();
     }

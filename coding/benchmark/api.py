@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from coding.benchmark.columns import USUAL
+from coding.benchmark.effort_report import replay_chart
 from coding.benchmark.report import REPORT_FILE, Report
 from coding.benchmark.runner import plan_cells, run_benchmark
 from coding.domain.progress import Progress, part, silent
@@ -33,4 +34,6 @@ def benchmark_anes(
     report = Report(run_benchmark(folder, Path(out).resolve(), cells, progress, scheduler))
     with replacing(Path(out) / REPORT_FILE) as file:
         file.write(report.markdown().encode())
+    if chart := replay_chart(report):
+        chart.save(Path(out) / "replay.svg")
     return report

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding.benchmark.columns import COLUMNS
+from coding.benchmark.effort import STUDIES
 from coding.benchmark.faithfulness import falls
 from coding.benchmark.results import Cell, Result
 from coding.benchmark.surveys import scratch_project
@@ -49,6 +50,8 @@ class Bench:
 def run_cell(bench: Bench, cell: Cell) -> Result:
     group, test = bench.groups[cell.group]
     cache = Cache(bench.folder / "cache" if bench.folder else None)
+    if cell.model in STUDIES:
+        return STUDIES[cell.model](group, test, cell, cache)
     everything = TrainingSet(
         group.responses, group.labels, group.codebook, bench.corpus if cell.group not in concerns.NAMES else (), cache
     )

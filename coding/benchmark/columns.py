@@ -70,5 +70,8 @@ USUAL = ("auto", "unigram", "linear-search", "linear-search-plain", "rnn", "lstm
 
 def column_named(name: str) -> Column:
     if name not in COLUMNS:
-        raise SurveyCoderError(f"The benchmark has no model “{name}”. Choose from {listed(COLUMNS, most=20)}.")
+        raise SurveyCoderError(
+            f"The benchmark has no model “{name}”. Choose from {listed(COLUMNS, most=30)}, or the "
+            "studies replay-teach, replay-random, second-look and themes."
+        )
     return COLUMNS[name]

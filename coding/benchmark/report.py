@@ -5,6 +5,7 @@ from statistics import fmean
 
 from coding.benchmark.columns import COLUMNS
 from coding.benchmark.default_report import default_sections
+from coding.benchmark.effort_report import effort_sections
 from coding.benchmark.published import POSTER
 from coding.benchmark.results import Result
 from coding.benchmark.runner import SMALL_GROUPS
@@ -41,6 +42,7 @@ class Report(Figures):
         sections = [
             self._summary(),
             *default_sections(self),
+            *effort_sections(self),
             self._beside("Linear models (Tables 4, 5 and 7)", beside, linear),
             self._beside("Recurrent models (Tables 4 and 6)", beside, [m for m in paper if m not in linear]),
             *(self._poster(model) for model in self.models if COLUMNS[model].poster),

@@ -31,6 +31,8 @@ class Result:
     trial_scores: list[float | None] = field(default_factory=list)
     processor_seconds: float = 0
     versions: dict[str, str] = field(default_factory=dict)
+    curve: list[list[float]] = field(default_factory=list)
+    """Of a replay: decisions made, sample F1 and macro F1."""
     reliability: list[tuple[float, float, int]] = field(default_factory=list)
     """Of `confidence`, as `stats.metrics.reliability` gives it."""
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from coding.benchmark.cell import Bench, run_cell
 from coding.benchmark.columns import column_named
+from coding.benchmark.effort import STUDIES
 from coding.benchmark.results import RESULTS_FILE, Cell, Result, add_result, read_results
 from coding.benchmark.surveys import read_survey
 from coding.domain.errors import SurveyCoderError
@@ -33,7 +34,8 @@ def plan_cells(
         Cell(group, model, seed, repeated, *((trials, trial_seconds) if column_named(model).search else ()))
         for group, repeated in splits
         for model in models
-    ]
+        if model not in STUDIES
+    ] + [Cell(group, study, seed) for group in groups for study in models if study in STUDIES]
 
 
 def run_benchmark(

@@ -85,11 +85,6 @@ def anes(
     say("\n".join(map(str, summaries)))
 
 
-def import_codebook(project: Folder, file: File, group: GroupName = None) -> None:
-    """Add codes from a file with the columns name and, optionally, definition."""
-    say(open_project(project, create=True).import_codebook(file, group=group))
-
-
 def question(
     project: Folder,
     name: Annotated[str, typer.Argument(help="The question's name.")],

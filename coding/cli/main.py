@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from coding.cli import app, benchmark, data, models
+from coding.cli import app, benchmark, codebook, data, models
 from coding.cli.shared import say
 from coding.domain.errors import SurveyCoderError
 
@@ -16,7 +16,7 @@ cli = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-codebook = typer.Typer(help="Work on a group's codebook.", no_args_is_help=True)
+codes = typer.Typer(help="Work on a group's codebook.", no_args_is_help=True)
 model = typer.Typer(help="List, choose, save and load models.", no_args_is_help=True)
 
 cli.command("app")(app.app)
@@ -28,13 +28,19 @@ cli.command("train")(models.train)
 cli.command("explain")(models.explain)
 cli.command("export")(data.export)
 cli.command("benchmark")(benchmark.benchmark)
-codebook.command("import")(data.import_codebook)
+cli.command("themes")(codebook.themes)
+cli.command("queue")(codebook.queue)
+codes.command("import")(codebook.import_codebook)
+for command in (codebook.export, codebook.edit, codebook.one_code, codebook.merge, codebook.split, codebook.retire):
+    codes.command()(command)
+codes.command("undo")(codebook.undo)
+codes.command("history")(codebook.history)
 model.command("list")(models.list_models)
 model.command("curve")(models.curve)
 model.command("use")(models.use)
 model.command("save")(models.save)
 model.command("load")(models.load)
-cli.add_typer(codebook, name="codebook")
+cli.add_typer(codes, name="codebook")
 cli.add_typer(model, name="model")
 
 _REPEATABLE = ("--text", "--codes", "--keep")

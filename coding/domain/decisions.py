@@ -1,7 +1,7 @@
-"""The log of what people decided, and the final codes that follow from it."""
+"""The log of what people decided."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
 CodeIds = frozenset[int]
@@ -24,12 +24,20 @@ class Source(StrEnum):
     CORRECTED = "corrected"
     ADJUDICATED = "adjudicated"
     """Decided in view of another coder's differing codes."""
+    PROPAGATED = "propagated"
+    """Copied from a person's decision on an identical answer."""
+    AUTOMATIC = "automatic"
+    """A suggestion accepted unread, under an audit's error bound."""
     SUGGESTED = "suggested"
     """Nobody has decided. Only exports use it."""
 
     @property
     def assisted(self) -> bool:
         return self in (Source.ACCEPTED, Source.CORRECTED, Source.ADJUDICATED)
+
+    @property
+    def by_person(self) -> bool:
+        return self not in (Source.PROPAGATED, Source.AUTOMATIC, Source.SUGGESTED)
 
 
 class Status(StrEnum):
@@ -61,6 +69,8 @@ class Decision:
     """The request of the response's last decision when the coder saw it: "" for none, None if not from a screen."""
     undoes: str = ""
     """The request that an undo takes back."""
+    batch: str = ""
+    """The request of the first of several decisions made at once. They are undone together."""
     imported: bool = False
     time: str = ""
 
@@ -94,48 +104,3 @@ def in_force(log: Sequence[Decision]) -> list[Decision]:
         elif decision.action is not Action.UNDO and decision.request not in undone:
             standing.append(decision)
     return standing
-
-
-def opinions(log: Sequence[Decision]) -> dict[str, Decision]:
-    """Each coder's latest word on each code, oldest coder first.
-
-    Codes imported without a name are nobody's opinion to defend: whoever reviews them replaces them.
-    """
-    latest: dict[str, Decision] = {}
-    for decision in in_force(log):
-        if decision.action is Action.CODE:
-            if not decision.imported:
-                latest.pop("", None)
-            if earlier := latest.pop(decision.coder, None):
-                codes = decision.codes | (earlier.codes - decision.judged)
-                decision = replace(decision, codes=codes, judged=decision.judged | earlier.judged)
-            latest[decision.coder] = decision
-    return latest
-
-
-def settle(log: Sequence[Decision], blank: bool) -> Standing:
-    """Adjudicated codes if there are any, else the unanimous ones. A dispute stays open."""
-    current, views = in_force(log), list(opinions(log).values())
-    views = [view for view in views if view.source is Source.ADJUDICATED][-1:] or views
-    given = frozenset().union(*(view.codes for view in views))
-    withheld = frozenset().union(*(view.judged - view.codes for view in views))
-    disputed = given & withheld
-    if blank:
-        status = Status.BLANK
-    elif views:
-        status = Status.DISPUTED if disputed else Status.CODED
-    else:
-        status = Status.SKIPPED if current else Status.OPEN
-    # Doubts and reasons: each coder's latest, whether it came with codes or with a skip.
-    since = max((i for i, decision in enumerate(current) if decision.source is Source.ADJUDICATED), default=0)
-    remarks = {decision.coder: decision for decision in current[since:]}.values()
-    return Standing(
-        status,
-        given - disputed,
-        (given | withheld) - disputed,
-        views[-1].source if views and not disputed else None,
-        "; ".join(view.coder for view in views if view.coder),
-        any(remark.unsure for remark in remarks),
-        "; ".join(dict.fromkeys(remark.reason for remark in remarks if remark.reason)),
-        log[-1].request if log else "",
-    )

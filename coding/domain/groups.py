@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from coding.domain.codebook import Codebook
+from coding.domain.changes import Change
+from coding.domain.codebook import Code, Codebook
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.responses import Question
 from coding.domain.tokens import fold
@@ -19,6 +20,8 @@ class Group:
     questions: tuple[Question, ...]
     codebook: Codebook
     active_model: int | None
+    changes: tuple[Change, ...] = ()
+    """The codebook's history, oldest first."""
 
     def question(self, name: str | None) -> Question:
         """By name; the first if none is named."""
@@ -31,6 +34,9 @@ class Group:
         raise SurveyCoderError(f"The group “{self.name}” has no question “{name}”. Its questions are {known}.")
 
     def code_id(self, name: str) -> int:
+        return self.code(name).id
+
+    def code(self, name: str) -> Code:
         if code := self.codebook.find(name):
-            return code.id
+            return code
         raise SurveyCoderError(f"The codebook has no code “{name}”. Its codes are {listed(self.codebook.names)}.")

@@ -15,8 +15,10 @@ def prediction_batches(lengths: Sequence[int], most_tokens: int) -> list[list[in
     return batches
 
 
-def training_batches(lengths: Sequence[int], size: int, random: np.random.Generator) -> list[list[int]]:
+def training_batches(
+    lengths: Sequence[int], size: int, random: np.random.Generator, blur: float = 1.25
+) -> list[list[int]]:
     """One epoch in random order. Lengths are blurred, so that a row meets new neighbours each time."""
-    order = np.argsort(np.asarray(lengths) * random.uniform(0.8, 1.25, len(lengths))).tolist()
+    order = np.argsort(np.asarray(lengths) * random.uniform(1 / blur, blur, len(lengths))).tolist()
     batches = [order[start : start + size] for start in range(0, len(order), size)]
     return [batches[i] for i in random.permutation(len(batches))]

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +12,9 @@ from safetensors.numpy import load_file
 
 from coding.domain.progress import Progress, part, silent
 from coding.domain.tokens import text_key
-from coding.models.cache import Cache, fingerprint
+from coding.models.cache import Arrays, Cache, fingerprint
 
-Vectors = NDArray[np.float32]
+Vectors = NDArray[np.floating[Any]]
 _SHARD = 10_000
 _MANY = 200  # fewer texts than this are not worth a second copy of the weights, in bf16
 
@@ -37,8 +38,8 @@ class Embeddings:
             for path in self._cache.folder.glob(f"{self._name}-*.safetensors"):
                 if path.name not in self._files:
                     with suppress(OSError, SafetensorError, KeyError):
-                        shard = load_file(path)
-                        self._known.update(zip(shard["keys"].tolist(), shard["vectors"], strict=True))
+                        stored = load_file(path)
+                        self._known.update(zip(stored["keys"].tolist(), stored["vectors"], strict=True))
                         self._files.add(path.name)
         return [text for text in unknown if text_key(text) not in self._known]
 
@@ -53,7 +54,7 @@ class Embeddings:
             vectors = unit(pretrained_reader(self.encoder).sums(some, len(missing) > _MANY, step)).astype(np.float16)
             keys = [text_key(text) for text in some]
             if keep:
-                shard = {"keys": np.array(keys, dtype=np.int64), "vectors": vectors}
+                shard: Arrays = {"keys": np.array(keys, dtype=np.int64), "vectors": vectors}
                 self._cache.put(f"{self._name}-{uuid.uuid4().hex[:12]}", shard)
             self._known.update(zip(keys, vectors, strict=True))
         return np.array([self._known[text_key(text)] for text in texts]).astype(np.float32)

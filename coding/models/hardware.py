@@ -1,9 +1,14 @@
 """Where the encoders run, and at what precision."""
 
+import os
 import time
 from functools import cache
 
 import torch
+
+# oneDNN keeps a compiled kernel for each of the last 1,024 shapes. With batches of every length that is gigabytes.
+for _variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_variable, "32")
 
 
 @cache

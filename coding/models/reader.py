@@ -140,7 +140,8 @@ class Reader:
                 for window, states in zip(batch, read, strict=True):
                     own = states[len(self.opening) :][: len(window.tokens)]
                     np.add.at(vectors, owners[window.start :][: len(own)], own)
-        return vectors / max(float(np.linalg.norm(whole)), 1e-9)
+        vectors /= max(float(np.linalg.norm(whole)), 1e-9)
+        return vectors
 
 
 @lru_cache(maxsize=2)

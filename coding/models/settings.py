@@ -12,7 +12,7 @@ VectorSource = Literal["responses", "corpus", "both", "file"]
 Effort = Literal["quick", "standard", "thorough"]
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-DEEPER_ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
+DEEPER_ENCODER = "intfloat/e5-small-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 HAS_GENSIM = find_spec("gensim") is not None
 """It has no build for the newest Pythons. There, recurrent networks start from random word vectors."""

@@ -2,14 +2,13 @@
 
 import json
 
-from coding.domain.codebook import Code, Codebook
+from coding.domain.codebook import Codebook
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.groups import DEFAULT_GROUP, Group
 from coding.domain.responses import Question
 from coding.domain.tokens import fold
+from coding.store import codes
 from coding.store.database import Connection
-
-_CODE = "name, definition, number, parent, examples, exclusive"
 
 
 def all_groups(db: Connection) -> list[Group]:
@@ -19,14 +18,8 @@ def all_groups(db: Connection) -> list[Group]:
 def get(db: Connection, group_id: int) -> Group:
     query = "SELECT name, about, one_code, active_model FROM groups WHERE id = ?"
     name, about, one_code, active = db.execute(query, [group_id]).fetchone()
-    rows = db.execute(f"SELECT id, {_CODE} FROM codes WHERE group_id = ? ORDER BY id", [group_id])
-    codes = tuple(
-        Code(name, definition, key, number, parent, tuple(json.loads(examples)), bool(exclusive))
-        for key, name, definition, number, parent, examples, exclusive in rows
-    )
-    return Group(
-        group_id, name, about, tuple(questions(db, group_id).values()), Codebook(codes, bool(one_code)), active
-    )
+    codebook, asked = Codebook(tuple(codes.of_group(db, group_id)), bool(one_code)), questions(db, group_id).values()
+    return Group(group_id, name, about, tuple(asked), codebook, active, tuple(codes.history(db, group_id)))
 
 
 def find(db: Connection, name: str | None) -> Group | None:
@@ -72,20 +65,3 @@ def update_question(db: Connection, group_id: int, question: Question) -> None:
         "UPDATE questions SET wording = ?, attributes = ? WHERE group_id = ? AND name = ?",
         [question.wording, json.dumps(question.attributes), group_id, question.name],
     )
-
-
-def add_code(db: Connection, group_id: int, code: Code) -> int:
-    query = f"INSERT INTO codes ({_CODE}, group_id) VALUES (?, ?, ?, ?, ?, ?, ?)"
-    return db.execute(query, [*_fields(code), group_id]).lastrowid or 0
-
-
-def update_code(db: Connection, code: Code) -> None:
-    db.execute(f"UPDATE codes SET ({_CODE}) = (?, ?, ?, ?, ?, ?) WHERE id = ?", [*_fields(code), code.id])
-
-
-def _fields(code: Code) -> list[object]:
-    return [code.name, code.definition, code.number, code.parent, json.dumps(code.examples), code.exclusive]
-
-
-def set_one_code(db: Connection, group_id: int, one_code: bool) -> None:
-    db.execute("UPDATE groups SET one_code = ? WHERE id = ?", [one_code, group_id])

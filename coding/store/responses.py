@@ -41,10 +41,16 @@ class Filter:
     question: str | None = None
     keys: tuple[int, ...] | None = None
     lacks_suggestion: bool = False
+    by_people: bool = False
+    """Neither propagated nor automatic."""
+    unknown: int | None = None
+    """A code that it has neither a yes nor a no for."""
 
 
 EVERYTHING = Filter()
 WITH_TEXT = tuple(status for status in Status if status is not Status.BLANK)
+UNDECIDED = (Status.OPEN, Status.SKIPPED)
+_SETS_WITH = "SELECT code_sets.id FROM code_sets, json_each(members) WHERE value = ?"
 _FROM = "FROM responses r LEFT JOIN suggestions s ON s.response_id = r.id"
 
 
@@ -81,6 +87,61 @@ def count(db: Connection, group_id: int, only: Filter = EVERYTHING) -> int:
     return int(db.execute(f"SELECT count(*) {_FROM} WHERE {where}", values).fetchone()[0])
 
 
+def keys(db: Connection, group_id: int, only: Filter, by_confidence: bool = False) -> list[int]:
+    """In import order, or the least sure first."""
+    where, values = _where(db, group_id, only)
+    query = f"SELECT r.id {_FROM} WHERE {where} ORDER BY {'confidence,' * by_confidence} r.id"
+    return [key for [key] in db.execute(query, values)]
+
+
+def chances(db: Connection, group_id: int, only: Filter) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    """The keys of those that have a suggestion, and their probabilities."""
+    where, values = _where(db, group_id, only)
+    rows = db.execute(
+        f"SELECT r.id, probabilities {_FROM} WHERE {where} AND probabilities IS NOT NULL", values
+    ).fetchall()
+    flat = np.frombuffer(b"".join(row[1] for row in rows), dtype="<f4")
+    return np.array([row[0] for row in rows], dtype=np.intp), flat.reshape(len(rows), -1 if rows else 0)
+
+
+def identical(db: Connection, key: int) -> list[tuple[int, Status, Source | None]]:
+    """The other responses with the same answer to the same question, and where each stands."""
+    rows = db.execute(
+        """SELECT other.id, other.status, other.source FROM responses r
+           JOIN responses other INDEXED BY responses_by_answer
+             ON other.group_id = r.group_id AND other.answer = r.answer
+           WHERE r.id = ? AND other.id != r.id ORDER BY other.id""",
+        [key],
+    )
+    return [(other, Status(status), source and Source(source)) for other, status, source in rows]
+
+
+def count_identical(db: Connection, key: int, statuses: tuple[Status, ...]) -> int:
+    query = f"""SELECT count(*) FROM responses r
+                JOIN responses other INDEXED BY responses_by_answer
+                  ON other.group_id = r.group_id AND other.answer = r.answer
+                WHERE r.id = ? AND other.id != r.id AND other.status IN ({", ".join("?" * len(statuses))})"""
+    return int(db.execute(query, [key, *statuses]).fetchone()[0])
+
+
+def count_judged(db: Connection, group_id: int) -> list[tuple[CodeIds, int]]:
+    """Each set of codes that coded responses were judged on, and how many were."""
+    query = "SELECT judged, count(*) FROM responses WHERE group_id = ? AND status = 'coded' GROUP BY judged"
+    return [(db.members(judged), times) for judged, times in db.execute(query, [group_id]).fetchall()]
+
+
+def passed_over(db: Connection, some: Sequence[int]) -> set[int]:
+    """Of these, the ones whose last decision was to skip."""
+    query = """SELECT r.id FROM responses r JOIN decisions d ON d.id = last_decision
+               WHERE r.id IN (SELECT value FROM json_each(?)) AND action = 'skip'"""
+    return {key for [key] in db.execute(query, [json.dumps(some)])}
+
+
+def untouched_since(db: Connection, some: Sequence[int], decision_id: int) -> set[int]:
+    query = "SELECT id FROM responses WHERE id IN (SELECT value FROM json_each(?)) AND last_decision <= ?"
+    return {key for [key] in db.execute(query, [json.dumps(some), decision_id])}
+
+
 def status_counts(db: Connection, group_id: int) -> dict[Status, int]:
     found = dict(db.execute("SELECT status, count(*) FROM responses WHERE group_id = ? GROUP BY status", [group_id]))
     return {status: found.get(status, 0) for status in Status}
@@ -91,17 +152,19 @@ def count_answers(db: Connection, group_id: int) -> int:
     return int(db.execute(query, [group_id]).fetchone()[0])
 
 
-def sample_of_answers(db: Connection, group_id: int, statuses: tuple[Status, ...], limit: int = -1) -> list[Response]:
-    """The first response with each distinct answer. Their order, that of the hashes, is as good as random."""
-    marks, questions = ", ".join("?" * len(statuses)), groups.questions(db, group_id)
-    rows = db.execute(
-        f"""SELECT text, question_id, respondent, wave, id FROM responses WHERE id IN (
-                SELECT min(id) FROM responses INDEXED BY responses_by_answer
-                WHERE group_id = ? AND status IN ({marks}) GROUP BY answer ORDER BY answer LIMIT ?
-            ) ORDER BY answer""",
-        [group_id, *statuses, limit],
+def answers(db: Connection, group_id: int, only: Filter, limit: int = -1) -> dict[Response, int]:
+    """The first response with each distinct answer, and how many have it. Their order is as good as random."""
+    where, values = _where(db, group_id, only)
+    questions, source = (
+        groups.questions(db, group_id),
+        _FROM.replace(" r ", " r INDEXED BY responses_by_answer " if only.keys is None else " r "),
     )
-    return [Response(text, questions[question], *rest) for text, question, *rest in rows]
+    rows = db.execute(
+        f"""SELECT text, question_id, respondent, wave, min(r.id), count(*) {source}
+            WHERE {where} GROUP BY answer ORDER BY answer LIMIT ?""",
+        [*values, limit],
+    )
+    return {Response(text, questions[question], *rest): times for text, question, *rest, times in rows}
 
 
 def distinct_texts(db: Connection, group_id: int | None = None) -> list[str]:
@@ -166,8 +229,11 @@ def _where(db: Connection, group_id: int, only: Filter) -> tuple[str, list[Any]]
         db.create_function("fold", 1, fold, deterministic=True)
         tests["(instr(fold(text), ?) OR respondent = ?)"] = [fold(only.words), only.words.strip()]
     if only.code is not None:
-        sets = "SELECT code_sets.id FROM code_sets, json_each(members) WHERE value = ?"
-        tests[f"iif(status IN ('open', 'skipped'), s.codes, r.codes) IN ({sets})"] = [only.code]
+        tests[f"iif(status IN ('open', 'skipped'), s.codes, r.codes) IN ({_SETS_WITH})"] = [only.code]
+    if only.unknown is not None:
+        tests[f"judged NOT IN ({_SETS_WITH})"] = [only.unknown]
+    if only.by_people:
+        tests["coalesce(source, '') NOT IN ('propagated', 'automatic')"] = []
     if only.statuses:
         tests[f"status IN ({', '.join('?' * len(only.statuses))})"] = list(only.statuses)
     if only.source:

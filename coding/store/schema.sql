@@ -25,7 +25,23 @@ CREATE TABLE codes (
     number TEXT NOT NULL,
     parent TEXT NOT NULL,
     examples TEXT NOT NULL, -- JSON list
-    exclusive INTEGER NOT NULL
+    exclusive INTEGER NOT NULL,
+    place INTEGER, -- the code whose place in the list it took, if any
+    active INTEGER NOT NULL DEFAULT 1 -- 0 once merged, split or retired
+);
+
+-- The codebook's history.
+CREATE TABLE changes (
+    id INTEGER PRIMARY KEY,
+    group_id INTEGER NOT NULL REFERENCES groups,
+    edit TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    old TEXT NOT NULL, -- JSON lists of code ids
+    new TEXT NOT NULL,
+    coder TEXT NOT NULL,
+    time TEXT NOT NULL,
+    undone INTEGER NOT NULL DEFAULT 0,
+    before TEXT NOT NULL -- JSON: the codes that it described anew, and the group's rule, as they were
 );
 
 -- Each distinct set of codes once. Most decisions judged the same set: the whole codebook.
@@ -71,11 +87,13 @@ CREATE TABLE decisions (
     request TEXT NOT NULL UNIQUE,
     after TEXT,
     undoes TEXT NOT NULL,
+    batch TEXT NOT NULL,
     imported INTEGER NOT NULL,
     time TEXT NOT NULL
 );
 CREATE INDEX decisions_by_response ON decisions (response_id);
-CREATE INDEX decisions_by_coder ON decisions (coder) WHERE NOT imported;
+CREATE INDEX decisions_by_coder ON decisions (coder) WHERE NOT imported AND batch IN ('', request);
+CREATE INDEX decisions_by_batch ON decisions (batch) WHERE batch != '';
 
 CREATE TABLE models (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

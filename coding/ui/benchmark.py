@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from coding.benchmark.columns import COLUMNS
+from coding.benchmark.effort_report import replay_chart
 from coding.benchmark.report import Report
 from coding.benchmark.results import RESULTS_FILE, read_results
 from coding.formats.bundled import ASSETS
@@ -35,6 +36,9 @@ def benchmark_results() -> None:
         muted(section.note.replace("`", ""))
         rows = [[cell.strip("`") for cell in row] for row in section.rows[1:]]
         st.dataframe(pd.DataFrame(rows, columns=section.rows[0]), hide_index=True, height="content")
+    if chart := replay_chart(report):
+        st.subheader("F1 against decisions made", anchor=False)
+        st.altair_chart(chart, width="content")
     for model in (model for model in report.models if COLUMNS[model].search):
         searches = {group: run.trial_scores for group in report.groups for run in report.runs(group, model)[-1:]}
         st.subheader(f"{COLUMNS[model].title} (Figure {1 if COLUMNS[model].kind == 'linear' else 2})", anchor=False)

@@ -1,14 +1,22 @@
 """Writing, uploading and editing the codebook, and describing the questions."""
 
+import io
+
 import pandas as pd
 import streamlit as st
 
 from coding.domain.codebook import Code
+from coding.domain.errors import counted
 from coding.domain.responses import Question
+from coding.formats.cells import split_names
 from coding.formats.tables import read_table
+from coding.ui import session
+from coding.ui.queue import choose_queue
 from coding.ui.session import Workspace
-from coding.ui.text import errors_shown, say_next
+from coding.ui.text import errors_shown, say, say_next
 from coding.workflows import codebooks
+from coding.workflows.codebook_files import codes_in_table, codes_in_text, examples_cell, write_codebook
+from coding.workflows.queues import Order, Queue, unasked
 
 
 def add_codes(space: Workspace) -> None:
@@ -19,30 +27,97 @@ def add_codes(space: Workspace) -> None:
         text = st.text_area("Type codes, one a line, with any definition after =", placeholder=example, height=130)
         if st.form_submit_button("Add codes", type="primary"):
             with errors_shown():
-                say_next(codebooks.add_codes(space.database, space.group.name, codebooks.codes_in_text(text)))
+                say_next(codebooks.add_codes(space.database, space.group.name, codes_in_text(text), session.coder()))
                 st.rerun()
     with uploaded:
-        file = st.file_uploader(
-            "Or upload a CSV or Excel file with the columns name and definition", key=f"codes {fresh}"
-        )
+        file = st.file_uploader("Or upload a CSV or Excel file with a column called name", key=f"codes {fresh}")
         if file and st.button("Add the file's codes"):
             with errors_shown():
-                codes = codebooks.codes_in_table(read_table(file.name, file.getvalue()))
-                say_next(codebooks.add_codes(space.database, space.group.name, codes))
+                codes = codes_in_table(read_table(file.name, file.getvalue()))
+                say_next(codebooks.add_codes(space.database, space.group.name, codes, session.coder()))
                 st.rerun()
 
 
 def edit_codes(space: Workspace) -> None:
     codebook = space.group.codebook
-    st.caption("Double-click a name or definition to change it. Decisions and models follow a renamed code.")
-    frame = pd.DataFrame({"Code": codebook.names, "Definition": [code.definition for code in codebook]})
-    widths = {"Code": st.column_config.TextColumn(width=240), "Definition": st.column_config.TextColumn(width=700)}
-    edited = st.data_editor(frame, hide_index=True, column_config=widths, key=f"{space.scope} {codebook}").fillna("")
-    if not edited.equals(frame):
+    st.caption(
+        "Double-click a cell to change it. Models read names, definitions and examples; decisions follow a rename."
+    )
+    rows = [(c.number, c.name, c.definition, c.parent, examples_cell(c), c.exclusive) for c in codebook]
+    text = st.column_config.TextColumn
+    columns = {
+        "Number": text(width=70),
+        "Code": text(width=220),
+        "Definition": text(width=330),
+        "Category": text(width=120, help="A parent that several codes share."),
+        "Examples": text(width=200, help="Phrases that the code applies to, separated by semicolons."),
+        "Alone": st.column_config.CheckboxColumn(
+            width=60, help="Never suggested with another code, like “Don't know”."
+        ),
+    }
+    frame, key = pd.DataFrame(rows, columns=list(columns)), f"{space.scope} {space.group.changes}"
+    edited = st.data_editor(frame, hide_index=True, column_config=columns, key=key)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        one_code = st.checkbox("Every response gets exactly one code", codebook.one_code, key=f"one code {key}")
+        write_codebook(codebook, out := io.BytesIO())
+        st.download_button(
+            "Download the codebook", out.getvalue(), f"{space.group.name}-codebook.csv", on_click="ignore"
+        )
+    codes = [
+        Code(name, definition, code, number, parent, tuple(split_names(examples)), bool(alone))
+        for code, (number, name, definition, parent, examples, alone) in zip(
+            codebook.ids, edited.astype(object).fillna("").to_numpy(), strict=True
+        )
+    ]
+    if not edited.equals(frame) or one_code != codebook.one_code:
         with errors_shown():
-            codes = list(map(Code, edited["Code"], edited["Definition"], codebook.ids))
-            codebooks.edit_codes(space.database, space.group, codes)
-            st.caption("Saved.")
+            codebooks.edit_codes(space.database, space.group, codes, one_code, session.coder())
+            if session.workspace().group != space.group:
+                st.rerun()
+
+
+def offer_to_ask(space: Workspace) -> None:
+    with space.database.read() as db:
+        waiting = unasked(db, space.group)
+    for code, count in list(waiting.items())[-3:]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            say(f"“{code.name}” is unknown on {counted(count, 'coded response')}.")
+            if st.button("Ask about it", key=f"ask {code.id}", help="The likeliest responses come first."):
+                choose_queue(space, Queue(Order.NEW_CODE, code.id))
+                session.go("review")
+
+
+def restructure(space: Workspace) -> None:
+    database, group, names, coder = space.database, space.group, space.group.codebook.names, session.coder()
+    merge, split, retire, history = st.tabs(["Merge", "Split", "Retire", "History"])
+    fresh, said = f"{space.scope} {group.changes}", ""
+    with merge.form(f"merge {fresh}", border=False), errors_shown():
+        st.caption("A response gets the merged code if it had any of these.")
+        left, right = st.columns(2)
+        sources, into = left.multiselect("Codes to merge", names), right.text_input("Name of the merged code")
+        if st.form_submit_button("Merge them"):
+            said = codebooks.merge(database, group, sources, into or " / ".join(sources), coder)
+    with split.form(f"split {fresh}", border=False), errors_shown():
+        st.caption("Responses without the code get none of the new ones. Those with it wait to be asked which.")
+        left, right = st.columns(2)
+        name, typed = left.selectbox("Code to split", names), right.text_area("New codes, one a line", height=80)
+        if st.form_submit_button("Split it"):
+            said = codebooks.split(database, group, name, codes_in_text(typed), coder)
+    with retire.form(f"retire {fresh}", border=False), errors_shown():
+        st.caption(
+            "It leaves the card and the exports. Its decisions are kept, and come back if you add its name again."
+        )
+        name = st.selectbox("Code to retire", names, width=420)
+        if st.form_submit_button("Retire it"):
+            said = codebooks.retire(database, group, name, coder)
+    with history, errors_shown():
+        if st.button("Undo the latest change", disabled=all(change.undone for change in group.changes)):
+            said = codebooks.undo_change(database, group)
+        rows = [(c.time[:16].replace("T", " "), c.coder, c.summary, "undone" * c.undone) for c in group.changes[::-1]]
+        st.dataframe(pd.DataFrame(rows, columns=["When (UTC)", "Who", "Change", "State"]), hide_index=True)
+    if said:
+        say_next(said)
+        st.rerun()
 
 
 def edit_questions(space: Workspace) -> None:

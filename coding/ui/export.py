@@ -56,5 +56,5 @@ def export_form(space: Workspace) -> None:
     )
     st.caption(
         "Each row says who decided, any doubt or reason, and its source: imported, blind (coded with no suggestion "
-        "in view), accepted, corrected, adjudicated or suggested."
+        "in view), accepted, corrected, adjudicated, propagated (from an identical answer) or suggested."
     )

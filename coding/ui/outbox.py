@@ -14,7 +14,7 @@ from coding.store import groups
 from coding.store.database import Database
 from coding.ui.session import Workspace, coder
 from coding.ui.text import say
-from coding.workflows.reviewing import record
+from coding.workflows.reviewing import Made, record
 
 
 @cache
@@ -36,24 +36,26 @@ def receive(database: Database, key: str) -> dict[str, Any]:
     error = ""
     try:
         for group_id, sent in groupby(message(key).get("decisions", []), lambda fields: fields["group"]):
-            made = list(map(_decision, sent))
+            made = list(map(_made, sent))
             try:
                 notices += record(database, by_id[group_id], made)
             except (Rejected, KeyError):  # one that can never be stored must not hold up the others
-                for decision in made:
+                for one in made:
                     try:
-                        notices += record(database, by_id[group_id], [decision])
-                    except (Rejected, KeyError):
-                        notices.append("A decision was dropped: its response or code is no longer in this project.")
-            saved += [decision.request for decision in made]
+                        notices += record(database, by_id[group_id], [one])
+                    except Rejected as refusal:
+                        notices.append(str(refusal))
+                    except KeyError:
+                        notices.append("A decision was dropped: its group is no longer in this project.")
+            saved += [one.decision.request for one in made]
     except SurveyCoderError as failure:
         error = str(failure)
     return {"project": project, "saved": saved, "notices": notices, "error": error}
 
 
-def _decision(fields: dict[str, Any]) -> Decision:
+def _made(fields: dict[str, Any]) -> Made:
     suggestion = fields.get("suggestion")
-    return Decision(
+    decision = Decision(
         response=fields["response"],
         action=Action(fields["action"]),
         codes=frozenset(fields.get("codes", ())),
@@ -67,6 +69,7 @@ def _decision(fields: dict[str, Any]) -> Decision:
         after=fields["after"],
         undoes=fields.get("undoes", ""),
     )
+    return Made(decision, bool(fields.get("propagate")), tuple(fields.get("newCodes", ())), bool(fields.get("asked")))
 
 
 def component_key(name: str, space: Workspace) -> str:

@@ -24,7 +24,7 @@ def next_step(space: Workspace) -> None:
     if not coded + left:
         page, label = "data", "Next: load responses"
     elif not space.group.codebook:
-        page, label = "codebook", "Next: write or upload a codebook"
+        page, label = "themes", "Next: find themes, for a first codebook"
     elif coded < FEWEST_CODED and left:
         page, label = "review", "Next: code some responses (100 is a good start)"
     elif not space.group.active_model:
@@ -34,7 +34,10 @@ def next_step(space: Workspace) -> None:
     else:
         page, label = "export", "Next: export the codes"
     st.progress(coded / max(coded + left, 1), f"{coded:,} of {counted(coded + left, 'response')} coded")
-    session.link(page, label)
+    with st.container(horizontal=True):
+        session.link(page, label)
+        if page == "themes":
+            session.link("codebook", "Or write or upload a codebook")
 
 
 def open_project_status(space: Workspace) -> None:

@@ -5,9 +5,11 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from coding.domain.decisions import Source, Status
+from coding.domain.codebook import Codebook
+from coding.domain.decisions import Action, Source, Status
 from coding.domain.errors import counted
 from coding.store import decisions, responses
+from coding.store.codes import of_group
 from coding.store.responses import Entry, Filter
 from coding.ui import session
 from coding.ui.session import Workspace
@@ -20,6 +22,7 @@ _STATUSES = {
     "Coded": Filter(statuses=(Status.CODED,)),
     "Accepted": Filter(source=Source.ACCEPTED),
     "Corrected": Filter(source=Source.CORRECTED),
+    "Copied from an identical answer": Filter(source=Source.PROPAGATED),
     "Imported": Filter(source=Source.IMPORTED),
     "Skipped": Filter(statuses=(Status.SKIPPED,)),
     "Unsure": Filter(unsure=True),
@@ -107,12 +110,14 @@ def _selected(space: Workspace, entry: Entry) -> None:
                 session.go(page, key)
     with space.database.read() as db:
         log = decisions.log(db, key)
+        ever = Codebook((*space.group.codebook, *of_group(db, space.group.id, active=False)))
     for decision in log:
-        codes = "; ".join(space.group.codebook.names_of(decision.codes)) or "no code applies" * bool(decision.source)
+        coded = decision.action is Action.CODE
+        codes = "; ".join(ever.names_of(decision.codes)) or "no code applies" * coded
         facts = [
             decision.time[:16].replace("T", " ") + " UTC",
             decision.coder,
-            decision.source or decision.action,
+            decision.source if coded else decision.action,
             codes,
         ]
         muted(" · ".join(filter(None, [*facts, decision.reason])))

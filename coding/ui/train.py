@@ -21,7 +21,7 @@ from coding.workflows.recipe import Recipe
 _EFFORTS = {
     "quick": "No fine-tuning. Good while you are still coding.",
     "standard": "Fine-tunes a small language model. Right for most surveys.",
-    "thorough": "A deeper model, trained for longer. A little more accurate.",
+    "thorough": "Always the deeper model, and trained afresh. Takes twice as long.",
 }
 
 

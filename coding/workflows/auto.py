@@ -15,7 +15,7 @@ from coding.models.embeddings import Embeddings
 from coding.models.evaluation import Verdict, untested
 from coding.models.interface import Model
 from coding.models.kinds import KINDS
-from coding.models.settings import QuickSettings, TunedSettings
+from coding.models.settings import DEFAULT_ENCODER, QuickSettings, TunedSettings
 from coding.models.weights import fetch, on_this_computer
 from coding.store import responses
 from coding.workflows.catalogue import StoredModel, active_model
@@ -44,7 +44,7 @@ def train_auto(fitting: Fitting, recipe: Recipe, progress: Progress) -> StoredMo
     def announce() -> None:
         progress(0.2 * quick_share, f"The first suggestions are ready, after {time.monotonic() - started:.0f} s.")
 
-    if not active and _slow_to_start(fitting, plan) and (plan.downloaded or not recipe.in_background):
+    if not active and (plan.downloaded or not recipe.in_background) and _slow_to_start(fitting, plan):
         _first_suggestions(fitting, settings.changed(embeddings=False), part(progress, 0, 0.2 * quick_share))
         announce()
     step = part(progress, 0.2 * quick_share, quick_share)
@@ -66,14 +66,28 @@ def train_auto(fitting: Fitting, recipe: Recipe, progress: Progress) -> StoredMo
         store_quick(part(step, 0.5, 1), last=False)
         progress(quick_share, "The quick model's suggestions are ready. Fine-tuning may improve on them.")
 
-    tested = _test_run(fitting, plan.tuned, recipe.effort != "thorough", part(progress, 0.15, 0.7, "Fine-tuning: "))
-    if not _better(tuned := fitting.judge(tested), verdict):
+    return _fine_tuned(fitting, recipe, verdict, progress) or store_quick(part(progress, 0.7, 1), last=True)
+
+
+def _fine_tuned(fitting: Fitting, recipe: Recipe, to_beat: Verdict, progress: Progress) -> StoredModel | None:
+    """None, with a note, if the quick model is to stay."""
+    from coding.models.hardware import bf16_is_faster
+
+    in_bf16 = bf16_is_faster() and recipe.settings.get("precision") != "full"
+    settings, afresh = forecast(fitting.coded, recipe, in_bf16).tuned, recipe.effort == "thorough"
+    try:
+        fetch(settings.encoder, part(progress, 0.15, 0.18))
+    except Unavailable:  # the quick model's encoder is here, and will do
+        settings = settings.changed(encoder=DEFAULT_ENCODER)
+    halfway = 0.5 if afresh else 0.7
+    tested = _test_run(fitting, settings, not afresh, part(progress, 0.18, halfway, "Fine-tuning: "))
+    if not _better(verdict := fitting.judge(tested), to_beat):
         fitting.notes.append("The fine-tuned model did worse on the held-out responses, so the quick model stays.")
-        return store_quick(part(progress, 0.7, 1), last=True)
-    final = type(tested).fit(
-        fitting.coded.data, plan.tuned, part(progress, 0.7, 0.9, "With the held-out responses: "), tested
-    )
-    return fitting.store("tuned", final, tuned, part(progress, 0.9, 1))
+        return None
+    step = part(progress, halfway, 0.9, "With the held-out responses: ")
+    final = type(tested).fit(fitting.coded.data, settings, step, None if afresh else tested)
+    del tested
+    return fitting.store("tuned", final, verdict, part(progress, 0.9, 1))
 
 
 def _slow_to_start(fitting: Fitting, plan: Forecast) -> bool:
@@ -97,8 +111,7 @@ def _have_encoder(fitting: Fitting, recipe: Recipe, plan: Forecast, progress: Pr
         fitting.notes.append(NOT_DOWNLOADED)
         return False
     try:
-        for name in {plan.encoder, plan.tuned.encoder if plan.fine_tunes else plan.encoder}:
-            fetch(name, progress)
+        fetch(plan.encoder, progress)
     except Unavailable:
         if recipe.settings.get("encoder"):
             raise

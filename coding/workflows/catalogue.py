@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from coding.domain.changes import successor
 from coding.domain.codebook import Code
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.groups import Group
@@ -78,7 +79,9 @@ def stored_models(database: Database, group: Group) -> list[StoredModel]:
 
 def _stored(database: Database, group: Group, row: models.ModelRow) -> StoredModel:
     about, folder = About.model_validate_json(row.about), model_files.folder_of(database.folder, row.folder)
-    return StoredModel(row.id, about, row.codes, folder, row.loaded_from, row.last_decision)
+    today = (code and successor(code, group.changes) for code in row.codes)
+    codes = tuple(code if code in group.codebook.ids else None for code in today)
+    return StoredModel(row.id, about, codes, folder, row.loaded_from, row.last_decision)
 
 
 def find_model(database: Database, group: Group, which: str | int | None = None) -> StoredModel:

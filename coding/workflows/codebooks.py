@@ -1,70 +1,156 @@
-"""Typing, importing and changing a group's codebook, and describing its questions."""
+"""Changing a group's codebook, each change in its history, and describing its questions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from coding.domain.codebook import Code, Codebook, code_key
+from coding.domain.changes import Change, Edit
+from coding.domain.codebook import Code, Codebook
+from coding.domain.decisions import Status
 from coding.domain.errors import SurveyCoderError, counted, listed
 from coding.domain.groups import Group
 from coding.domain.responses import Question
-from coding.domain.tokens import fold
-from coding.formats.cells import NO_CODE
-from coding.formats.tables import Table
-from coding.store import groups
+from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection, Database
+from coding.store.responses import Filter
+from coding.workflows.codebook_files import checked
+from coding.workflows.suggesting import follow_codebook
 
 
-def codes_in_table(table: Table) -> list[Code]:
-    def first_of(*names: str) -> str | None:
-        return next((column for name in names for column in table.columns if fold(column) == name), None)
-
-    names = table.values(first_of("name", "code name", "label", "code") or "name")
-    column = first_of("definition", "description")
-    definitions = table.values(column) if column else [""] * len(names)
-    for (number, _), name, definition in zip(table.rows, names, definitions, strict=True):
-        if definition.strip() and not name.strip():
-            raise SurveyCoderError(
-                f"Row {number} of “{table.name}” has a definition but no name. Give the code a name."
-            )
-    return _checked(
-        [Code(name, definition) for name, definition in zip(names, definitions, strict=True) if name.strip()]
-    )
-
-
-def codes_in_text(text: str) -> list[Code]:
-    """One code a line, with any definition after a tab or an equals sign; one with spaces round it goes first."""
-    codes = []
-    for line in filter(None, map(str.strip, text.splitlines())):
-        name, _, definition = line[1:].partition(next((mark for mark in ("\t", " = ") if mark in line), "="))
-        codes.append(Code(line[0] + name, definition))
-    return _checked(codes)
-
-
-def add_codes(database: Database, group: str | None, codes: Sequence[Code]) -> str:
-    """Add the new codes, give the known ones their new definitions, and say what was done."""
-    codes = _checked(codes)
+@contextmanager
+def _changing(database: Database, name: str | None) -> Iterator[tuple[Connection, Group]]:
+    """The group as it is inside the transaction. Final codes and suggestions then follow whatever was changed."""
     with database.write() as db:
-        before = groups.ensure(db, group)
-        after = merge_codes(db, before, codes)
-    changed = sum(old != new for old, new in zip(before.codebook, after, strict=False))
+        before = groups.ensure(db, name)
+        yield db, before
+        after = groups.get(db, before.id)
+        restructured = _structure(before) != _structure(after)
+        if restructured:
+            decisions.settle_again(db, after.id, after.changes)
+    if restructured or _rules(before.codebook) != _rules(after.codebook):
+        with suppress(SurveyCoderError):  # a damaged model is reported where it is used
+            follow_codebook(database, after.id)
+
+
+def _structure(group: Group) -> list[Change]:
+    return [change for change in group.changes if change.old or (change.new and change.undone)]
+
+
+def _rules(codebook: Codebook) -> tuple[bool, list[int]]:
+    return codebook.one_code, [code.id for code in codebook if code.exclusive]
+
+
+def add_codes(database: Database, group: str | None, given: Sequence[Code], coder: str = "") -> str:
+    """Add the new codes, fill in the known ones, and say what was done. A retired code comes back, whole."""
+    given = checked(given)
+    with _changing(database, group) as (db, before):
+        wanted, former = Codebook(tuple(given)), {code.id: code for code in codes.of_group(db, before.id, active=False)}
+        for change in (change for change in before.changes[::-1] if change.edit is Edit.RETIRE and not change.undone):
+            name = former[change.old[0]].name
+            if wanted.find(name) and not groups.get(db, before.id).codebook.find(name):
+                codes.undo(db, change)
+        after = take_in(db, groups.get(db, before.id), given, coder)
+    changed = len(set(before.codebook) - set(after))
     return f"{counted(len(after) - len(before.codebook), 'code')} added, {counted(changed, 'definition')} updated."
 
 
-def merge_codes(db: Connection, group: Group, codes: Sequence[Code]) -> Codebook:
-    for code in codes:
-        if (known := group.codebook.find(code.name)) is None:
-            groups.add_code(db, group.id, code)
-        elif code.definition:
-            groups.update_code(db, replace(known, definition=code.definition))
+def take_in(db: Connection, group: Group, given: Sequence[Code], coder: str = "") -> Codebook:
+    """A known code keeps whatever is not given anew."""
+    new, filled = [], []
+    for code in given:
+        if known := group.codebook.find(code.name):
+            fields = {key: value for key, value in vars(code).items() if value and key not in ("name", "id")}
+            filled.append(replace(known, **fields))
+        else:
+            new.append(code)
+    _describe(db, group, filled, group.codebook.one_code, coder)
+    if new:
+        ids = tuple(codes.add(db, group.id, code) for code in new)
+        codes.record(db, group.id, Change(Edit.ADD, f"Added {listed(c.name for c in new)}", (), ids, coder), Codebook())
+        checked(codes.of_group(db, group.id))
     return groups.get(db, group.id).codebook
 
 
-def edit_codes(database: Database, group: Group, edited: Sequence[Code]) -> None:
-    """New names and definitions, by id. Decisions and models follow a rename."""
-    with database.write() as db:
-        changes = {code.id: code for code in edited}
-        for code in _checked([changes.get(code.id, code) for code in groups.get(db, group.id).codebook]):
-            groups.update_code(db, code)
+def edit_codes(
+    database: Database, group: Group, edited: Sequence[Code], one_code: bool | None = None, coder: str = ""
+) -> None:
+    """New names, definitions and the rest, by id. Decisions and models follow a rename."""
+    with _changing(database, group.name) as (db, group):
+        _describe(db, group, edited, group.codebook.one_code if one_code is None else one_code, coder)
+
+
+def _describe(db: Connection, group: Group, edited: Sequence[Code], one_code: bool, coder: str) -> None:
+    by_id = {code.id: code for code in edited}
+    now = checked([by_id.get(code.id, code) for code in group.codebook]) if by_id else group.codebook
+    pairs = [(old, new) for old, new in zip(group.codebook, now, strict=True) if old != new]
+    said = [f"Renamed “{old.name}” to “{new.name}”" for old, new in pairs if old.name != new.name]
+    if others := [new.name for old, new in pairs if old.name == new.name]:
+        said.append(f"Edited {listed(others)}")
+    if one_code != group.codebook.one_code:
+        said.append("Set exactly one code for each response" if one_code else "Allowed several codes for a response")
+    if said:
+        before = Codebook(tuple(old for old, _ in pairs), group.codebook.one_code)
+        codes.record(db, group.id, Change(Edit.DESCRIBE, "; ".join(said), coder=coder), before)
+        codes.set_one_code(db, group.id, one_code)
+        for _, code in pairs:
+            codes.update(db, code)
+
+
+def merge(database: Database, group: Group, names: Sequence[str], into: str, coder: str = "") -> str:
+    with _changing(database, group.name) as (db, group):
+        sources = list(dict.fromkeys(map(group.code, names)))
+        if len(sources) < 2:
+            raise SurveyCoderError("A merge needs two codes or more. Choose another.")
+        kept = Codebook(tuple(sources)).find(into) or sources[0]
+        merged = replace(
+            kept,
+            name=into,
+            definition=" ".join(dict.fromkeys(code.definition for code in sources)),
+            examples=tuple(dict.fromkeys(text for code in sources for text in code.examples)),
+            exclusive=all(code.exclusive for code in sources),
+        )
+        summary = f"Merged {listed(code.name for code in sources)} into “{into.strip()}”"
+        return _replace(db, group, Change(Edit.MERGE, summary, coder=coder), sources, [merged])
+
+
+def split(database: Database, group: Group, name: str, into: Sequence[Code], coder: str = "") -> str:
+    with _changing(database, group.name) as (db, group):
+        source = group.code(name)
+        if len(into) < 2:
+            raise SurveyCoderError("A split needs two new codes or more. Name another.")
+        children = [replace(code, parent=code.parent or source.parent or source.name) for code in into]
+        summary = f"Split “{source.name}” into {listed(code.name for code in into)}"
+        return _replace(db, group, Change(Edit.SPLIT, summary, coder=coder), [source], children)
+
+
+def retire(database: Database, group: Group, name: str, coder: str = "") -> str:
+    with _changing(database, group.name) as (db, group):
+        code = group.code(name)
+        return _replace(db, group, Change(Edit.RETIRE, f"Retired “{code.name}”", coder=coder), [code], [])
+
+
+def _replace(db: Connection, group: Group, change: Change, old: Sequence[Code], new: Sequence[Code]) -> str:
+    if new:
+        new = checked([*(code for code in group.codebook if code not in old), *new])[-len(new) :]
+    ids = tuple(codes.add(db, group.id, code, in_place_of=old[0].id) for code in new)
+    codes.record(db, group.id, replace(change, old=tuple(code.id for code in old), new=ids), Codebook())
+    return f"{change.summary}."
+
+
+def undo_change(database: Database, group: Group) -> str:
+    """The latest that is not undone yet."""
+    with _changing(database, group.name) as (db, group):
+        change = next((change for change in reversed(group.changes) if not change.undone), None)
+        if change is None:
+            raise SurveyCoderError("The codebook has no change to undo.")
+        for code in (code for code in group.codebook if change.edit is Edit.ADD and code.id in change.new):
+            if given := responses.count(db, group.id, Filter(code=code.id, statuses=(Status.CODED, Status.DISPUTED))):
+                raise SurveyCoderError(
+                    f"“{code.name}” has been given to {counted(given, 'response')}, so adding it cannot be undone. "
+                    "Retire it instead, which keeps those decisions."
+                )
+        codes.undo(db, change)
+        return f"Undone: {change.summary}."
 
 
 def edit_questions(database: Database, group: Group, edited: Sequence[Question]) -> None:
@@ -74,18 +160,3 @@ def edit_questions(database: Database, group: Group, edited: Sequence[Question])
             attributes = tuple(dict.fromkeys(filter(None, map(str.strip, question.attributes))))
             name = group.question(question.name).name
             groups.update_question(db, group.id, Question(name, question.wording.strip(), attributes))
-
-
-def _checked(codes: Sequence[Code]) -> list[Code]:
-    codes = [Code(" ".join(code.name.split()), code.definition.strip(), code.id) for code in codes]
-    if not codes or not all(code.name for code in codes):
-        raise SurveyCoderError("A code needs a name. Type at least one, and leave none empty.")
-    seen: dict[str, str] = {}
-    for code in codes:
-        key = code_key(code.name)
-        if key == NO_CODE:
-            raise SurveyCoderError(f"“{NO_CODE}” stands for “no code applies” in exports. Choose another name.")
-        if key in seen:
-            raise SurveyCoderError(f"{listed([seen[key], code.name])} are the same code. Give each its own name.")
-        seen[key] = code.name
-    return codes

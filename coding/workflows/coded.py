@@ -11,7 +11,7 @@ from coding.domain.labels import NO, UNKNOWN, YES, Labels
 from coding.models.interface import TrainingSet
 from coding.store import decisions, responses
 from coding.store.database import Database
-from coding.store.responses import Filter
+from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.catalogue import cache_of
 
 FEWEST_CODED = 10
@@ -54,9 +54,9 @@ def read_coded(database: Database, group: Group) -> Coded:
         raise SurveyCoderError(f"The group “{group.name}” has no codes yet. Write or import a codebook first.")
     with database.read() as db:
         last_decision = decisions.latest_id(db)
-        coded = responses.entries(db, group.id, Filter(statuses=(Status.CODED, Status.DISPUTED)))
+        coded = responses.entries(db, group.id, Filter(statuses=(Status.CODED, Status.DISPUTED), by_people=True))
         entries = [entry for entry in coded if entry.standing.judged]
-        uncoded = responses.sample_of_answers(db, group.id, (Status.OPEN, Status.SKIPPED), _MOST_UNCODED)
+        uncoded = responses.answers(db, group.id, Filter(statuses=UNDECIDED), _MOST_UNCODED)
         corpus = responses.distinct_texts(db)
         texts = responses.count_answers(db, group.id)
     if not entries and not uncoded:

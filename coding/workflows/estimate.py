@@ -8,7 +8,7 @@ import numpy as np
 
 from coding.models.language import encoder_for
 from coding.models.settings import DEEPER_ENCODER, DEFAULT_ENCODER, TunedSettings
-from coding.models.tuned.plan import Plan
+from coding.models.tuned.plan import Plan, encoder_to_tune, usual_epochs
 from coding.models.weights import MEGABYTES, on_this_computer, work_per_token
 from coding.workflows.coded import Coded
 from coding.workflows.recipe import Recipe
@@ -40,7 +40,7 @@ class Forecast:
             if not on_this_computer(n)
         ]
         size = f" ({sum(MEGABYTES[name] for name in names)} MB)" if set(names) <= set(MEGABYTES) else ""
-        return f"It first downloads a language model from huggingface.co, once{size}." * bool(names)
+        return f"It first downloads the language models that it needs from huggingface.co, once{size}." * bool(names)
 
     def __str__(self) -> str:
         low, high = self.seconds
@@ -53,21 +53,28 @@ class Forecast:
         return f"Training will take {took}. {self.download}".strip()
 
 
-def forecast(coded: Coded, recipe: Recipe) -> Forecast:
+def forecast(coded: Coded, recipe: Recipe, in_bf16: bool = True) -> Forecast:
     data, texts, thorough = coded.data, coded.texts, recipe.effort == "thorough"
     sample = [response.text for response in (*data.responses, *data.uncoded)]
     encoder = recipe.settings.get("encoder") or encoder_for(list(dict.fromkeys(sample)))
-    deeper = DEEPER_ENCODER if thorough and encoder == DEFAULT_ENCODER and "encoder" not in recipe.settings else encoder
-    tuned = TunedSettings().changed(**recipe.settings | {"encoder": deeper})
+    deeper = (
+        DEEPER_ENCODER if thorough and encoder == DEFAULT_ENCODER else encoder_to_tune(encoder, data.responses, in_bf16)
+    )
+    tuned = TunedSettings().changed(**recipe.settings | {"encoder": recipe.settings.get("encoder") or deeper})
     fine_tunes = recipe.effort != "quick" and coded.enough and coded.different >= FEWEST_TO_TUNE
 
     tokens = float(np.mean([len(text) for text in set(sample)])) / _CHARACTERS_A_TOKEN + 2
     work = texts * work_per_token(encoder)
     if fine_tunes:
         rows = coded.different + len(data.codebook)
-        first = Plan.of(tested := round(rows * 0.8), tested, tuned.epochs, 1.5 if thorough else 1)
-        tuned = tuned.changed(epochs=first.epochs) if thorough else tuned
-        passes = 3.3 * (first.rows_read + Plan.of(rows, rows - tested, tuned.epochs).rows_read)
+        tested = round(rows * 0.8)
+        epochs = tuned.epochs or usual_epochs(
+            tuned.encoder, data.responses[: round(0.8 * len(data))], len(data.codebook)
+        )
+        if thorough and epochs < 4 and not tuned.epochs:
+            tuned, epochs = tuned.changed(epochs=4), 4
+        plans = Plan.of(tested, tested, epochs), Plan.of(rows, rows - tested * (not thorough), epochs)
+        passes = 3.3 * sum(plan.rows_read for plan in plans)
         work += (passes + texts + rows / 5) * work_per_token(tuned.encoder)
     encoding = work * tokens / (_SHARE_OF_PEAK * _operations_a_second())
     besides = 8 + min(coded.different, 20_000) / 300 + texts / 2000

@@ -15,7 +15,7 @@ from coding.formats.bundled import ASSETS
 from coding.formats.cells import join_names
 from coding.formats.tables import Table, read_table
 from coding.store.database import Database
-from coding.workflows.codebooks import codes_in_table
+from coding.workflows.codebook_files import codes_in_table
 from coding.workflows.columns import Columns
 from coding.workflows.importing import ImportSummary, deliver
 from coding.workflows.parsing import Coding, Delivery, Incoming, parse

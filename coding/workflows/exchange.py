@@ -20,7 +20,7 @@ from coding.models.weights import fetch
 from coding.store import groups, model_files
 from coding.store.database import Database
 from coding.workflows.catalogue import StoredModel, cache_of
-from coding.workflows.codebooks import merge_codes
+from coding.workflows.codebooks import take_in
 from coding.workflows.suggesting import publish
 
 
@@ -32,7 +32,7 @@ def load_model_file(
         predictor = _unpacked(name, file, draft, cache_of(database), part(progress, 0, 0.2))
         if not group.codebook:
             with database.write() as db:
-                merge_codes(db, group, predictor.suggester.codebook.codes)
+                take_in(db, group, predictor.suggester.codebook.codes)
                 group = groups.get(db, group.id)
         codes = _matched(group, [code.name for code in predictor.about.codes])
         if not any(codes):

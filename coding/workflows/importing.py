@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from coding.domain.codebook import Codebook, code_key
-from coding.domain.decisions import Action, Decision, Source, Standing, Status, in_force, settle
+from coding.domain.decisions import Action, Decision, Source, Standing, Status, in_force
 from coding.domain.errors import SurveyCoderError, counted, listed
 from coding.domain.progress import Progress, part, silent
 from coding.domain.responses import Question
+from coding.domain.settling import settle
 from coding.domain.tokens import fold
 from coding.formats.tables import Table
-from coding.store import decisions, groups, responses
+from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection, Database
-from coding.workflows.codebooks import merge_codes
+from coding.workflows.codebooks import take_in
 from coding.workflows.columns import Columns
 from coding.workflows.parsing import Coding, Delivery, Incoming, parse
 
@@ -78,8 +79,12 @@ class _Importer:
     def __init__(self, db: Connection, delivery: Delivery, coder: str) -> None:
         self.db, self.delivery, self.coder = db, delivery, coder
         self.group = groups.ensure(db, delivery.group, delivery.about)
-        codebook = merge_codes(db, self.group, delivery.codes)
-        self.code_ids = {code_key(code.name): code.id for code in codebook}
+        # A file may still use a code that has been merged, split or retired since. Its codes then carry over too.
+        gone = {code for change in self.group.changes if not change.undone for code in change.old}
+        former = Codebook(tuple(code for code in codes.of_group(db, self.group.id, active=False) if code.id in gone))
+        present = [code for code in delivery.codes if self.group.codebook.find(code.name) or not former.find(code.name)]
+        codebook = take_in(db, self.group, present, coder)
+        self.code_ids = {code_key(code.name): code.id for code in (*former, *codebook)}
         self.whole_codebook = frozenset(codebook.ids)
         self.question_ids = {fold(asked.name): key for key, asked in groups.questions(db, self.group.id).items()}
         new_codes = list(codebook.names[len(self.group.codebook) :])
@@ -121,7 +126,7 @@ class _Importer:
                     "or into another group. Nothing was imported."
                 )
             responses.replace_text(self.db, key, response)
-            decisions.append(self.db, Decision(key, Action.REOPEN, reason=text, imported=True))
+            decisions.append(self.db, Decision(key, Action.REOPEN, reason=text, imported=True), self.group.changes)
             self.summary.changed.append((response.id, text, response.text))
         return key
 
@@ -131,13 +136,14 @@ class _Importer:
         log = decisions.log(self.db, key)
         earlier: list[Decision | Standing] = [d for d in in_force(log) if d.imported and d.coder == self.coder]
         del earlier[:-1]
-        if log and not self.coder and (standing := settle(log, blank=False)).decided:
+        if log and not self.coder and (standing := settle(log, False, self.group.changes)).decided:
             earlier.append(standing)  # our own export, come back
         # A list of names says nothing new about codes that were added since it was first imported.
         if any(known.codes == given and (coding.judged is None or known.judged >= judged) for known in earlier):
             return
         source = Source.BLIND if self.coder else Source.IMPORTED
-        now = decisions.append(self.db, Decision(key, Action.CODE, given, judged, self.coder, source, imported=True))
+        decision = Decision(key, Action.CODE, given, judged | given, self.coder, source, imported=True)
+        now = decisions.append(self.db, decision, self.group.changes)
         self.summary.coded += 1
         self.summary.disputed += now.status is Status.DISPUTED
 

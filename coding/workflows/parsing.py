@@ -95,11 +95,11 @@ def _with_gaps(table: Table, columns: Columns, notes: list[str]) -> Table:
 
 def _without_suggestions(table: Table, codings: list[Coding | None], notes: list[str]) -> list[Coding | None]:
     """Or a model would learn from, and be tested on, its own guesses."""
-    guessed = [source == Source.SUGGESTED for source in table.values("source")]
+    guessed = [source in (Source.SUGGESTED, Source.AUTOMATIC, Source.PROPAGATED) for source in table.values("source")]
     if count := sum(guess and coding is not None for guess, coding in zip(guessed, codings, strict=True)):
         notes.append(
-            f"The codes of {counted(count, 'row')} were only suggested, so they were left out. Where a person has "
-            "checked a row, clear its cell under “source” and import again."
+            f"The codes of {counted(count, 'row')} were only suggested or copied, so they were left out. Where a "
+            "person has checked a row, clear its cell under “source” and import again."
         )
     return [None if guess else coding for guess, coding in zip(guessed, codings, strict=True)]
 

@@ -1,33 +1,45 @@
-"""Recording what a coder decides, and choosing what to show next."""
+"""Recording what a coder decides."""
 
+import uuid
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from coding.domain.decisions import Action, Decision, Source, Status, opinions, settle
+from coding.domain.codebook import Code
+from coding.domain.decisions import Action, Decision, Source, Status
 from coding.domain.errors import Rejected, SurveyCoderError
 from coding.domain.groups import Group
-from coding.store import decisions, responses
+from coding.domain.settling import opinions, settle
+from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection, Database
-from coding.store.responses import Entry, Filter
+from coding.store.responses import UNDECIDED, Filter
+from coding.workflows.codebook_files import checked
+from coding.workflows.codebooks import take_in
 
 
-def queue(db: Connection, group: Group, limit: int) -> list[Entry]:
-    """Unread responses in import order, then disputes, then those skipped longest ago."""
-    waiting: list[Entry] = []
-    for status in (Status.OPEN, Status.DISPUTED, Status.SKIPPED):
-        only, room = Filter(statuses=(status,)), limit - len(waiting)
-        waiting += responses.entries(db, group.id, only, room, by_last_decision=status is not Status.OPEN)
-    return waiting
+@dataclass(frozen=True)
+class Made:
+    """A decision, and what the coder asked for with it."""
+
+    decision: Decision
+    propagate: bool = False
+    """Copy it to identical answers that no person has decided."""
+    new_codes: tuple[str, ...] = ()
+    """Names to give too, added to the codebook if need be."""
+    one_question: bool = False
+    """It answers for some codes only, on a response that is coded already."""
 
 
-def record(database: Database, group: Group, made: Sequence[Decision]) -> list[str]:
+def record(database: Database, group: Group, made: Sequence[Made]) -> list[str]:
     """Commit the decisions, and return what their coder should be told. A request that is there already is not
     written again."""
     notices = []
     with database.write() as db:
-        for decision in made:
+        group = groups.get(db, group.id)
+        ever = {*group.codebook.ids, *(code.id for code in codes.of_group(db, group.id, active=False))}
+        for one in made:
+            decision = replace(one.decision, request=one.decision.request or uuid.uuid4().hex)
             entry = next(responses.entries(db, group.id, Filter(keys=(decision.response,))), None)
-            if entry is None or not decision.codes <= decision.judged <= set(group.codebook.ids):
+            if entry is None or not decision.codes <= decision.judged <= ever:
                 raise Rejected("A decision was not saved: its response or one of its codes is not in the group.")
             if not decision.coder.strip():
                 raise Rejected("A decision needs the name of its coder. Give one.")
@@ -36,15 +48,54 @@ def record(database: Database, group: Group, made: Sequence[Decision]) -> list[s
             if decision.request in requests:
                 log = log[: requests.index(decision.request)]
             else:
-                decisions.append(db, replace(decision, source=_source(decision, log)))
-                if any(other.action is Action.REOPEN for other in _unseen(decision, log)):  # made on the old text
-                    decisions.append(db, Decision(decision.response, Action.UNDO, undoes=decision.request))
+                if one.new_codes:
+                    group, decision = _with_new_codes(db, group, decision, one.new_codes)
+                    ever |= decision.codes
+                _write(db, group, replace(one, decision=decision), log)
             if decision.action is Action.CODE and _overtaken(decision, log):
                 notices.append(
                     f"Response {entry.response.id} was changed elsewhere while you had it open. Both decisions are "
                     "in its history; check it under Responses."
                 )
     return notices
+
+
+def _with_new_codes(db: Connection, group: Group, decision: Decision, names: Sequence[str]) -> tuple[Group, Decision]:
+    try:
+        for name in names:
+            take_in(db, group, checked([Code(name)]), decision.coder)
+            group = groups.get(db, group.id)
+    except SurveyCoderError as error:
+        raise Rejected(str(error)) from None
+    new = frozenset(map(group.code_id, names))
+    return group, replace(decision, codes=decision.codes | new, judged=decision.judged | new)
+
+
+def _write(db: Connection, group: Group, made: Made, log: Sequence[Decision]) -> None:
+    decision = made.decision
+    decisions.append(db, replace(decision, source=_source(group, decision, log)), group.changes)
+    if any(other.action is Action.REOPEN for other in _unseen(decision, log)):  # made on the old text
+        decisions.append(db, Decision(decision.response, Action.UNDO, undoes=decision.request), group.changes)
+    elif decision.action is Action.UNDO:
+        for other in decisions.rest_of_batch(db, decision.undoes):
+            undo = Decision(
+                other.response, Action.UNDO, coder=decision.coder, source=other.source, undoes=other.request
+            )
+            decisions.append(db, replace(undo, batch=decision.request), group.changes)
+    elif decision.action is Action.CODE:
+        copy = Decision(0, Action.CODE, decision.codes, decision.judged, decision.coder, Source.PROPAGATED)
+        for key in _to_copy_to(db, made):
+            decisions.append(db, replace(copy, response=key, batch=decision.batch or decision.request), group.changes)
+
+
+def _to_copy_to(db: Connection, made: Made) -> list[int]:
+    """A copy never outranks a person's own judgement, so one further answer can go to every coded twin."""
+    if not made.propagate:
+        return []
+    twins = responses.identical(db, made.decision.response)
+    if made.one_question:
+        return [key for key, status, _ in twins if status is Status.CODED]
+    return [key for key, status, source in twins if status in UNDECIDED or source is Source.PROPAGATED]
 
 
 def _unseen(decision: Decision, log: Sequence[Decision]) -> Sequence[Decision]:
@@ -57,25 +108,43 @@ def _unseen(decision: Decision, log: Sequence[Decision]) -> Sequence[Decision]:
 
 def _overtaken(decision: Decision, log: Sequence[Decision]) -> bool:
     return any(
-        other.action is Action.REOPEN or (other.action is Action.CODE and other.codes != decision.codes)
+        other.action is Action.REOPEN
+        or (other.action is Action.CODE and other.source is not Source.PROPAGATED and _differ(other, decision))
         for other in _unseen(decision, log)
     )
 
 
-def _source(decision: Decision, log: Sequence[Decision]) -> Source | None:
+def _differ(one: Decision, other: Decision) -> bool:
+    return one.codes & other.judged != other.codes & one.judged
+
+
+def _source(group: Group, decision: Decision, log: Sequence[Decision]) -> Source | None:
     if decision.action is not Action.CODE:
         return None
     seen = [] if decision.after is None or _overtaken(decision, log) else log
-    others = [view for coder, view in opinions(seen).items() if coder != decision.coder]
-    before = settle(seen, blank=False)
-    overrules = any(view.coder and view.codes != decision.codes & view.judged for view in others)
-    if overrules or before.status is Status.DISPUTED or before.source is Source.ADJUDICATED:
+    views = [(coder, view) for coder, view in opinions(seen, group.changes).items() if view.judged & decision.judged]
+    others, before = [view for coder, view in views if coder != decision.coder], settle(seen, False, group.changes)
+    overrules = any(view.coder and _differ(view, decision) for view in others)
+    if overrules or (views and (before.status is Status.DISPUTED or before.source is Source.ADJUDICATED)):
         return Source.ADJUDICATED
     if decision.suggestion is not None:
         return Source.ACCEPTED if decision.codes == decision.suggestion else Source.CORRECTED
-    if others or (before.source and before.source.assisted):
-        return Source.ACCEPTED if decision.codes == before.codes else Source.CORRECTED
+    if others or (before.judged & decision.judged and before.source not in (Source.BLIND, Source.IMPORTED)):
+        return Source.ACCEPTED if decision.codes == before.codes & decision.judged else Source.CORRECTED
     return Source.BLIND
+
+
+def record_batch(database: Database, group: Group, made: Sequence[Made]) -> list[str]:
+    """One undo takes them all back."""
+    first = uuid.uuid4().hex
+    return record(
+        database,
+        group,
+        [
+            replace(one, decision=replace(one.decision, request=first * (i == 0), batch=first))
+            for i, one in enumerate(made)
+        ],
+    )
 
 
 def undo_last(database: Database, group: Group, coder: str) -> None:
@@ -83,4 +152,10 @@ def undo_last(database: Database, group: Group, coder: str) -> None:
         latest = decisions.undoable(db, group.id, coder, 1)
     if not latest:
         raise SurveyCoderError(f"“{coder}” has no decision to undo in this group.")
-    record(database, group, [Decision(latest[0].response, Action.UNDO, coder=coder, undoes=latest[0].request)])
+    record(database, group, [Made(Decision(latest[0].response, Action.UNDO, coder=coder, undoes=latest[0].request))])
+
+
+def recently_accepted(db: Connection, group: Group, coder: str, most: int = 50) -> tuple[int, int]:
+    """Of this coder's latest decisions on a suggestion: how many took it unchanged, and how many there were."""
+    made = [d for d in decisions.undoable(db, group.id, coder, most) if d.suggestion is not None and d.source]
+    return sum(decision.codes == decision.suggestion for decision in made), len(made)

@@ -94,7 +94,7 @@ def publish(
 ) -> StoredModel:
     """Make a drafted model the active one, with all its suggestions. Until the last moment, nothing has changed."""
     suggestions = predict(database, group, predictor, progress)
-    ids = tuple(code and code.id for code in predictor.suggester.codes)
+    ids = tuple(code.id if code else None for code in predictor.suggester.codes)
     replaces = predictor.about.kind == "quick" and not loaded_from
     replaced = [model for model in stored_models(database, group) if model.replaceable and replaces]
     with database.write() as db:

@@ -24,7 +24,7 @@ from coding.models.tuned.model import TunedModel
 from coding.models.weights import fetch
 from coding.stats.metrics import sample_f1
 
-EPOCHS = 5
+EPOCHS = 4
 
 
 def split(folder, name, coded=None):

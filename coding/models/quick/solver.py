@@ -4,6 +4,7 @@ Newton's method in the dual (Rasmussen and Williams, 2006, algorithm 3.1), with 
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from scipy.special import expit
 
 from coding.domain.progress import Progress
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 Kernel = Callable[[Floats], Floats]
 
 _LARGEST_STORED = 5000  # rows; 100 MB

@@ -1,4 +1,4 @@
-"""The fine-tuned model. With few coded responses, the quick model's log-odds are added to its own."""
+"""The fine-tuned model. A quick model's log-odds are added to the network's: it is better at exact words."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from coding.domain.explanation import Explanation, Unit
 from coding.domain.labels import Probabilities
@@ -17,19 +17,19 @@ from coding.domain.responses import Response
 from coding.domain.tokens import split_words, text_key
 from coding.models.cache import Cache
 from coding.models.embeddings import Embeddings
+from coding.models.hardware import bf16_is_faster
 from coding.models.interface import TrainingSet
 from coding.models.language import encoder_for
 from coding.models.quick.model import QuickModel
 from coding.models.reader import Reader, batches_of, pretrained_reader, windows_of
-from coding.models.settings import QuickSettings, TunedSettings
+from coding.models.settings import DEEPER_ENCODER, DEFAULT_ENCODER, QuickSettings, TunedSettings
 from coding.models.storage import load_parts, save_parts
 from coding.models.tuned.network import NEVER, Network, traits_of
-from coding.models.tuned.plan import FEW_ROWS, Plan
+from coding.models.tuned.plan import FEW_ROWS, Plan, encoder_to_tune, usual_epochs
 from coding.models.tuned.training import Examples, start_from_codebook, train
 from coding.models.weights import fetch
 
-_ALONE, _BESIDE, _QUICK = 0.8, 0.45, 0.35  # what the network's and the quick model's log-odds count for
-_MANY_TOKENS = 100_000  # for fewer, bf16 would save seconds, and make a probability depend a little on its batch
+_MANY_TOKENS = 40_000  # for fewer, bf16 would save seconds, and make a probability depend a little on its batch
 
 
 @dataclass(eq=False)
@@ -39,7 +39,7 @@ class TunedModel:
     network: Network
     learnt: NDArray[np.int64]
     """For each coded response that it has been trained on: the key of its answer, and of that with its labels."""
-    quick: QuickModel | None
+    quick: QuickModel
 
     @classmethod
     def fit(
@@ -53,12 +53,17 @@ class TunedModel:
             network = Network(previous.network.reader.twin(), len(data.codebook), previous.network.traits)
             network.load_state_dict(previous.network.state_dict())
         else:
-            name = settings.encoder or encoder_for([response.text for response in (*rows.responses, *data.uncoded)])
+            name = settings.encoder or encoder_to_tune(
+                encoder_for([r.text for r in (*rows.responses, *data.uncoded)]), rows.responses, bf16_is_faster()
+            )
             fetch(name, part(progress, 0, 0.02))
             reader = pretrained_reader(name).twin()
             # Wider and deeper encoders need smaller steps.
-            usual = 3e-4 * min(384 / reader.width, 2) ** 2 * (6 / reader.network.config.num_hidden_layers) ** 0.5
+            usual = 2.5e-4 * min(384 / reader.width, 2) ** 1.5 * (6 / reader.network.config.num_hidden_layers) ** 0.8
             settings = settings.changed(encoder=name, learning_rate=settings.learning_rate or round(usual, 6))
+            settings = settings.changed(
+                epochs=settings.epochs or usual_epochs(name, rows.responses, len(data.codebook))
+            )
             traits = dict.fromkeys(trait for question in data.questions for trait in traits_of(question))
             network = Network(reader, len(data.codebook), list(traits) * (len(data.questions) > 1))
 
@@ -68,14 +73,14 @@ class TunedModel:
             fresh[: len(rows)], fresh[len(rows) :] = ~np.isin(keys[:, 1], previous.learnt[:, 1]), False
         else:
             start_from_codebook(network, examples, rows, Embeddings.of(settings.encoder, data.cache))
-        plan = Plan.of(len(fresh), int(fresh.sum()), settings.epochs)
+        plan = Plan.of(len(fresh), int(fresh.sum()), settings.epochs or 0)
         if plan.steps:
             rate, in_bf16 = settings.learning_rate or 0, settings.precision == "auto"
             train(network, examples, fresh, plan, rate, in_bf16, settings.seed, part(progress, 0.02, 0.96))
-        quick = None
-        if previous.quick if previous else len(rows) < FEW_ROWS:  # as before, or the calibration would not carry over
-            plain = QuickSettings(seed=settings.seed, encoder=settings.encoder)
-            quick = QuickModel.fit(data, plain, part(progress, 0.96, 1))
+        frozen = DEFAULT_ENCODER if settings.encoder == DEEPER_ENCODER else settings.encoder
+        beside = QuickSettings(seed=settings.seed, encoder=frozen, embeddings=len(rows) < FEW_ROWS)
+        # As before, or the calibration would not carry over.
+        quick = QuickModel.fit(data, previous.quick.settings if previous else beside, part(progress, 0.96, 1))
         earlier = previous.learnt[~np.isin(previous.learnt[:, 0], keys[:, 0])] if previous else keys[:0]
         return cls(data.codebook.names, settings, network, np.vstack([keys, earlier]), quick)
 
@@ -87,8 +92,9 @@ class TunedModel:
         return float(np.isin(_keys(data.distinct()[0])[:, 1], self.learnt[:, 1], invert=True).mean())
 
     @property
-    def _share(self) -> float:
-        return _BESIDE if self.quick else _ALONE
+    def _shares(self) -> tuple[float, float]:
+        """What the network's and the quick model's log-odds count for."""
+        return (0.47, 0.35) if self.quick.embeddings else (0.65, 0.28)
 
     @torch.inference_mode()
     def log_odds(self, responses: Sequence[Response], in_bf16: bool | None = None) -> NDArray[np.float64]:
@@ -104,7 +110,8 @@ class TunedModel:
         for batch in batches_of(windows):
             owners = [window.row for window in batch]
             np.logaddexp.at(log_odds, owners, self.network(batch, asked[owners], in_bf16).cpu().numpy())
-        return np.asarray(self._share * log_odds + (_QUICK * self.quick.log_odds(distinct) if self.quick else 0))[which]
+        own, other = self._shares
+        return np.asarray(own * log_odds + other * self.quick.log_odds(distinct))[which]
 
     def probabilities(self, responses: Sequence[Response]) -> Probabilities:
         return np.asarray(expit(self.log_odds(responses)))
@@ -121,10 +128,9 @@ class TunedModel:
             for window, positions in zip(batch, read, strict=True) if words else ():
                 own = positions[len(reader.opening) :][: len(window.tokens)]
                 np.logaddexp.at(by_word, owners[window.start :][: len(own)], own)
-        by_word, whole = self._share * by_word.T, self._share * whole
-        if self.quick:
-            by_word += _QUICK * self.quick.explain(response).values
-            whole += _QUICK * self.quick.log_odds([response])[0]
+        (network, other), quick = self._shares, self.quick.explain(response)
+        by_word = network * by_word.T + other * quick.values
+        whole = network * whole + other * logit(quick.probabilities.clip(1e-300, 1 - 1e-16))
         by_word += (whole - by_word.max(axis=1, initial=NEVER))[:, None]
         return Explanation(response.text, words, self.codes, expit(whole), expit(by_word), Unit.PROBABILITY)
 
@@ -147,14 +153,14 @@ class TunedModel:
         inputs = embedded.detach()[None]
         blank = inputs * ~reader.worded(real)[..., None]
         owners, values = reader.owners(response.text, explanation.words), np.zeros_like(explanation.values)
-        exact = _QUICK * self.quick.explain(response).values if self.quick else np.zeros_like(values)
+        exact = self._shares[1] * self.quick.explain(response).values
         for code in map(self.codes.index, codes if explanation.words else ()):
             found = IntegratedGradients(log_odds).attribute(
                 inputs, blank, target=code, n_steps=24, internal_batch_size=max(1, 1024 // real.numel())
             )
             for window, positions in zip(windows, found[0].sum(dim=2).detach().cpu().numpy(), strict=True):
                 own = positions[len(reader.opening) :][: len(window.tokens)]
-                np.add.at(values[code], owners[window.start :][: len(own)], self._share * own)
+                np.add.at(values[code], owners[window.start :][: len(own)], self._shares[0] * own)
             values[code] += exact[code]
         return replace(explanation, values=values, unit=Unit.ATTRIBUTION)
 
@@ -162,9 +168,8 @@ class TunedModel:
         self.network.reader.save(folder)
         facts = {"codes": self.codes, "settings": self.settings.model_dump(), "traits": self.network.traits}
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
-        save_parts(folder, facts | {"quick": self.quick is not None}, arrays | {"learnt": self.learnt})
-        if self.quick:
-            self.quick.save(folder, "quick-")
+        save_parts(folder, facts, arrays | {"learnt": self.learnt})
+        self.quick.save(folder, "quick-")
 
     @classmethod
     def load(cls, folder: Path, cache: Cache | None = None) -> Self:
@@ -172,7 +177,7 @@ class TunedModel:
         learnt = arrays.pop("learnt")
         network = Network(Reader.open(str(folder), use_safetensors=True), len(facts["codes"]), facts["traits"])
         network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
-        quick = QuickModel.load(folder, cache, "quick-") if facts["quick"] else None
+        quick = QuickModel.load(folder, cache, "quick-")
         return cls(tuple(facts["codes"]), TunedSettings(**facts["settings"]), network, learnt, quick)
 
 

@@ -19,10 +19,10 @@ from coding.models.neural import warm_up_and_decay
 from coding.models.quick.likeness import descriptions_of
 from coding.models.reader import Tokens, windows_of
 from coding.models.tuned.network import Network, by_row
-from coding.models.tuned.plan import Plan
+from coding.models.tuned.plan import BATCH_SIZE, Plan
 
 _HEAD_RATE, _TRAIT_RATE = 5e-3, 2e-3
-_MOST_PADDING, _MOST_TOKENS = 150, 1500  # in one pass; a batch with more is read in several
+_MOST_PADDING, _MOST_TOKENS = 120, 900  # in one pass; a batch with more is read in several
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,12 +99,12 @@ def train(
     network.train()  # the head only: the encoder's own dropout costs a fifth of the time, and adds no accuracy
     for epoch in range(plan.epochs):
         rows = np.append(np.flatnonzero(fresh), random.permutation(np.flatnonzero(~fresh))[: plan.replayed])
-        for batch in training_batches(lengths[rows].tolist(), plan.batch_size, random):
+        for batch in training_batches(lengths[rows].tolist(), BATCH_SIZE, random, blur=1.07):
             progress(step / plan.steps, f"Epoch {epoch + 1} of {plan.epochs}")
             for some in _passes(rows[batch].tolist(), lengths):
                 with torch.autocast(device().type, torch.bfloat16, enabled=in_bf16):
                     log_odds = examples.log_odds(network, some)
-                (_loss(log_odds, examples.targets[some], examples.weights[some]) / plan.batch_size).backward()
+                (_loss(log_odds, examples.targets[some], examples.weights[some]) / BATCH_SIZE).backward()
             if not nn.utils.clip_grad_norm_(trained, 1.0, foreach=device().type != "mps").isfinite():
                 raise Diverged
             optimiser.step()

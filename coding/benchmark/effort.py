@@ -1,0 +1,73 @@
+"""How well the product spends a coder's attention: its queue, its second look, and its themes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from coding.benchmark.replay import replay
+from coding.benchmark.results import Cell, Result
+from coding.benchmark.surveys import Rows, scratch_project
+from coding.domain.labels import NO, YES
+from coding.domain.tokens import fold
+from coding.formats.anes import CodedSurvey
+from coding.models.cache import Cache
+from coding.models.interface import TrainingSet
+from coding.workflows.second_look import find_doubts
+from coding.workflows.themes import find_themes
+
+ALTERED = 0.05
+
+
+def _replayed(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
+    everything = TrainingSet(survey.responses, survey.labels, survey.codebook, cache=cache)
+    training, held_out = (everything.take(np.flatnonzero(rows)) for rows in (~test, test))
+    curve = replay(training, held_out, cell.model == "replay-teach", cell.seed)
+    return Result(cell, {"sample_f1": curve[-1][1], "macro_f1": curve[-1][2]}, curve=curve)
+
+
+def _second_look(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
+    """A third of the altered decisions lose a code, a third gain one, and a third have one swapped for another.
+
+    Gained codes are drawn by how common they are, which hides them better than an even draw would.
+    """
+    random, labels = np.random.default_rng(cell.seed), survey.labels.copy()
+    altered = random.permutation(len(labels))[: round(ALTERED * len(labels))]
+    for turn, row in enumerate(altered):
+        given, chances = np.flatnonzero(labels[row] == YES), (survey.labels == YES).mean(axis=0) * (labels[row] == NO)
+        if turn % 3 != 1 and len(given):
+            labels[row, random.choice(given)] = NO
+        if turn % 3 != 0 or not len(given):
+            labels[row, random.choice(len(chances), p=chances / chances.sum())] = YES
+    with scratch_project(replace(survey, labels=labels), np.ones(len(labels), dtype=bool)) as project:
+        doubts = find_doubts(project.database, project.group)
+    caught = np.isin(altered, [doubt.key - 1 for doubt in doubts[: len(altered)]])
+    kinds = {name: float(caught[turn::3].mean()) for turn, name in enumerate(("lost", "gained", "swapped"))}
+    return Result(cell, {"caught": float(caught.mean()), "altered": len(altered)} | kinds)
+
+
+def _themes(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
+    """The peer is fitted to every response and to each distinct one, and the better counts."""
+    from sklearn.cluster import KMeans
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.metrics import adjusted_mutual_info_score
+
+    with scratch_project(survey, np.zeros(len(test), dtype=bool)) as project:
+        found = find_themes(project.database, project.group, with_map=False)
+    texts = [fold(response.text) for response in survey.responses]
+    single = [row for row in np.flatnonzero((survey.labels == YES).sum(axis=1) == 1) if texts[row] in found.theme_of]
+    truth, peers = survey.labels[single].argmax(axis=1), []
+    for fitted_to in (texts, sorted(set(texts))):
+        words = TfidfVectorizer(stop_words="english", sublinear_tf=True).fit(fitted_to)
+        means = KMeans(len(found.themes), n_init=4, random_state=cell.seed).fit(words.transform(fitted_to))
+        peers.append(adjusted_mutual_info_score(truth, means.predict(words.transform([texts[row] for row in single]))))
+    ours = adjusted_mutual_info_score(truth, [found.theme_of[texts[row]] for row in single])
+    return Result(cell, {"ours": ours, "peer": max(peers), "themes": len(found.themes), "responses": len(single)})
+
+
+STUDIES: dict[str, Callable[[CodedSurvey, Rows, Cell, Cache], Result]] = {
+    "replay-teach": _replayed,
+    "replay-random": _replayed,
+    "second-look": _second_look,
+    "themes": _themes,
+}

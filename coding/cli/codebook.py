@@ -1,0 +1,127 @@
+"""Commands that build and change a codebook, and that show what to read next."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from coding.cli.shared import Folder, GroupName, open_project, progress_bar, say
+
+CodeName = Annotated[str, typer.Argument(metavar="CODE", help="A code's name.")]
+
+
+def import_codebook(
+    project: Folder, file: Annotated[Path, typer.Argument(help="A CSV or Excel file.")], group: GroupName = None
+) -> None:
+    """Add codes from a file with the column name, and any of definition, number, parent, examples and exclusive."""
+    say(open_project(project, create=True).import_codebook(file, group=group))
+
+
+def export(project: Folder, out: Annotated[Path, typer.Argument(help="A .csv file.")], group: GroupName = None) -> None:
+    """Write the codebook to a file."""
+    open_project(project).export_codebook(out, group=group)
+    say(f"Wrote {out}.")
+
+
+def edit(
+    project: Folder,
+    code: CodeName,
+    name: Annotated[str | None, typer.Option(help="Its new name.")] = None,
+    definition: str | None = None,
+    number: str | None = None,
+    parent: Annotated[str | None, typer.Option(help="Its category.")] = None,
+    example: Annotated[list[str] | None, typer.Option(help="A phrase that it applies to; may be repeated.")] = None,
+    exclusive: Annotated[bool | None, typer.Option(help="Never suggested with another code.")] = None,
+    group: GroupName = None,
+) -> None:
+    """Rename or describe a code."""
+    open_project(project).edit_code(
+        code,
+        name=name,
+        definition=definition,
+        number=number,
+        parent=parent,
+        examples=example,
+        exclusive=exclusive,
+        group=group,
+    )
+
+
+def one_code(
+    project: Folder,
+    off: Annotated[bool, typer.Option("--off", help="Allow several again.")] = False,
+    group: GroupName = None,
+) -> None:
+    """Suggest exactly one code for each response."""
+    open_project(project).require_one_code(not off, group=group)
+
+
+def merge(
+    project: Folder,
+    codes: Annotated[list[str], typer.Argument(help="Two or more.")],
+    into: Annotated[str, typer.Option(metavar="NAME", help="The merged code's name.")],
+    group: GroupName = None,
+) -> None:
+    """Make one code of several. A response has it if it had any of them."""
+    say(open_project(project).merge_codes(codes, into, group=group))
+
+
+def split(
+    project: Folder,
+    code: CodeName,
+    into: Annotated[list[str], typer.Argument(help="The new codes' names.")],
+    group: GroupName = None,
+) -> None:
+    """Make several codes of one. Responses that had it wait to be asked which."""
+    say(open_project(project).split_code(code, into, group=group))
+
+
+def retire(project: Folder, code: CodeName, group: GroupName = None) -> None:
+    """Take a code out of use. Its decisions are kept."""
+    say(open_project(project).retire_code(code, group=group))
+
+
+def undo(project: Folder, group: GroupName = None) -> None:
+    """Take back the latest change."""
+    say(open_project(project).undo_codebook_change(group=group))
+
+
+def history(project: Folder, group: GroupName = None) -> None:
+    """List the changes, oldest first."""
+    for change in open_project(project).group(group).changes:
+        say(f"{change.time[:16].replace('T', ' ')}  {change.summary}{' (undone)' * change.undone}")
+
+
+def themes(
+    project: Folder,
+    count: Annotated[int | None, typer.Option(help="How many; by default it follows the survey's size.")] = None,
+    misfits: Annotated[bool, typer.Option("--misfits", help="Among the responses that no code fits.")] = False,
+    adopt: Annotated[bool, typer.Option("--adopt", help="Add them to the codebook, to rename or merge.")] = False,
+    group: GroupName = None,
+) -> None:
+    """Find themes among the responses."""
+    opened = open_project(project)
+    with progress_bar() as progress:
+        found = opened.themes(count, misfits=misfits, group=group, progress=progress)
+    for theme in found.themes:
+        say(f"{theme.size:6,}  {', '.join(theme.words)}\n        “{' '.join(theme.typical[0].split())[:100]}”")
+    for note in found.notes:
+        say(note)
+    if adopt:
+        say(opened.adopt_themes(found, {i: theme.name for i, theme in enumerate(found.themes)}, group=group))
+
+
+def queue(
+    project: Folder,
+    order: Annotated[
+        str, typer.Option(help="teach, least-sure, most-sure, random, file, one-code, new-code or second-look.")
+    ] = "teach",
+    code: Annotated[str | None, typer.Option(metavar="NAME", help="For one-code and new-code.")] = None,
+    limit: Annotated[int, typer.Option(min=1)] = 20,
+    group: GroupName = None,
+) -> None:
+    """List the responses to read next: id, question and text."""
+    with progress_bar() as progress:
+        entries = open_project(project).queue(order, limit, code=code, group=group, progress=progress)
+    for response, *_ in entries:
+        say(f"{response.id}\t{response.question.name}\t{' '.join(response.text.split())}")

@@ -1,0 +1,62 @@
+"""Round the review card: the first suggestions, and what the model could do better."""
+
+import time
+
+import streamlit as st
+
+from coding.domain.errors import counted, listed
+from coding.models.weights import MEGABYTES, on_this_computer
+from coding.store import decisions
+from coding.store.jobs import State
+from coding.ui import session
+from coding.ui.session import Workspace
+from coding.ui.text import errors_shown, muted, progress_bar
+from coding.workflows import catalogue, jobs
+from coding.workflows.recipe import Recipe
+from coding.workflows.refreshing import keep_fresh
+
+_LONGEST_WAIT = 40  # seconds; after that the coder starts without suggestions
+_WORTH_TUNING = 100
+
+
+def await_first_suggestions(space: Workspace) -> None:
+    """A card never changes once it is on screen, so the first one waits for a model that is seconds away."""
+    with st.container():
+        if space.group.active_model or not keep_fresh(space.database, space.group):
+            return
+        deadline = time.monotonic() + _LONGEST_WAIT
+        with progress_bar() as progress:
+            while time.monotonic() < deadline and not catalogue.active_model(space.database, space.group):
+                job = jobs.latest_job(space.database, space.group)
+                if job is None or job.state is not State.RUNNING:
+                    break
+                progress(job.done, "Preparing suggestions from the codebook")
+                time.sleep(0.2)
+
+
+def about_the_model(space: Workspace) -> None:
+    model = catalogue.active_model(space.database, space.group)
+    if model is None:
+        st.caption("There is no model yet, so nothing is suggested.")
+        session.link("models", "Train a model")
+    elif not model.replaceable:
+        with space.database.read() as db:
+            since = 0 if model.loaded_from else decisions.coded_since(db, space.group.id, model.last_decision)
+        unknown = [code.name for code in space.group.codebook if code.id not in model.code_ids]
+        muted(
+            f"Suggestions come from {model.title}, which learns only when you train again."
+            + f" {counted(since, 'response')} coded since it was trained." * bool(since)
+            + f" It does not know {listed(unknown)}." * bool(unknown)
+        )
+        session.link("models", "Train again")
+    elif not on_this_computer(encoder := model.about.settings["encoder"]):
+        st.caption("The quick model goes by spelling alone so far. With a language model it understands meaning too.")
+        size = f" ({MEGABYTES[encoder]} MB)" if encoder in MEGABYTES else ""
+        if st.button(f"Download the language model from huggingface.co{size}"):
+            with errors_shown():
+                jobs.start_training(space.database, space.group, Recipe.of(effort="quick"))
+                st.rerun()
+    else:
+        st.caption("The quick model learns from your decisions as you go.")
+        if model.about.trained_on >= _WORTH_TUNING:
+            session.link("models", "Fine-tune for better suggestions")

@@ -1,0 +1,87 @@
+"""Codebooks as files and as typed text."""
+
+from collections.abc import Sequence
+from typing import IO
+
+from coding.domain.codebook import Code, Codebook, code_key
+from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.tokens import fold
+from coding.formats.cells import NO_CODE, join_names, split_names
+from coding.formats.tables import Table
+from coding.formats.writing import write_csv
+from coding.workflows.columns import MARKS
+
+
+def codes_in_table(table: Table) -> list[Code]:
+    def first_of(*names: str) -> str | None:
+        return next((column for name in names for column in table.columns if fold(column) == name), None)
+
+    def optional(*names: str) -> list[str]:
+        column = first_of(*names)
+        return table.values(column) if column and column != named else [""] * len(table.rows)
+
+    named = first_of("name", "code name", "label", "code") or "name"
+    columns = (
+        table.values(named),
+        optional("definition", "description"),
+        optional("number", "code number", "value", "code"),
+        optional("parent", "category"),
+        optional("examples", "example"),
+        optional("exclusive"),
+    )
+    codes = []
+    for (row, _), name, definition, number, parent, examples, exclusive in zip(table.rows, *columns, strict=True):
+        if definition.strip() and not name.strip():
+            raise SurveyCoderError(f"Row {row} of “{table.name}” has a definition but no name. Give the code a name.")
+        if name.strip():
+            codes.append(
+                Code(name, definition, 0, number, parent, tuple(split_names(examples)), fold(exclusive) in MARKS)
+            )
+    return checked(codes)
+
+
+def codes_in_text(text: str) -> list[Code]:
+    """One code a line, with any definition after a tab or an equals sign; one with spaces round it goes first."""
+    codes = []
+    for line in filter(None, map(str.strip, text.splitlines())):
+        name, _, definition = line[1:].partition(next((mark for mark in ("\t", " = ") if mark in line), "="))
+        codes.append(Code(line[0] + name, definition))
+    return checked(codes)
+
+
+def write_codebook(codebook: Codebook, out: IO[bytes]) -> None:
+    rows = (
+        [code.name, code.definition, code.number, code.parent, examples_cell(code), str(int(code.exclusive))]
+        for code in codebook
+    )
+    write_csv(out, ["name", "definition", "number", "parent", "examples", "exclusive"], rows)
+
+
+def examples_cell(code: Code) -> str:
+    return join_names(code.examples) if code.examples else ""
+
+
+def checked(codes: Sequence[Code]) -> list[Code]:
+    """Tidied, if they can stand in one codebook."""
+    codes = [_tidied(code) for code in codes]
+    if not codes or not all(code.name for code in codes):
+        raise SurveyCoderError("A code needs a name. Type at least one, and leave none empty.")
+    names: dict[str, str] = {}
+    numbers: dict[str, str] = {}
+    for code in codes:
+        key = code_key(code.name)
+        if key == NO_CODE:
+            raise SurveyCoderError(f"“{NO_CODE}” stands for “no code applies” in exports. Choose another name.")
+        if key in names:
+            raise SurveyCoderError(f"{listed([names[key], code.name])} are the same code. Give each its own name.")
+        names[key] = code.name
+        if code.number and (first := numbers.setdefault(code_key(code.number), code.name)) != code.name:
+            raise SurveyCoderError(f"{listed([first, code.name])} both have the number {code.number}. Change one.")
+    return codes
+
+
+def _tidied(code: Code) -> Code:
+    name, number, parent, *examples = (
+        " ".join(text.split()) for text in (code.name, code.number, code.parent, *code.examples)
+    )
+    return Code(name, code.definition.strip(), code.id, number, parent, tuple(filter(None, examples)), code.exclusive)
