@@ -81,7 +81,9 @@ def main(arguments: "list[str]") -> int:
     if arguments[:1] == ["setup"]:
         return 0
     if arguments[:1] == ["test"]:
-        return subprocess.call([str(PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        return subprocess.call(
+            [str(PYTHON), "-m", "pytest", "--numprocesses=2", "--dist=loadfile", *arguments[1:]], cwd=ROOT
+        )
     command = [str(PYTHON), "-m", "coding", *arguments]
     if os.name != "nt":
         os.execv(PYTHON, command)  # so that stopping this process stops the app

@@ -1,12 +1,20 @@
 import os
 import shutil
+import socket
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from coding import Project
-from coding.models.settings import HAS_GENSIM
+from coding.domain.errors import Unavailable
+from coding.models.settings import DEFAULT_ENCODER, HAS_GENSIM
+from coding.models.weights import fetch
 from tests.surveys import CUES, FILLERS, SHARED, toy_file
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # two test processes, each with threads for every core, would crawl
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    threadpool_limits(1)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -35,6 +43,25 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the real surveys in ../shared/data")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """The default one, downloaded if need be."""
+    try:
+        fetch(DEFAULT_ENCODER)
+    except Unavailable:
+        missing("needs to download MiniLM from huggingface.co")
+    return DEFAULT_ENCODER
+
+
+@pytest.fixture
+def offline(tmp_path):
+    """Variables for a command that has no weights, and whose hub is a port of this computer that refuses it."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        yield {"HF_ENDPOINT": hub, "HF_HUB_CACHE": str(tmp_path / "hub"), "NO_PROXY": "127.0.0.1"}
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -35,7 +36,7 @@ def toy_rows(count=150, seed=0):
 def toy_set(count=150, seed=0):
     """With two more codes: one on every response, one on none."""
     rows = toy_rows(count, seed)
-    responses = tuple(Response(text, [LIKE, DISLIKE][i % 2], key=i) for i, (text, _) in enumerate(rows))
+    responses = tuple(Response(text, [LIKE, DISLIKE][i % 2], str(i), key=i) for i, (text, _) in enumerate(rows))
     labels = np.array([[*(code in codes for code in CUES), 1, 0] for _, codes in rows], dtype=np.int8)
     return TrainingSet(responses, labels, Codebook(tuple(map(Code, [*CUES, "Always", "Never"]))))
 
@@ -63,10 +64,11 @@ def exported(project, **options):
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
-def command(*arguments, check=True):
+def command(*arguments, check=True, **variables):
     done = subprocess.run(
         [sys.executable, "-X", "utf8", "-m", "coding", *map(str, arguments)],
         cwd=ROOT,
+        env=os.environ | variables,
         capture_output=True,
         encoding="utf-8",
     )

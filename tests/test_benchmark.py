@@ -1,10 +1,11 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
 from coding import SurveyCoderError, benchmark_anes
-from coding.benchmark import cell, runner
+from coding.benchmark import cell, effort, runner
 from coding.benchmark.cell import Bench, run_cell
 from coding.benchmark.columns import COLUMNS, Column
 from coding.benchmark.report import Report
@@ -21,19 +22,20 @@ from tests.surveys import command, toy_set
         Column("", "linear", {"entities": "off"}, search=Search(as_published=True)),
         Column("", "lstm", {"epochs": 2, "hidden": 4, "dimensions": 8, "early_stopping": True}),
         Column("", "vectors", {"dimensions": 8}),
+        COLUMNS["quick"],
     ],
-    ids=["linear", "search", "lstm", "vectors"],
+    ids=["linear", "search", "lstm", "vectors", "auto"],
 )
-def test_no_test_label_reaches_training_a_search_or_a_threshold(column, monkeypatch):
+def test_no_test_label_reaches_training_a_search_or_a_threshold(column, monkeypatch, encoder):
     """With the test labels turned upside down, only the score may change."""
     monkeypatch.setitem(COLUMNS, "tried", column)
-    data, test, predicted, real = toy_set(80), np.arange(80) % 5 == 0, [], cell._predict
-    monkeypatch.setattr(cell, "_predict", lambda *arguments: predicted.append(real(*arguments)) or predicted[-1])
+    data, test, predicted, real = toy_set(80), np.arange(80) % 5 == 0, [], cell._run
+    monkeypatch.setattr(cell, "_run", lambda *arguments: predicted.append(real(*arguments)) or predicted[-1])
     results = []
     for labels in (data.labels, np.where(test[:, None], 1 - data.labels, data.labels)):
         group = anes.CodedSurvey("toy", data.codebook, data.responses, labels, labels[:, :0])
         results.append(run_cell(Bench({"toy": (group, test)}, (), None), Cell("toy", "tried", trials=3)))
-    np.testing.assert_equal(*predicted)
+    np.testing.assert_equal(*(run[:2] for run in predicted))
     assert (results[0].settings, results[0].trial_scores) == (results[1].settings, results[1].trial_scores)
     assert results[0].scores["sample_f1"] > results[1].scores["sample_f1"]
 
@@ -89,3 +91,16 @@ def test_unknown_names_are_refused_before_any_work(names, tmp_path):
     with pytest.raises(SurveyCoderError, match="Choose from"):
         benchmark_anes(tmp_path / "out", data=tmp_path, **names)
     assert not (tmp_path / "out").exists()
+
+
+def test_the_studies_of_effort_run_and_are_plotted(shared, tmp_path, monkeypatch, encoder):
+    monkeypatch.setattr(runner, "cores", lambda: 1)
+    monkeypatch.setattr(effort, "replay", partial(effort.replay, stops=(0, 30, 350)))
+    report = benchmark_anes(tmp_path, data=shared / "anes2008", groups=["cheney"], models=list(effort.STUDIES))
+    scores = {result.cell.model: result for result in report.results}
+    assert scores["second-look"].scores["caught"] > 0.5 and scores["themes"].scores["ours"] > 0.2
+    (_, blind, _), *_, (_, taught, _) = scores["replay-teach"].curve
+    assert taught > 0.9 > blind
+    assert (
+        "Default queue" in (tmp_path / "replay.svg").read_text(encoding="utf-8") and "Second look" in report.markdown()
+    )

@@ -14,7 +14,7 @@ def test_the_main_job(tmp_path):
         "import", project, toy_file(tmp_path / "toy.csv"), "--text", "text", "--id", "id", "--codes", "codes"
     )
     assert "160 responses added, 120 coded" in imported.stdout
-    trained = command("train", project, "--seed", 3, "--set", "bigrams=off")
+    trained = command("train", project, "--model", "linear", "--seed", 3, "--set", "bigrams=off")
     assert "sample F1" in trained.stdout and "%" in trained.stderr
 
     explained = json.loads(command("explain", project, "💩 TAXES", "--json", "--model", "linear").stdout)

@@ -6,7 +6,7 @@ import pytest
 from coding import Project, SurveyCoderError
 from coding.formats.tables import read_table
 from coding.store.database import Database
-from coding.workflows.codebooks import codes_in_text
+from coding.workflows.codebook_files import codes_in_text
 from coding.workflows.columns import Columns
 from coding.workflows.importing import import_table
 from tests.surveys import exported
@@ -153,7 +153,7 @@ def test_codebooks(empty, tmp_path):
         ("War", "Any"),
     ]
     with pytest.raises(SurveyCoderError, match="same code"):
-        empty.rename_code("Jobs", "TAXES")
+        empty.edit_code("Jobs", name="TAXES")
 
 
 def test_the_sample(empty):

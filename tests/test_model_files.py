@@ -35,9 +35,10 @@ def test_a_group_without_a_codebook_takes_the_models(model_file, next_wave, trai
     assert next_wave.group().codebook.names == trained.group().codebook.names
 
 
-@pytest.mark.parametrize("kind", ["lstm", "vectors", "encoder"])
+@pytest.mark.parametrize("kind", ["lstm", "vectors", "encoder", "quick", "tuned"])
 def test_other_kinds_travel_too(trained, tmp_path, next_wave, kind, tiny_encoder):
     small = {"lstm": {"epochs": 1}, "vectors": {"dimensions": 8}, "encoder": {"epochs": 1, "encoder": tiny_encoder()}}
+    small |= {"quick": {"encoder": tiny_encoder()}, "tuned": small["encoder"]}
     trained.train(kind, **small[kind])
     trained.save_model(tmp_path / "model")
     next_wave.load_model(tmp_path / "model")
@@ -107,7 +108,7 @@ def test_a_stored_model_that_has_been_damaged(trained):
 
 
 def test_the_file_follows_a_rename(trained, next_wave, tmp_path):
-    trained.rename_code("Jobs", "Employment")
+    trained.edit_code("Jobs", name="Employment")
     trained.save_model(tmp_path / "model")
     next_wave.add_codes({"Employment": ""})
     next_wave.load_model(tmp_path / "model")

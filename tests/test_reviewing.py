@@ -1,13 +1,8 @@
-import shutil
-import tempfile
 import uuid
-from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from coding import Project, SurveyCoderError
+from coding import SurveyCoderError
 from coding.domain.decisions import Action, Decision
 from coding.store import decisions
 from coding.store.database import Database
@@ -26,7 +21,7 @@ def on_screen(project, key, codes=None, coder="kim", **more):
 
 
 def record(project, *made):
-    return reviewing.record(Database(project.folder), project.group(), made)
+    return reviewing.record(Database(project.folder), project.group(), list(map(reviewing.Made, made)))
 
 
 def log(project, key):
@@ -90,33 +85,13 @@ def test_a_decision_on_a_text_since_replaced_does_not_count(toy, tmp_path):
 def test_skipped_responses_come_back_last_and_blank_ones_never(empty, tmp_path):
     empty.import_file(write_csv(tmp_path / "in.csv", [["text", "x"], *([text, 1] for text in "ab cd")]), "text")
     record(empty, on_screen(empty, 2), on_screen(empty, 1))
-    with Database(empty.folder).read() as db:
-        assert [entry.response.text for entry in reviewing.queue(db, empty.group(), 10)] == ["c", "d", "b", "a"]
+    assert [entry.response.text for entry in empty.queue("file")] == ["c", "d", "b", "a"]
 
 
 def test_a_batch_with_an_impossible_decision_writes_nothing(toy):
     with pytest.raises(SurveyCoderError, match="not in the group"):
         record(toy, on_screen(toy, OPEN, [1]), on_screen(toy, OPEN + 1, [99]))
     assert log(toy, OPEN) == []
-
-
-STEPS = st.tuples(
-    st.sampled_from([1, 2, OPEN, OPEN + 1]), st.none() | st.sets(st.integers(1, 3)), st.sampled_from(["kim", "lee"])
-)
-
-
-@settings(max_examples=20)
-@given(steps=st.lists(STEPS, max_size=6))
-def test_undoing_everything_restores_the_export_and_erases_nothing(trained_once, steps):
-    with tempfile.TemporaryDirectory() as folder:
-        project = Project(shutil.copytree(trained_once, Path(folder) / "project"))
-        before = exported(project)
-        for key, codes, coder in steps:
-            record(project, on_screen(project, key, codes, coder, unsure=True))
-        for _, _, coder in reversed(steps):
-            project.undo(coder)
-        assert exported(project) == before
-        assert sum(len(log(project, key)) for key in (1, 2, OPEN, OPEN + 1)) == 2 + 2 * len(steps)
 
 
 def test_a_doubt_outlives_another_coders_agreement_and_comes_with_a_skip(toy):

@@ -5,7 +5,7 @@ from coding import Project, Search, SurveyCoderError
 from coding.domain.errors import Unavailable
 from coding.models.linear.model import LinearModel
 from coding.store.database import Database
-from coding.workflows import catalogue, training
+from coding.workflows import catalogue, fitting, training
 from coding.workflows.inspecting import profile_code
 from tests.surveys import exported, toy_file, write_csv
 
@@ -22,13 +22,13 @@ def test_a_model_comes_with_its_held_out_scores(trained):
 def test_held_out_responses_reach_neither_the_search_nor_the_scored_model(toy, monkeypatch):
     from coding.models.search import run
 
-    fitted, scored, fit, measure = [], [], LinearModel.fit, training._measure
+    fitted, scored, fit, measure = [], [], LinearModel.fit, fitting.evaluate
     monkeypatch.setattr(run, "cores", lambda: 1)
     monkeypatch.setattr(
         LinearModel, "fit", lambda data, *more: fitted.append({r.answer for r in data.responses}) or fit(data, *more)
     )
     monkeypatch.setattr(
-        training, "_measure", lambda *more: scored.append({r.answer for r in more[2].responses}) or measure(*more)
+        fitting, "evaluate", lambda *more: scored.append({r.answer for r in more[1].responses}) or measure(*more)
     )
     model = toy.train("linear", search=2, entities="off")
     [held_out] = scored
@@ -43,7 +43,7 @@ def test_retraining_learns_from_corrections_and_changes_no_decision(trained, tmp
     for entry in trained.responses("tariffs"):
         trained.decide(entry.response.key, "Taxes", "kim")
     before = [(record["codes"], record["source"]) for record in exported(trained)]
-    assert trained.train().about.trained_on == 126, "suggestions never train a model"
+    assert trained.train("linear").about.trained_on == 126, "suggestions never train a model"
     assert trained.explain("tariffs").suggested == ("Taxes",)
     assert [(record["codes"], record["source"]) for record in exported(trained)] == before
 
@@ -62,14 +62,14 @@ def test_choosing_the_active_model(trained):
 
 def test_everything_follows_a_rename_and_a_changed_attribute_waits_for_training(empty):
     empty.load_sample()
-    empty.train(penalty=0.1)
+    empty.train("linear", penalty=0.1)
     before = empty.explain("more buses", question="change")
-    empty.rename_code("Public transport", "Transit")
+    empty.edit_code("Public transport", name="Transit")
     empty.describe_question("change", attributes=["wish"])
     after = empty.explain("more buses", question="change")
     assert after.suggested == ("Transit",) and np.array_equal(after.values, before.values)
     assert exported(empty)[1]["codes"] == ["Transit"] and "Transit" in exported(empty)[1]["probabilities"]
-    assert ("wish",) in [question.attributes for question in empty.train(penalty=0.1).about.questions]
+    assert ("wish",) in [question.attributes for question in empty.train("linear", penalty=0.1).about.questions]
 
 
 @pytest.mark.parametrize("kind", ["linear", "lstm", "vectors"])
@@ -85,6 +85,8 @@ def test_ten_responses_are_enough_even_with_odd_codes(empty, tmp_path, kind):
     ("options", "message"),
     [
         ({"model": "forest"}, "no kind of model"),
+        ({"effort": "more"}, "no effort"),
+        ({"model": "linear", "effort": "quick"}, "for “auto” alone"),
         ({"hidden": 5}, "no setting “hidden”"),
         ({"model": "lstm", "hidden": "many"}, "“many” will not do for “hidden”"),
         ({"model": "lstm", "preset": "unigram"}, "is for the “linear” model"),
@@ -109,7 +111,7 @@ def test_a_folder_that_holds_no_encoder_is_named(toy, tmp_path):
 def test_too_few_coded_responses(empty, tmp_path):
     empty.import_file(toy_file(tmp_path / "few.csv", coded=5), "text", id="id", codes="codes")
     with pytest.raises(SurveyCoderError, match=r"at least 10 .* has 5\. Code 5 more"):
-        empty.train()
+        empty.train("linear")
     assert empty.models() == []
 
 
@@ -138,7 +140,7 @@ def test_a_new_code_is_not_suggested_for_everything(trained):
     for key in (1, 2):
         trained.decide(key, "Crime", "kim")
     trained.decide(3, [], "kim")
-    [note] = trained.train().about.notes
+    [note] = trained.train("linear").about.notes
     assert "“Crime”, “War”" in note
     assert trained.explain("we need more").suggested == () and trained.explain("our wages").suggested == ("Jobs",)
 
@@ -147,5 +149,5 @@ def test_responses_judged_on_few_codes_are_not_scored(empty, tmp_path):
     whole = [[f"text {i}", i % 2, i % 3 == 0, i % 5 == 0] for i in range(30)]
     rows = [["text", "A", "B", "C"], *whole, *([f"other {i}", "", "", 0] for i in range(90))]
     empty.import_file(write_csv(tmp_path / "in.csv", rows), "text", code_columns=("A", "C"))
-    about = empty.train().about
+    about = empty.train("linear").about
     assert about.trained_on == 120 and about.evaluation.held_out < 12

@@ -91,6 +91,7 @@ def replay_chart(figures: Figures) -> alt.FacetChart | None:
     )
     band = base.mark_area(opacity=0.2).encode(alt.Y("min(f1):Q", title=None).scale(zero=False), alt.Y2("max(f1):Q"))
     layers = alt.LayerChart(data=alt.InlineData(values=points), layer=[band, line])
-    return layers.facet(column=alt.Column("group:N", title=None), row=alt.Row("measure:N", title=None)).resolve_scale(
-        y="independent"
-    )
+    chart: alt.FacetChart = layers.facet(
+        column=alt.Column("group:N", title=None), row=alt.Row("measure:N", title=None)
+    ).resolve_scale(y="independent")
+    return chart

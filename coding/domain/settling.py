@@ -18,13 +18,17 @@ def _voices(current: Sequence[Decision], changes: Sequence[Change]) -> Voices:
             yes, no, source = Mark(when, True), Mark(when, False), decision.source
             voice = (decision.coder, None) if source is None or source.by_person else ("", source)
             voices[voice] |= {code: yes if code in decision.codes else no for code in decision.judged}
-    voices = {voice: carried_over(marks, changes) for voice, marks in voices.items()}
-    if nameless := voices.get(("", None)):  # nobody's opinion to defend: whoever reviews those codes replaces them
-        for marks in (marks for (coder, _), marks in voices.items() if coder):
-            for code, mark in marks.items():
+    today = {voice: carried_over(marks, changes) for voice, marks in voices.items()}
+    if nameless := today.get(("", None)):  # nobody's opinion to defend: whoever reviews those codes replaces them
+        for voice in (voice for voice in voices if voice[0]):
+            spoken_of = carried_over({code: Mark(mark.when, False) for code, mark in voices[voice].items()}, changes)
+            # A yes that could not be carried over still overrules a file that has only noes there.
+            vague = spoken_of.keys() - today[voice].keys()
+            agree = any(code in nameless and nameless[code].given for code in vague)
+            for code, mark in (today[voice] if agree else spoken_of | today[voice]).items():
                 if code in nameless and nameless[code].when < mark.when and not current[mark.when].imported:
                     del nameless[code]
-    return voices
+    return today
 
 
 def opinions(log: Sequence[Decision], changes: Sequence[Change] = ()) -> dict[str, Decision]:

@@ -36,12 +36,14 @@ def fetch(name: str, progress: Progress = silent) -> Path:
     """The hub is contacted only when the weights are not here yet. Code is never among the files."""
     if folder := on_this_computer(name):
         return folder
-    from huggingface_hub import HfApi, hf_hub_download
+    from huggingface_hub import HfApi, constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # or each retry is a line of jargon
     progress(0, f"Looking for {name} on huggingface.co")
     try:
-        sizes = _wanted(HfApi().model_info(name, files_metadata=True, timeout=10).siblings or [])
+        files = _wanted([file.rfilename for file in HfApi().model_info(name, timeout=10).siblings or []])
+        sizes = {file: get_hf_file_metadata(hf_hub_url(name, file)).size or 0 for file in files}
     except Exception as error:  # the hub's client and its HTTP library each have their own
         raise unavailable(name) from error
     total, done = sum(sizes.values()) or 1, 0
@@ -76,14 +78,13 @@ def work_per_token(name: str) -> float:
     return 24.0 * layers * width**2
 
 
-def _wanted(files: list[Any]) -> dict[str, int]:
-    """Names and sizes. The weights come last, so that their presence shows a finished download."""
-    sizes = {file.rfilename: file.size or 0 for file in files if "/" not in file.rfilename}
-    weights = next((patterns for patterns in _WEIGHTS if patterns[-1] in sizes), None)
+def _wanted(files: list[str]) -> list[str]:
+    """The weights come last, so that their presence shows a finished download."""
+    weights = next((patterns for patterns in _WEIGHTS if patterns[-1] in files), None)
     if weights is None:
         raise ValueError("no weights")
     patterns = ("config.json", *_TOKENISER, *weights)
-    return {name: size for pattern in patterns for name, size in sizes.items() if fnmatch(name, pattern)}
+    return [file for pattern in patterns for file in files if fnmatch(file, pattern) and "/" not in file]
 
 
 def _bar(progress: Progress, message: str, before: int, total: int) -> Any:

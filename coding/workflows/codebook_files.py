@@ -6,7 +6,7 @@ from typing import IO
 from coding.domain.codebook import Code, Codebook, code_key
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.tokens import fold
-from coding.formats.cells import NO_CODE, join_names, split_names
+from coding.formats.cells import NO_CODE, join_names, split_names, unguard
 from coding.formats.tables import Table
 from coding.formats.writing import write_csv
 from coding.workflows.columns import MARKS
@@ -18,11 +18,11 @@ def codes_in_table(table: Table) -> list[Code]:
 
     def optional(*names: str) -> list[str]:
         column = first_of(*names)
-        return table.values(column) if column and column != named else [""] * len(table.rows)
+        return list(map(unguard, table.values(column))) if column and column != named else [""] * len(table.rows)
 
     named = first_of("name", "code name", "label", "code") or "name"
     columns = (
-        table.values(named),
+        list(map(unguard, table.values(named))),
         optional("definition", "description"),
         optional("number", "code number", "value", "code"),
         optional("parent", "category"),

@@ -5,7 +5,6 @@ from contextlib import suppress
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.models.cache import fingerprint
-from coding.models.weights import on_this_computer
 from coding.store import decisions
 from coding.store.database import Database
 from coding.store.jobs import State
@@ -24,9 +23,8 @@ def keep_fresh(database: Database, group: Group) -> bool:
     if not group.codebook or (model and not model.replaceable):
         return False
     settings = {key: model.about.settings[key] for key in ("encoder", "seed")} if model else {}
-    here = bool(model and on_this_computer(str(settings["encoder"])))
     with database.read() as db:
-        codebook, latest = fingerprint([group.codebook, here]), decisions.latest_id(db)
+        codebook, latest = fingerprint([group.codebook]), decisions.latest_id(db)
         tried_with, _, tried_at = db.fact(f"refresh of {group.id}").partition(" ")
         since = decisions.coded_since(db, group.id, max(int(tried_at or 0), model.last_decision if model else 0))
     if tried_with == codebook and since < min(max(_SHARE * (model.about.trained_on if model else 0), 1), _MOST):

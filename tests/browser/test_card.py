@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from coding.store import decisions
 from coding.store.database import Database
+from coding.workflows.queues import Order, Queue
 from tests.surveys import exported, write_csv
 
 
@@ -13,6 +14,7 @@ def made(project):
 def review(open_app, project):
     with Database(project.folder).write() as db:
         db.set_fact("last coder", "kim")
+        Queue(Order.FILE).remember(db, project.group(), "kim")
     app = open_app(project, path="review")
     app.on_card()
     return app

@@ -48,7 +48,7 @@ def test_users_text_stays_text(open_app, tmp_path):
     file = write_csv(tmp_path / "in.csv", [["id", "text", "q", "codes"], *rows])
     project.import_file(file, "text", id="id", question="q", codes="codes", group=markup, coder=markup)
     project.add_codes({markup: markup})
-    project.train()
+    project.train("linear")
     app = open_app(project)
     for title in visit_all(app):
         expect(app.main.locator("img, em, .katex, a[href*=':9/']")).to_have_count(0)

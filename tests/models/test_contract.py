@@ -9,7 +9,7 @@ from scipy.special import expit
 from coding.domain.explanation import Unit
 from coding.domain.labels import UNKNOWN
 from coding.domain.responses import Question, Response
-from coding.models.kinds import KINDS
+from coding.models.kinds import FROM_CODEBOOK, KINDS
 from coding.models.presets import PAPER_RECURRENT
 from coding.stats.metrics import sample_f1
 from tests.surveys import LIKE, toy_set
@@ -25,6 +25,10 @@ CASES = {
         PAPER_RECURRENT | SMALL | {"cell": "peephole", "learning_rate": 0.3, "batch_size": 8, "early_stopping": False},
     ),
     "vectors": ("vectors", {"dimensions": 40}),
+    "quick": ("quick", {}),
+    "quick, n-grams alone": ("quick", {"embeddings": False}),
+    "tuned": ("tuned", {"epochs": 12, "learning_rate": 0.002}),
+    "tuned roberta": ("tuned", {"epochs": 12, "learning_rate": 0.002}),
     "bert": ("encoder", TINY),
     "roberta": ("encoder", TINY),
     "xlnet": ("encoder", TINY),
@@ -37,6 +41,8 @@ def fit(request, tiny_encoder):
     kind, changes = CASES[request.param]
     if kind == "encoder":
         changes = changes | {"encoder": tiny_encoder(request.param)}
+    elif kind in FROM_CODEBOOK:
+        changes = changes | {"encoder": tiny_encoder("roberta" if "roberta" in request.param else "bert")}
     settings = KINDS[kind].defaults.changed(**changes)
     return lambda data, **more: KINDS[kind].model.fit(data, settings, **more)
 

@@ -1,9 +1,7 @@
 import numpy as np
 import pytest
-from coding.models.confidence import calibrate, confidence
-from scipy.special import expit, logit
 
-from coding.models.decoding import always_coded, for_expected_f1
+from coding.models.decoding import Rules, always_coded, for_expected_f1
 
 
 @pytest.mark.parametrize(
@@ -25,9 +23,9 @@ def test_a_code_is_forced_only_where_every_read_response_has_one():
     assert not always_coded(np.array([[1, 0], [0, 0]]))
 
 
-def test_calibration_mends_overconfidence():
-    random = np.random.default_rng(0)
-    probabilities = random.uniform(0.5, 0.99, (4000, 1))
-    truth, suggested = expit(0.5 * logit(probabilities[:, 0]) - 1), probabilities > 0
-    line = calibrate(probabilities, suggested, random.random(4000) < truth)
-    assert np.abs(confidence(probabilities, suggested, line) - truth).max() < 0.04
+def test_exclusive_codes_stand_alone_and_one_code_is_one():
+    chances = np.array([[0.8, 0.7, 0.6], [0.5, 0.4, 0.9], [0.01, 0.01, 0.02]])
+    assert Rules(False).decode(chances).sum(axis=1).tolist() == [3, 3, 0]
+    assert Rules(False, exclusive=(2,)).decode(chances).tolist() == [[1, 1, 0], [0, 0, 1], [0, 0, 0]]
+    assert Rules(True, exclusive=(0, 1, 2)).decode(chances).tolist() == [[1, 0, 0], [0, 0, 1], [0, 0, 1]]
+    assert Rules(False, exactly_one=True).decode(chances).tolist() == [[1, 0, 0], [0, 0, 1], [0, 0, 1]]

@@ -1,0 +1,141 @@
+"""What to read next, and deciding many responses at once."""
+
+import time
+
+import numpy as np
+import pytest
+
+from coding import SurveyCoderError
+from coding.stats.selection import VARIED, teaching_order
+from coding.store.database import Database
+from coding.workflows import jobs, screenful
+from coding.workflows.likeness import similar_coded
+from coding.workflows.refreshing import keep_fresh
+from tests.surveys import command, exported, write_csv
+
+
+@pytest.fixture
+def stock(empty, tmp_path):
+    rows = [["q1", "the economy"], ["q1", "war"], ["q1", " The  ECONOMY"], ["q2", "the economy"], ["q1", "the economy"]]
+    empty.import_file(write_csv(tmp_path / "in.csv", [["q", "text"], *rows]), "text", question="q")
+    empty.add_codes({"Economy": "", "War": ""})
+    return empty
+
+
+def standing(project):
+    return [(row["source"], row["codes"]) for row in exported(project)]
+
+
+def keys(entries):
+    return [entry.response.key for entry in entries]
+
+
+def test_identical_answers_are_decided_corrected_and_undone_together(stock):
+    assert keys(stock.queue("file")) == [1, 2, 4]
+    stock.decide(5, "War", "lee")
+    stock.decide(1, "Economy", "kim", propagate=True)
+    first = standing(stock)
+    assert first == [
+        ("blind", ["Economy"]),
+        (None, None),
+        ("propagated", ["Economy"]),
+        (None, None),
+        ("blind", ["War"]),
+    ]
+    stock.decide(1, [], "kim", propagate=True)
+    assert standing(stock)[2] == ("propagated", [])
+    stock.undo("kim")
+    assert standing(stock) == first
+    stock.undo("kim")
+    assert [source for source, _ in standing(stock)] == [None] * 4 + ["blind"]
+
+
+def test_a_copy_gives_way_to_a_person_and_trains_nothing(stock):
+    stock.decide(1, "Economy", "kim", propagate=True)
+    stock.decide(3, "War", "lee")
+    assert standing(stock)[2] == ("blind", ["War"])
+    assert stock.train("quick", embeddings=False).about.trained_on == 2
+
+
+def test_each_order(trained):
+    undecided = {entry.response.key for entry in trained.responses() if not entry.standing.decided}
+    orders = {order: trained.queue(order, 100) for order in ("teach", "least-sure", "most-sure", "random", "file")}
+    assert all(set(keys(found)) == undecided for found in orders.values())
+    sure = {order: [entry.suggestion.confidence for entry in found] for order, found in orders.items()}
+    assert sure["least-sure"] == sorted(sure["file"]) == sure["most-sure"][::-1]
+    assert keys(orders["file"]) == sorted(undecided) != keys(orders["random"])
+    assert all(
+        {"doctors", "hospitals"} & set(e.response.text.split()) for e in trained.queue("one-code", 8, code="Health")
+    )
+    assert len(command("queue", trained.folder, "--limit", 3).stdout.splitlines()) == 3
+    with pytest.raises(SurveyCoderError, match="Name it"):
+        trained.queue("one-code")
+
+
+def test_teaching_starts_with_variety_then_goes_where_many_are_in_doubt():
+    kind = np.repeat([0, 1, 2, 3], [60, 20, 20, 1])
+    vectors = np.eye(8)[kind] + np.random.default_rng(0).normal(0, 0.05, (101, 8))
+    chances = np.array([[0.99], [0.5], [0.01], [0.5]])[kind]
+    assert kind[teaching_order(vectors, chances, vectors[:0], np.zeros(1), 3)].tolist() in ([0, 1, 2], [0, 2, 1])
+    assert kind[teaching_order(vectors, chances, np.eye(8)[[7] * VARIED], np.zeros(1), 1)].tolist() == [1]
+
+
+def test_a_new_code_is_asked_of_the_likeliest_first(trained, encoder):
+    trained.add_codes({"Hospitals": ""})
+    asked = trained.queue("new-code", 200, code="Hospitals")
+    assert len(asked) > 110 and all("hospitals" in entry.response.text for entry in asked[:8])
+
+
+def test_a_second_look_finds_slips_and_twins_coded_apart_and_lets_go(toy, tmp_path, encoder):
+    slip = next(e.response.key for e in toy.responses("doctors") if e.standing.decided)
+    toy.decide(slip, [], "kim")
+    rows = [["text", "codes"], ["zebra", "Jobs"], ["Zebra", "Jobs"], ["ZEBRA", "Taxes"]]
+    toy.import_file(write_csv(tmp_path / "in.csv", rows), "text", codes="codes", wave="2")
+    found = keys(toy.queue("second-look", 3))
+    assert {slip, 163} <= set(found)
+    toy.decide(slip, [], "kim")
+    assert slip not in keys(toy.queue("second-look"))
+
+
+def test_a_screenful_by_meaning_is_confirmed_and_undone_as_one(stock, encoder):
+    database, group = Database(stock.folder), stock.group()
+    shown = screenful.screenful(database, group, screenful.Wanted(1, "money and finance", by_meaning=True))
+    assert {(entry.response.key, twins) for entry, twins in shown[:2]} == {(1, 2), (4, 0)}
+    assert keys(stock.search("armed conflict", 1)) == [2]
+    screenful.confirm(database, group, dict.fromkeys([1, 4], (frozenset([1]), "")), "kim", propagate=True)
+    assert [source for source, _ in standing(stock)] == ["accepted", None, "propagated", "accepted", "propagated"]
+    [similar] = similar_coded(database, group, [stock.responses()[0].response])
+    assert keys(similar) == [4]
+    stock.undo("kim")
+    assert standing(stock) == [(None, None)] * 5
+
+
+def test_themes_become_a_codebook_and_then_show_what_it_misses(empty, tmp_path, encoder):
+    topics = {
+        "rent": ["rent", "house prices", "mortgages", "landlords"],
+        "bus": ["buses", "trains", "trams", "bus stops"],
+    }
+    texts = [f"{start} {thing}" for things in topics.values() for thing in things for start in ("the", "bad", "our")]
+    empty.import_file(write_csv(tmp_path / "in.csv", [["text"], *zip([*texts, "the rent"])]), "text")
+    found = empty.themes(2)
+    assert [theme.size for theme in found.themes] == [13, 12] and len(found.map) == 24
+    assert "bad" not in found.themes[0].words[:4] and found.themes[1].typical[0] in texts[12:]
+    empty.adopt_themes(found, {0: "Housing", 1: ""})
+    assert empty.group().codebook.names == ("Housing",) and empty.group().code("Housing").examples
+    empty.decide(list(range(13, 25)), [], "kim")
+    assert sum(theme.size for theme in empty.themes(misfits=True).themes) == 12
+
+
+def test_the_quick_model_refreshes_when_there_is_something_to_learn_and_downloads_nothing(stock, offline, monkeypatch):
+    def refreshed():
+        started = keep_fresh(database := Database(stock.folder), stock.group())
+        while jobs.latest_job(database, stock.group()).state == "running":
+            time.sleep(0.1)
+        return started
+
+    for name, value in offline.items():
+        monkeypatch.setenv(name, value)
+    assert refreshed() and "not on this computer yet" in stock.models()[0].about.notes[0]
+    assert not refreshed()
+    stock.decide(2, "War", "kim")
+    assert refreshed() and [model.about.trained_on for model in stock.models()] == [1]
