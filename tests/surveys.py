@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from coding.benchmark.surveys import read_survey
 from coding.domain.codebook import Code, Codebook
 from coding.domain.responses import Question, Response
-from coding.formats import anes
 from coding.models.interface import TrainingSet
 
 ROOT = Path(__file__).parents[1]
@@ -78,7 +78,7 @@ def command(*arguments, check=True, **variables):
 
 def anes_file(path, name, folder=SHARED / "anes2008"):
     """An ANES group as a user's own file, its test rows uncoded. Returns their true codes by row."""
-    group, test = anes.read_group(folder, name), anes.fixed_test_rows(folder, name)
+    group, test = read_survey(folder, name)
     rows = [
         [response.id, response.question.name, response.text, *([""] * len(labels) if held else labels)]
         for response, labels, held in zip(group.responses, group.labels, test, strict=True)

@@ -28,6 +28,7 @@ class Card {
     if (saved.length && data.notices.length) this.notice = data.notices.join("\n");
     this.data = data;
     this.deck.update(data);
+    if (data.more && !this.outbox.pending.length) this.outbox.send(); // it had no time to explain the whole queue
     if (!before || before !== this.deck.card) this.render();
     else this.renderStatus();
   }

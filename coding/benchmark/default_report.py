@@ -73,11 +73,11 @@ def _trust(figures: Figures, groups: Sequence[str]) -> Section:
             falls = [figure(top), figure(random), f"{top / random:.1f}" if random > 0 else ""]
         return [name, f"{sum(band[2] for band in bands):,}", figure(calibration_error(bands)), *falls]
 
-    first = [figures.runs(group, "auto")[0] for group in groups]
+    first = [max(figures.runs(group, "auto"), key=lambda run: "explained" in run.scores) for group in groups]
     header = ["Group", "Test rows", "Calibration error", "Fall, top words", "Fall, random words", "Ratio"]
     rows = [header, *(row(run.cell.group, [run]) for run in first), *[row("All pooled", first)] * bool(first)]
     note = (
-        "First seed. Calibration error is that of `confidence`, in ten bins; on a few hundred rows, chance alone gives "
+        "One seed. Calibration error is that of `confidence`, in ten bins; on a few hundred rows, chance alone gives "
         "about 0.04. The falls are those of a suggested code's probability when three words are removed, in up to 100 "
         "test responses of ten words or more."
     )

@@ -54,6 +54,8 @@ class Explanation:
     def evidence(self, code: str, most: int = 6) -> list[int]:
         """Positions of the words that speak most for a code: those with half the strongest value or more."""
         values = self.values_for(code)
+        if any(worded := [any(map(str.isalnum, word.text)) for word in self.words]):  # then never a mere comma
+            values = values * worded
         strongest = np.argsort(-values, kind="stable")[:most]
         return sorted(int(i) for i in strongest if values[i] > 0.02 and values[i] >= values.max() / 2)
 

@@ -127,22 +127,6 @@ class Reader:
                 np.add.at(sums, [window.row for window in batch], summed.cpu().numpy())
         return sums
 
-    def by_word(self, text: str, words: Sequence[Word]) -> NDArray[np.float32]:
-        """Words x width: each word's part of the text's embedding. The rest is that of the marks round the text."""
-        owners = self.owners(text, words)
-        vectors = np.zeros((len(words), self.network.config.hidden_size), dtype=np.float32)
-        whole = np.zeros(vectors.shape[1], dtype=np.float32)
-        with torch.inference_mode():
-            for batch in batches_of(windows_of(self.tokenise([text]))) if words else ():
-                embedded, real = self.embed(batch)
-                read = (self.read(embedded, real) * real[..., None]).cpu().numpy()
-                whole += read.sum(axis=(0, 1))
-                for window, states in zip(batch, read, strict=True):
-                    own = states[len(self.opening) :][: len(window.tokens)]
-                    np.add.at(vectors, owners[window.start :][: len(own)], own)
-        vectors /= max(float(np.linalg.norm(whole)), 1e-9)
-        return vectors
-
 
 @lru_cache(maxsize=2)
 def pretrained_reader(name: str) -> Reader:

@@ -28,8 +28,10 @@ def cluster(
 def telling_words(texts: Sequence[Sequence[str]], themes: Sequence[int], most: int) -> dict[int, list[str]]:
     """By class-based TF-IDF (Grootendorst, 2022), times the share of a word's uses that are the theme's own.
 
-    The last factor does the work of a list of stop words, in any language.
+    The last factor does much of the work of a list of stop words, in any language.
     """
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
     within: dict[int, Counter[str]] = {theme: Counter() for theme in themes}
     for words, theme in zip(texts, themes, strict=True):
         within[theme].update(set(words))
@@ -38,6 +40,7 @@ def telling_words(texts: Sequence[Sequence[str]], themes: Sequence[int], most: i
 
     def best(counts: Counter[str]) -> list[str]:
         worth = {w: n * np.log1p(mean_size / overall[w]) * (n / overall[w]) ** 0.5 for w, n in counts.items()}
+        worth |= {word: worth[word] / 5 for word in worth.keys() & ENGLISH_STOP_WORDS}
         return sorted(worth, key=lambda word: (-worth[word], word))[:most]
 
     return {theme: best(counts) for theme, counts in within.items()}

@@ -54,7 +54,8 @@ def _form(space: Workspace, shown: Shown, propagate: bool, key: str) -> None:
             )
             undone = st.form_submit_button("Undo the last batch", shortcut="Z", disabled=not (last and last[0].batch))
             st.caption("Untick the exceptions: they stay uncoded." if shown else "No uncoded response is left here.")
-        ticked = [row for i, row in enumerate(shown) if _row(space, row, f"{key} {i}", i)]
+        with st.container(gap="xxsmall", key="screenful"):
+            ticked = [row for i, row in enumerate(shown) if _row(space, row, f"{key} {i}", i)]
     if not confirmed and not undone:
         return
     with errors_shown():

@@ -24,6 +24,7 @@ from coding.workflows.queues import Order, Queue, unasked, upcoming
 AHEAD = 60
 BEHIND = 20
 _ROWS = 6
+_CALIBRATED = 10  # held-out responses
 _PATIENCE = 0.6  # seconds spent on new explanations before the browser gets what there is
 
 
@@ -47,7 +48,7 @@ class Cards:
             made = decisions.undoable(db, group.id, coder, BEHIND)
             logs = [decisions.log(db, decision.response) for decision in made]
             accepted = reviewing.recently_accepted(db, group, coder)
-        queue = self._some(upcoming(self.space.database, group, self.queue, AHEAD), self.asks)
+        queue = self._some(ahead := upcoming(self.space.database, group, self.queue, AHEAD), self.asks)
         earlier = self._some([entry for d in made if (entry := self.space.entry(d.response))], ())
         history = [
             {"request": d.request, "before": _standing(settle(log[: log.index(d)], False, group.changes)), "card": card}
@@ -65,6 +66,7 @@ class Cards:
             "oneCode": group.codebook.one_code,
             "chosen": asdict(self.queue),
             "queue": queue,
+            "more": len(queue) < len(ahead),
             "history": history[::-1],
             "focus": focus and {"card": self._some([focus[0]], ())[0], "ticket": focus[1]},
             "coded": counts[Status.CODED],
@@ -107,7 +109,8 @@ class Cards:
         }
         if self.model and self.predictor and not asks:
             card |= _suggested(self.predictor, response) | {"model": self.model.id}
-            card["calibrated"] = self.model.about.evaluation is not None
+            measured = self.model.about.evaluation
+            card["calibrated"] = bool(measured and measured.held_out >= _CALIBRATED)
         return card
 
     def _remark(self, entry: Entry, asks: tuple[int, ...]) -> str:

@@ -19,9 +19,9 @@ from coding.workflows.estimate import forecast
 from coding.workflows.recipe import Recipe
 
 _EFFORTS = {
-    "quick": "No fine-tuning. Good while you are still coding.",
-    "standard": "Fine-tunes a small language model. Right for most surveys.",
-    "thorough": "Always the deeper model, and trained afresh. Takes twice as long.",
+    "quick": "Seconds. Good while still coding.",
+    "standard": "Fine-tunes a language model.",
+    "thorough": "The same, for longer and afresh.",
 }
 
 

@@ -37,7 +37,7 @@ def open_app(browser, tmp_path):
     yield open_app
     context.close()
     for server in servers:
-        server.kill()
+        server.kill(with_workers=True)
         assert "Traceback" not in server.log.read_text(errors="replace")
     for tab in tabs:
         assert not tab.errors

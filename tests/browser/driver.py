@@ -8,8 +8,10 @@ import subprocess
 import sys
 import time
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
@@ -19,14 +21,14 @@ expect.set_options(timeout=PATIENCE)
 
 
 class Server:
-    def __init__(self, home, *project, streamlit=False):
+    def __init__(self, home, *project, streamlit=False, script=("app.py",)):
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
         self.home, self.url = Path(home), f"http://127.0.0.1:{self.port}"
         ours = ["coding", *map(str, project), "--no-browser", f"--port={self.port}"]
-        plain = ["streamlit", "run", "app.py", "--server.headless=true", f"--server.port={self.port}"]
-        self.command = [sys.executable, "-m", *(plain if streamlit else ours)]
+        plain = ["streamlit", "run", "--server.headless=true", f"--server.port={self.port}", *map(str, script)]
+        self.command = [sys.executable, "-m", *(plain if streamlit or script[1:] else ours)]
         self.log = self.home.parent / f"server-{self.port}.log"
         self.start()
 
@@ -44,7 +46,10 @@ class Server:
                 time.sleep(0.1)
         raise TimeoutError(self.log.read_text())
 
-    def kill(self):
+    def kill(self, with_workers=False):
+        with suppress(psutil.Error):
+            for worker in psutil.Process(self.process.pid).children(recursive=True) if with_workers else ():
+                worker.kill()
         self.process.kill()
         self.process.wait()
 

@@ -93,18 +93,62 @@ def test_the_later_of_two_tabs_is_told(open_app, trained):
     assert [decision.response for decision in made(trained)] == [121, 121]
 
 
-def test_without_a_model_all_of_74_codes_can_be_reached(open_app, empty, tmp_path):
-    empty.import_file(write_csv(tmp_path / "in.csv", [["text"], ["one"], ["two"]]), "text")
-    empty.add_codes({f"Code {number}": "" for number in range(74, 0, -1)})
-    app = review(open_app, empty)
-    app.keys("Enter")
-    app.sees("Choose a code first")
-    app.keys("/", *"code 7", "Enter", "/", *"code 1", "ArrowDown", "Enter", "2", "Enter")
+def test_all_of_74_codes_can_be_reached_and_one_more_made(open_app, trained):
+    trained.add_codes({f"Code {number}": "" for number in range(71, 0, -1)})
+    trained.edit_code("Code 50", number="900")
+    app = review(open_app, trained)
+    app.keys(*(str(row + 1) for row in range(len(app.ticked()))), "/", *"nonsense", "Enter")
+    assert app.ticked() == [], "a slip of the finger must not make a code"
+    app.keys("/", *"code 7", "Enter", "/", *"code 1", "ArrowDown", "Enter", "/", *"900", "Enter", "Enter")
+    app.keys(*(str(row + 1) for row in range(len(app.ticked()))), "/", *"Pets", "ArrowDown", "Enter", "Enter")
     app.saved()
-    assert [(row["codes"], row["source"]) for row in exported(empty)] == [
-        (["Code 73", "Code 19", "Code 7"], "blind"),
-        (None, None),
+    assert [row["codes"] for row in exported(trained)[120:122]] == [["Code 50", "Code 19", "Code 7"], ["Pets"]]
+
+    app.keys("q", *"Ask", "Enter", *"Pets", "Enter")
+    app.sees("Does this code apply?")
+    asked = []
+    for answer in "yn":
+        asked.append(app.on_card() - 1)
+        app.keys(answer)
+    app.saved()
+    assert [
+        ("Pets" in row["codes"], "Pets" in row["unknown"]) for row in map(exported(trained).__getitem__, asked)
+    ] == [
+        (True, False),
+        (False, False),
     ]
+
+
+def test_200_fast_decisions_through_a_reload_and_a_restart(open_app, empty, tmp_path):
+    """Each text names the keys that it is to get, so a misplaced decision shows."""
+    wanted = [str(1 + number * 7 % 3) for number in range(230)]
+    rows = [[f"press {key} for response {number}"] for number, key in enumerate(wanted)]
+    empty.import_file(write_csv(tmp_path / "in.csv", [["text"], *rows]), "text")
+    empty.add_codes({"One": "", "Two": "", "Three": ""})
+    with Database(empty.folder).write() as db:
+        db.set_fact("last coder", "kim")
+    app = open_app(empty, path="review")
+    for number in range(200):
+        if number == 60:
+            app.page.reload()
+        elif number == 120:
+            app.server.kill()
+        elif number == 125:
+            app.server.start()
+        shown = app.page.wait_for_function(
+            """(card) => !card.querySelector("#response").hidden && [
+                card.querySelector("#text").textContent[6],
+                [...card.querySelectorAll(".row")].map((row) => [row.children[2].textContent, row.firstChild.checked]),
+            ]""",
+            arg=app.card.element_handle(),
+        ).json_value()
+        name = ["One", "Two", "Three"][int(shown[0]) - 1]
+        app.keys(*(str(row + 1) for row, (code, ticked) in enumerate(shown[1]) if ticked != (code == name)), "Enter")
+    app.saved()
+    coded = [(row["codes"], key) for row, key in zip(exported(empty), wanted, strict=True) if row["codes"] is not None]
+    assert len(coded) == len(made(empty)) == 200
+    assert all(codes == [["One", "Two", "Three"][int(key) - 1]] for codes, key in coded)
+    assert empty.models()[0].about.trained_on > 0, "the quick model refreshed meanwhile"
 
 
 def test_the_table_filters_and_opens_a_response_in_the_card(open_app, trained):

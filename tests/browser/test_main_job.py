@@ -12,7 +12,7 @@ def charts(app):
     return app.main.get_by_test_id("stVegaLiteChart")
 
 
-def test_on_anes_party(open_app, shared):
+def test_on_anes_party(open_app, shared, encoder):
     app = open_app()
     app.press_button("Load ANES 2008")
     app.click("From a folder")
@@ -22,12 +22,16 @@ def test_on_anes_party(open_app, shared):
     app.fill("Your name", "kim")
 
     app.click("Next: train a model")
+    app.sees("Training will take")
+    app.click("Quick")
     app.press_button("Train")
     app.sees("training carries on")
     app.page.reload()
     app.sees("Sample F1 0.")
-    app.click("Scores per code, and settings")
+    app.click("Scores per code, confidence, and settings")
     app.sees("Precision: when the code is suggested")
+    app.click("Reliability")
+    expect(charts(app).locator("text", has_text="Whole set was right")).to_be_visible()
 
     app.go("Inspect")
     app.fill("Find a response", "abortion rights")
@@ -58,6 +62,8 @@ def test_on_anes_party(open_app, shared):
     expect(charts(app)).to_have_count(3)
 
     app.go("Review")
+    app.on_card()
+    app.keys("i")
     accepted_key, accepted = app.on_card(), app.ticked()
     assert accepted and app.card.locator("mark").count()
     app.card.get_by_role("button", name="Accept").click()
@@ -70,7 +76,7 @@ def test_on_anes_party(open_app, shared):
     app.server.start()
     app = open_app()
     app.press_button("Open")
-    assert app.on_card() == next_key
+    app.sees("3,950 of 4,393 coded")
     app.go("Export")
     rows = app.download_rows()
     assert len(rows) == 4393 and sum(row["source"] == "imported" for row in rows) == 3948
@@ -107,8 +113,11 @@ def test_from_an_uploaded_workbook(open_app, tmp_path):
     app.sees("1 code added, 1 definition updated")
 
     app.go("Models")
+    app.click("Other kinds of model, settings and search")
+    app.click("Linear model")
     app.press_button("Train")
     app.sees("Linear model #1")
+    app.click("Other kinds of model, settings and search")
     app.click("LSTM")
     app.press_button("Train")
     app.go("Responses")
@@ -122,6 +131,8 @@ def test_from_an_uploaded_workbook(open_app, tmp_path):
 
     app.go("Review")
     app.on_card()
+    app.card.get_by_role("combobox", name="Queue").first.select_option("File order")
+    app.sees("Respondent 090")
     accepted = app.ticked()
     app.keys("Enter")
     key, text = app.on_card(), app.card.locator("#text").inner_text()
@@ -131,7 +142,7 @@ def test_from_an_uploaded_workbook(open_app, tmp_path):
     app.press_button("Review it")
     assert app.on_card() == key
     suggested = app.ticked()
-    app.card.get_by_role("combobox").click()
+    app.card.get_by_role("combobox", name="Add a code").click()
     app.card.get_by_role("option", name="Other").click()
     app.card.get_by_role("button", name="Save").click()
     app.saved()

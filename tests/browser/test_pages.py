@@ -7,11 +7,13 @@ from tests.surveys import toy_rows, write_csv
 
 PAGES = [
     "Load data",
+    "Themes",
     "Codebook",
     "Models",
     "Inspect",
     "What-if",
     "Review",
+    "Many at once",
     "Responses",
     "Export",
     "Benchmark",
@@ -37,7 +39,7 @@ def test_a_first_visit_then_the_sample(open_app):
     assert list(visit_all(app))
 
 
-def test_users_text_stays_text(open_app, tmp_path):
+def test_users_text_stays_text(open_app, tmp_path, encoder):
     markup = "![x](http://127.0.0.1:9/x) *again* :red[x] <img src=//127.0.0.1:9/y> $5 vs US$"
     project = Project(tmp_path / "_again_ __x__", create=True)
     rows = [
@@ -55,6 +57,11 @@ def test_users_text_stays_text(open_app, tmp_path):
         if title == "Review":
             expect(app.card.locator("#text")).to_have_text(rows[-1][1])
             assert app.ticked() == [markup] and app.card.locator("mark").all_text_contents() == ["wages"]
+        if title == "Themes":
+            app.choose("Among", "All responses")
+            app.press_button("Find themes")
+            app.sees("Name them")
+            expect(app.main.locator("img, em, .katex, a[href*=':9/']")).to_have_count(0)
         if title == "What-if":
             expect(app.main.get_by_test_id("stButtonGroup").last).to_contain_text("💩![x](http:127.0.0.1:9x)*again*")
 
@@ -62,8 +69,8 @@ def test_users_text_stays_text(open_app, tmp_path):
 def test_a_search_is_drawn_cancelled_and_resumed(open_app, trained):
     pytest.importorskip("gensim")
     app = open_app(trained, path="models")
+    app.click("Other kinds of model, settings and search")
     app.click("Averaged word vectors")
-    app.click("Settings, presets and search")
     app.click("Search for the best settings (Bayesian optimisation)")
     app.page.get_by_role("spinbutton", name="Trials").fill("1000")
     app.keys("Enter")

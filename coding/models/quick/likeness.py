@@ -1,6 +1,7 @@
 """How like each code's name, definition and examples a response is. This needs no coded response."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -67,10 +68,14 @@ class Likeness:
         cosines = (vectors - self.centre / 2) @ self.typical.T + self._to_phrases(vectors).max(axis=2)
         return np.asarray(_SHARPNESS * (cosines + characters @ self.spelling))
 
-    def by_word(self, vector: Vectors, vectors: Vectors, characters: sparse.csr_array) -> NDArray[np.float32]:
-        """Words x codes: each word's part in the scores of one response, given its part of `vector`."""
+    def weights_for(self, vector: Vectors) -> tuple[Vectors, Vectors]:
+        """Width x codes and character features x codes: `scores` as a linear model, for this one response."""
         nearest = self.phrases[np.arange(len(self.phrases)), self._to_phrases(vector[None])[0].argmax(axis=1)]
-        return np.asarray(_SHARPNESS * (vectors @ (self.typical + nearest).T + characters @ self.spelling))
+        return _SHARPNESS * (self.typical + nearest).T, self._sharp_spelling
+
+    @cached_property
+    def _sharp_spelling(self) -> Vectors:
+        return _SHARPNESS * self.spelling
 
     def _to_phrases(self, vectors: Vectors) -> Vectors:
         return np.tensordot(vectors - self.centre / 2, self.phrases, axes=(1, 2))

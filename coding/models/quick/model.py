@@ -9,13 +9,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.special import expit, log_softmax
+from scipy.special import expit, log_softmax, softmax
 
 from coding.domain.explanation import Explanation, Unit
 from coding.domain.labels import Probabilities
 from coding.domain.progress import Progress, part, silent
 from coding.domain.responses import Response
-from coding.domain.tokens import split_words
+from coding.domain.tokens import split_words, terms
 from coding.models.cache import Cache
 from coding.models.embeddings import Embeddings, Vectors
 from coding.models.interface import TrainingSet
@@ -116,26 +116,26 @@ class QuickModel:
         return np.asarray(expit(self.log_odds(responses)))
 
     def explain(self, response: Response) -> Explanation:
-        """An embedding is a sum over sub-words, so it too is shared out exactly. What is left is the bias."""
-        words = split_words(response.text)
+        """N-grams belong to their words. What the embedding adds is shared out by how much each word, read alone,
+        would add: within a sentence, every word's vector carries the meaning of the whole."""
+        words, text = split_words(response.text), terms(response.text)
         [vector] = _vectors(self.embeddings, [response], silent, keep=False)
-        parts = np.zeros((len(words), len(vector)), dtype=np.float32)
-        if self.embeddings:
-            from coding.models.reader import pretrained_reader
-
-            parts = pretrained_reader(self.settings.encoder).by_word(response.text, words)
         in_context, characters = self.grams.by_word(response)
         grams = _joined(in_context, characters)
         of_grams, of_embedding, of_questions, _ = np.split(
             self.weights, [grams.shape[1], grams.shape[1] + len(vector), -1]
         )
-        values = (grams @ of_grams + parts @ of_embedding + self.likeness.by_word(vector, parts, characters)).T
+        toward, spelling = self.likeness.weights_for(vector)
+        values = np.asarray(grams @ of_grams + characters @ spelling, dtype=np.float64)
+        if self.embeddings and words:
+            whole = (vector - self.likeness.centre) @ (of_embedding + toward)
+            alone = self.embeddings.vectors(text, keep=False) @ (of_embedding + toward)
+            values += whole * np.where(whole > 0, softmax(alone, axis=0), 1 / len(words))
         asked = np.array(self.questions) == response.question.name
         question = _QUESTION * of_questions[asked].sum(axis=0, dtype=np.float64)
         [log_odds] = self._combined(vector[None], *self._features([response], vector[None])).astype(np.float64)
-        values = values.astype(np.float64)
-        bias = log_odds - question - values.sum(axis=1)
-        return Explanation(response.text, words, self.codes, expit(log_odds), values, Unit.LOG_ODDS, bias, question)
+        bias = log_odds - question - values.sum(axis=0)
+        return Explanation(response.text, words, self.codes, expit(log_odds), values.T, Unit.LOG_ODDS, bias, question)
 
     def save(self, folder: Path, prefix: str = "") -> None:
         families = {"words": self.grams.words, "characters": self.grams.characters}
