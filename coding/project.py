@@ -169,7 +169,7 @@ class Project:
 
     def adopt_themes(self, themes: Themes, names: Mapping[int, str], *, group: str | None = None) -> str:
         """Add codes, by the themes' positions from 0. Themes with one name become one code."""
-        return codebooks.add_codes(self._database, group, as_codes(themes.themes, names))
+        return codebooks.add_codes(self._database, group, as_codes(themes.themes, names, self.group(group).codebook))
 
     def describe_question(
         self, name: str, *, wording: str | None = None, attributes: Names | None = None, group: str | None = None

@@ -9,6 +9,6 @@ if not space.group.codebook:
     session.link("themes", "Find themes in the responses")
     session.link("codebook", "Write or upload a codebook")
     st.stop()
-review.await_first_suggestions(space)
+review.prepare_suggestions(space)
 review_card()
 review.about_the_model(space)

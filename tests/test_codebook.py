@@ -161,3 +161,28 @@ def test_undoing_any_decisions_and_changes_restores_the_export_step_by_step(trai
             if undo:
                 undo()
             assert exported(project, suggestions=True) == before
+
+
+@pytest.mark.parametrize("coder", ["", "kim"])
+def test_importing_a_file_again_after_a_rename_and_a_merge_changes_nothing(empty, tmp_path, coder):
+    file = write_csv(tmp_path / "in.csv", [["text", "c"], ["a", "Tax"], ["b", "Jobs"], ["c", "War"]])
+    empty.import_file(file, "text", codes="c", coder=coder)
+    empty.decide(1, "War", "kim")
+    empty.merge_codes(["Tax", "Jobs"], "Tax")
+    empty.edit_code("War", name="Wars")
+    before = exported(empty), empty.group()
+    empty.import_file(file, "text", codes="c", coder=coder)
+    assert (exported(empty), empty.group()) == before
+
+
+def test_a_model_is_not_sure_of_no_code_where_a_split_code_would_apply(trained):
+    trained.split_code("Health", ["Doctors", "Hospitals"])
+    about_health = [row for row in exported(trained)[120:] if "doctors" in row["text"]]
+    assert {row["confidence"] for row in about_health} == {0} and trained.explain("doctors").incomplete
+
+
+def test_a_retired_name_typed_on_the_card_brings_the_code_back(small):
+    before = labels(small, "A")
+    small.retire_code("A")
+    record(Database(small.folder), small.group(), [Made(Decision(9, coder="kim"), new_codes=("a",))])
+    assert labels(small, "A") == before[:-1] + "1"

@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 
 from coding import SurveyCoderError
+from coding.domain.decisions import Action, Decision
 from coding.stats.selection import VARIED, teaching_order
 from coding.store.database import Database
 from coding.workflows import jobs, screenful
 from coding.workflows.likeness import similar_coded
+from coding.workflows.queues import Order, Queue
+from coding.workflows.recipe import Recipe
 from coding.workflows.refreshing import keep_fresh
+from coding.workflows.reviewing import Made, record
 from tests.surveys import command, exported, write_csv
 
 
@@ -139,3 +143,22 @@ def test_the_quick_model_refreshes_when_there_is_something_to_learn_and_download
     assert not refreshed()
     stock.decide(2, "War", "kim")
     assert refreshed() and [model.about.trained_on for model in stock.models()] == [1]
+
+
+def test_a_skip_puts_identical_answers_off_too_and_a_queue_outlives_its_code(stock):
+    database = Database(stock.folder)
+    record(database, stock.group(), [Made(Decision(1, Action.SKIP, coder="kim"))])
+    assert keys(stock.queue("file")) == [2, 4, 1]
+    with database.write() as db:
+        Queue(Order.NEW_CODE, 2).remember(db, stock.group(), "kim")
+    stock.retire_code("War")
+    with database.read() as db:
+        assert Queue.remembered(db, stock.group(), "kim") == Queue()
+
+
+def test_a_refresh_leaves_a_model_that_was_chosen_meanwhile(trained):
+    database = Database(trained.folder)
+    jobs.start_training(database, trained.group(), Recipe((), effort="quick", in_background=True))
+    while jobs.latest_job(database, trained.group()).state == "running":
+        time.sleep(0.1)
+    assert [model.id for model in trained.models()] == [1] == [trained.group().active_model]

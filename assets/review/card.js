@@ -154,8 +154,9 @@ class Card {
     this.renderText();
   }
 
-  aboutSuggestion({ asks, suggestion, calibrated }) {
+  aboutSuggestion({ asks, suggestion, calibrated, incomplete }) {
     if (asks) return asks.length > 1 ? "Which of these apply?" : "Does this code apply? Press Y or N.";
+    if (incomplete) return "The model would suggest a code that has since been split or retired.";
     if (suggestion?.length === 0) return "The model suggests no code.";
     return suggestion && !calibrated ? "Uncalibrated: too little is coded to say how sure these suggestions are." : "";
   }

@@ -32,8 +32,13 @@ class Deck {
 
   take(data) {
     this.data = data;
-    const known = (code) => data.codes.some(({ name }) => name.toLowerCase() === code.name.toLowerCase());
-    const unsaved = [...this.codes.values()].filter((code) => isNew(code.id) && (!known(code) || this.draft?.rows.includes(code.id)));
+    const ids = new Map(data.codes.map(({ id, name }) => [`new:${name}`.toLowerCase(), id]));
+    const real = (id) => (isNew(id) && ids.get(id.toLowerCase())) || id;
+    for (const standing of this.undoable.flatMap(({ card, before }) => [card.standing, before])) {
+      standing.codes = standing.codes?.map(real) ?? null;
+    }
+    const inUse = ({ id }) => isNew(id) && (isNew(real(id)) || this.draft?.rows.includes(id));
+    const unsaved = [...this.codes.values()].filter(inUse);
     this.codes = new Map([...data.codes, ...unsaved].map((code) => [code.id, code]));
   }
 
@@ -85,7 +90,7 @@ class Deck {
   draw() {
     const sent = this.outbox.pending.filter((decision) => decision.action !== "undo");
     const waiting = new Set(this.outbox.pending.map((decision) => decision.response));
-    const copied = new Set(sent.filter((decision) => decision.propagate).map(({ response }) => this.cards.get(response)?.answer));
+    const copied = new Set((this.queue.propagate ? sent : []).map(({ response }) => this.cards.get(response)?.answer));
     const fresh = JSON.stringify([this.queue.order, this.queue.code]) === JSON.stringify([this.data.chosen.order, this.data.chosen.code]);
     const next = fresh && this.data.queue.find((card) => !waiting.has(card.key) && !copied.has(card.answer));
     this.show(next ? this.trail.push(this.adopt(next)) - 1 : this.trail.length);
@@ -102,10 +107,12 @@ class Deck {
     if (!this.codes.has(code.id)) this.codes.set(code.id, code);
     if (!rows.includes(code.id)) rows.push(code.id);
     if (chosen.delete(code.id)) return;
-    for (const other of chosen) {
-      if (this.data.oneCode || code.exclusive || this.codes.get(other)?.exclusive) chosen.delete(other);
-    }
+    for (const other of chosen) if (this.clash(code.id, other)) chosen.delete(other);
     chosen.add(code.id);
+  }
+
+  clash(...ids) {
+    return this.data.oneCode || ids.some((id) => this.codes.get(id)?.exclusive);
   }
 
   copy(names) {
@@ -121,16 +128,18 @@ class Deck {
   record(action, codes) {
     const { card } = this;
     const { unsure, reason, rows } = this.draft;
+    const earlier = card.asks ? (card.standing.codes ?? []).filter((id) => !rows.includes(id)) : [];
+    const ousted = earlier.filter((other) => codes?.some((id) => this.clash(id, other)));
     const ids = (all) => (codes ? all : []).filter((id) => !isNew(id));
     const request = this.post(card, {
       action, unsure, reason, suggestion: card.suggestion, model: card.model, asked: Boolean(card.asks),
       codes: ids(codes),
-      judged: ids([...new Set([...this.draft.judged, ...rows])]),
+      judged: ids([...new Set([...this.draft.judged, ...rows, ...ousted])]),
       newCodes: (codes ?? []).filter(isNew).map((id) => id.slice(4)),
       propagate: Boolean(codes) && this.queue.propagate,
     });
     this.undoable.push({ request, card, before: card.standing });
-    const others = card.asks ? (card.standing.codes ?? []).filter((id) => !rows.includes(id)) : [];
+    const others = earlier.filter((id) => !ousted.includes(id));
     const outcome = codes ? { status: "coded", codes: [...others, ...codes], who: this.data.coder } : {};
     const status = card.standing.status === "open" ? "skipped" : card.standing.status;
     card.standing = { ...card.standing, status, ...outcome, unsure, reason, last: request };

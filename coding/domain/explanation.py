@@ -38,6 +38,8 @@ class Explanation:
     bias: NDArray[np.float64] | None = None  # codes
     question: NDArray[np.float64] | None = None  # codes
     suggested: tuple[str, ...] = ()
+    incomplete: bool = False
+    """The model would also suggest a code that is no longer in the codebook."""
 
     def probability(self, code: str) -> float:
         return float(self.probabilities[self.codes.index(code)])

@@ -16,7 +16,8 @@ def _voices(current: Sequence[Decision], changes: Sequence[Change]) -> Voices:
     for when, decision in enumerate(current):
         if decision.action is Action.CODE:
             yes, no, source = Mark(when, True), Mark(when, False), decision.source
-            voice = (decision.coder, None) if source is None or source.by_person else ("", source)
+            own = source is None or source.by_person
+            voice = (decision.coder if own else "", None if own else source)
             voices[voice] |= {code: yes if code in decision.codes else no for code in decision.judged}
     today = {voice: carried_over(marks, changes) for voice, marks in voices.items()}
     if nameless := today.get(("", None)):  # nobody's opinion to defend: whoever reviews those codes replaces them
@@ -79,7 +80,9 @@ def settle(log: Sequence[Decision], blank: bool, changes: Sequence[Change] = ())
     main = max(shares, key=lambda when: (shares[when], when), default=None)
     # Doubts and reasons: each coder's latest, whether it came with codes or with a skip.
     since = max((i for i, decision in enumerate(current) if decision.source is Source.ADJUDICATED), default=0)
-    remarks = {decision.coder: decision for decision in current[since:]}.values()
+    remarks = {
+        decision.coder: decision for decision in current[since:] if decision.source is not Source.PROPAGATED
+    }.values()
     return Standing(
         status,
         given - disputed,

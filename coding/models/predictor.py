@@ -82,4 +82,5 @@ class Predictor:
             bias=None if raw.bias is None else (slope * raw.bias + calibration.offsets)[columns],
             question=None if raw.question is None else slope * raw.question[columns],
             suggested=tuple(name for name in likeliest_first if name in chosen),
+            incomplete=bool(self.suggester.incomplete(suggested)),
         )

@@ -41,7 +41,12 @@ class Suggester:
         )
         calibration = self.about.calibration
         tally = self.answers.tally([self.as_trained(response) for response in responses], suggested)
-        return suggested, calibration.for_repeats(calibration.confidence(probabilities, suggested), *tally)
+        confidence = calibration.for_repeats(calibration.confidence(probabilities, suggested), *tally)
+        return suggested, np.where(self.incomplete(suggested), 0, confidence)
+
+    def incomplete(self, suggested: CodeSets) -> CodeSets:
+        """Per set: does it hold a code that the codebook lacks? After a split, another one probably applies."""
+        return np.asarray(suggested[..., [code is None for code in self.codes]].any(axis=-1))
 
     def chosen(self, row: CodeSets) -> list[Code]:
         return list(dict.fromkeys(filter(None, compress(self.codes, row))))

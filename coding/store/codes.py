@@ -47,6 +47,15 @@ def history(db: Connection, group_id: int) -> list[Change]:
     ]
 
 
+def former(db: Connection, group_id: int) -> list[Code]:
+    """Codes as they were before they were renamed, merged, split or retired. A file may still use those names."""
+    gone, found = {code.id: code for code in of_group(db, group_id, active=False)}, []
+    query = "SELECT old, before FROM changes WHERE group_id = ? AND NOT undone ORDER BY id"
+    for old, before in db.execute(query, [group_id]).fetchall():
+        found += [Code(**fields) for fields in json.loads(before)["codes"]] + [gone[code] for code in json.loads(old)]
+    return found
+
+
 def record(db: Connection, group_id: int, change: Change, before: Codebook) -> None:
     """Takes the change's old codes out of the codebook. `before` holds what undoing it must put back as it was."""
     earlier = {"codes": [asdict(code) for code in before], "one_code": before.one_code}

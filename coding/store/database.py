@@ -13,7 +13,7 @@ from coding.domain.decisions import CodeIds
 from coding.domain.errors import SurveyCoderError
 
 FILE_NAME = "project.sqlite"
-FORMAT = 1
+FORMAT = 2
 _APPLICATION_ID = int.from_bytes(b"SvCd", "big")
 
 
@@ -105,6 +105,11 @@ class Database:
             raise SurveyCoderError(
                 f"“{self.folder.name}” has project format {found}, and this Survey Coder reads up to format {FORMAT}. "
                 "Update Survey Coder to open it."
+            )
+        if found < FORMAT:
+            raise SurveyCoderError(
+                f"“{self.folder.name}” was made by a development version of Survey Coder (project format {found}). "
+                "Export its codes with that version, and import them into a new project."
             )
         return False
 

@@ -65,3 +65,9 @@ def finish_own(db: Connection) -> None:
     db.execute(
         "UPDATE jobs SET state = 'done', done = 1, message = '' WHERE pid = ? AND state = 'running'", [os.getpid()]
     )
+
+
+def own_is_in_background(db: Connection) -> bool:
+    """Is this process a worker that the app started by itself?"""
+    query = "SELECT 1 FROM jobs WHERE pid = ? AND state = 'running' AND json_extract(task, '$.in_background')"
+    return db.execute(query, [os.getpid()]).fetchone() is not None

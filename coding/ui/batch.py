@@ -35,13 +35,18 @@ def many_at_once(space: Workspace) -> None:
     state, view = st.session_state, (space.scope, wanted, with_suggested, space.group.codebook)
     if state.get("batch view") != view:
         state["batch view"], state.passed, state.screenful = view, set(), None
-    if state.screenful is None:
+    if not state.screenful or any(_changed(space, entry) for entry, _, _ in state.screenful):
         with progress_bar() as progress:
             found = screenful(space.database, space.group, wanted, state.passed, progress)
         state.screenful = [(e, twins, codes_for(space.group, e, wanted.code, with_suggested)) for e, twins in found]
         state.screens = state.get("screens", 0) + 1
     keep_fresh(space.database, space.group)
     _form(space, state.screenful, once, f"screen {state.screens}")
+
+
+def _changed(space: Workspace, shown: Entry) -> bool:
+    now = space.entry(shown.response.key)
+    return now is None or now.standing.last_request != shown.standing.last_request
 
 
 def _form(space: Workspace, shown: Shown, propagate: bool, key: str) -> None:

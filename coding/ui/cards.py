@@ -160,6 +160,7 @@ def _suggested(predictor: Predictor, response: Response) -> dict[str, Any]:
     return {
         "pieces": [*pieces, [explanation.text[end:], []]],
         "probabilities": dict(zip(ids.values(), explanation.probabilities.round(2).tolist(), strict=True)),
-        "suggestion": [ids[name] for name in explanation.suggested],
+        "suggestion": [ids[name] for name in explanation.suggested] or (None if explanation.incomplete else []),
+        "incomplete": explanation.incomplete,
         "likely": [ids[name] for name in explanation.likeliest(_ROWS)],
     }

@@ -1,10 +1,11 @@
 """Round the review card: the first suggestions, and what the model could do better."""
 
 import time
+from contextlib import suppress
 
 import streamlit as st
 
-from coding.domain.errors import counted, listed
+from coding.domain.errors import SurveyCoderError, counted, listed
 from coding.models.weights import MEGABYTES, on_this_computer
 from coding.store import decisions
 from coding.store.jobs import State
@@ -14,14 +15,17 @@ from coding.ui.text import errors_shown, muted, progress_bar
 from coding.workflows import catalogue, jobs
 from coding.workflows.recipe import Recipe
 from coding.workflows.refreshing import keep_fresh
+from coding.workflows.suggesting import complete_suggestions
 
 _LONGEST_WAIT = 40  # seconds; after that the coder starts without suggestions
 _WORTH_TUNING = 100
 
 
-def await_first_suggestions(space: Workspace) -> None:
+def prepare_suggestions(space: Workspace) -> None:
     """A card never changes once it is on screen, so the first one waits for a model that is seconds away."""
     with st.container():
+        with suppress(SurveyCoderError), progress_bar() as progress:  # the card reports a damaged model
+            complete_suggestions(space.database, space.group, progress)
         if space.group.active_model or not keep_fresh(space.database, space.group):
             return
         deadline = time.monotonic() + _LONGEST_WAIT

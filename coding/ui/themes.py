@@ -97,7 +97,12 @@ def _name(space: Workspace, found: Themes, key: str) -> None:
     if st.button("Add them to the codebook", type="primary", disabled=not names):
         with errors_shown():
             say_next(
-                codebooks.add_codes(space.database, space.group.name, as_codes(found.themes, names), session.coder())
+                codebooks.add_codes(
+                    space.database,
+                    space.group.name,
+                    as_codes(found.themes, names, space.group.codebook),
+                    session.coder(),
+                )
             )
             del st.session_state[key]
             session.go("codebook")

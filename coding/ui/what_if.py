@@ -1,6 +1,7 @@
 """Edit a text and watch the prediction change. It is ordinary prediction, and stores nothing."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import streamlit as st
 
@@ -9,6 +10,7 @@ from coding.domain.explanation import Explanation
 from coding.domain.responses import Response
 from coding.domain.tokens import changed_words, split_words, without_word
 from coding.formats import anes
+from coding.models.predictor import Predictor
 from coding.ui import charts, session
 from coding.ui.inspect import choose_model, choose_response, codes_to_show
 from coding.ui.session import Workspace
@@ -40,8 +42,13 @@ def what_if(space: Workspace, models: Sequence[StoredModel]) -> None:
         return
 
     edited = _editor(space, original, edit)
-    before, after = predictor.explain(original), predictor.explain(edited)
+    before, after = _explained(predictor, original), _explained(predictor, edited)
     _comparison(space, before, after, edited == Response(original.text, original.question))
+
+
+@lru_cache(maxsize=8)
+def _explained(predictor: Predictor, response: Response) -> Explanation:
+    return predictor.explain(response)
 
 
 def _editor(space: Workspace, original: Response, first_edit: str) -> Response:

@@ -15,6 +15,7 @@ from coding.models.embeddings import Embeddings
 from coding.models.evaluation import Verdict, untested
 from coding.models.interface import Model
 from coding.models.kinds import KINDS
+from coding.models.quick.likeness import descriptions_of
 from coding.models.settings import DEFAULT_ENCODER, QuickSettings, TunedSettings
 from coding.models.weights import fetch, on_this_computer
 from coding.store import responses
@@ -139,8 +140,9 @@ def _test_run(fitting: Fitting, settings: TunedSettings, carry_on: bool, progres
 
     training, held_out = fitting.split
     ours = f"test-run-{fitting.group.id}"
+    described = list(map(descriptions_of, training.codebook))
     cache = fitting.database.folder / "cache"
-    folder = cache / f"{ours}-{fingerprint([settings, training.codebook.ids, training.questions])}"
+    folder = cache / f"{ours}-{fingerprint([settings, training.codebook.ids, described, training.questions])}"
     previous = None
     with suppress(Exception):  # missing or damaged; each library has its own errors for that
         previous = TunedModel.load(folder, training.cache) if carry_on and folder.is_dir() else None

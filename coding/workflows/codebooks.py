@@ -44,14 +44,20 @@ def add_codes(database: Database, group: str | None, given: Sequence[Code], code
     """Add the new codes, fill in the known ones, and say what was done. A retired code comes back, whole."""
     given = checked(given)
     with _changing(database, group) as (db, before):
-        wanted, former = Codebook(tuple(given)), {code.id: code for code in codes.of_group(db, before.id, active=False)}
-        for change in (change for change in before.changes[::-1] if change.edit is Edit.RETIRE and not change.undone):
-            name = former[change.old[0]].name
-            if wanted.find(name) and not groups.get(db, before.id).codebook.find(name):
-                codes.undo(db, change)
+        bring_back(db, before, given)
         after = take_in(db, groups.get(db, before.id), given, coder)
     changed = len(set(before.codebook) - set(after))
     return f"{counted(len(after) - len(before.codebook), 'code')} added, {counted(changed, 'definition')} updated."
+
+
+def bring_back(db: Connection, group: Group, given: Sequence[Code]) -> bool:
+    """Undo the retirement of codes with these names. The responses must then be settled again."""
+    wanted, former = Codebook(tuple(given)), {code.id: code for code in codes.of_group(db, group.id, active=False)}
+    for change in (change for change in group.changes[::-1] if change.edit is Edit.RETIRE and not change.undone):
+        name = former[change.old[0]].name
+        if wanted.find(name) and not groups.get(db, group.id).codebook.find(name):
+            codes.undo(db, change)
+    return groups.get(db, group.id).changes != group.changes
 
 
 def take_in(db: Connection, group: Group, given: Sequence[Code], coder: str = "") -> Codebook:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from coding.domain.codebook import Codebook, code_key
-from coding.domain.decisions import Action, Decision, Source, Standing, Status, in_force
+from coding.domain.decisions import Action, Decision, Source, Status, in_force
 from coding.domain.errors import SurveyCoderError, counted, listed
 from coding.domain.progress import Progress, part, silent
 from coding.domain.responses import Question
@@ -79,9 +79,7 @@ class _Importer:
     def __init__(self, db: Connection, delivery: Delivery, coder: str) -> None:
         self.db, self.delivery, self.coder = db, delivery, coder
         self.group = groups.ensure(db, delivery.group, delivery.about)
-        # A file may still use a code that has been merged, split or retired since. Its codes then carry over too.
-        gone = {code for change in self.group.changes if not change.undone for code in change.old}
-        former = Codebook(tuple(code for code in codes.of_group(db, self.group.id, active=False) if code.id in gone))
+        former = Codebook(tuple(codes.former(db, self.group.id)))
         present = [code for code in delivery.codes if self.group.codebook.find(code.name) or not former.find(code.name)]
         codebook = take_in(db, self.group, present, coder)
         self.code_ids = {code_key(code.name): code.id for code in (*former, *codebook)}
@@ -134,16 +132,20 @@ class _Importer:
         given = frozenset(self.code_ids[code] for code in coding.given)
         judged = self.whole_codebook if coding.judged is None else frozenset(self.code_ids[c] for c in coding.judged)
         log = decisions.log(self.db, key)
-        earlier: list[Decision | Standing] = [d for d in in_force(log) if d.imported and d.coder == self.coder]
-        del earlier[:-1]
-        if log and not self.coder and (standing := settle(log, False, self.group.changes)).decided:
-            earlier.append(standing)  # our own export, come back
-        # A list of names says nothing new about codes that were added since it was first imported.
-        if any(known.codes == given and (coding.judged is None or known.judged >= judged) for known in earlier):
-            return
-        source = Source.BLIND if self.coder else Source.IMPORTED
+        source, changes = Source.BLIND if self.coder else Source.IMPORTED, self.group.changes
         decision = Decision(key, Action.CODE, given, judged | given, self.coder, source, imported=True)
-        now = decisions.append(self.db, decision, self.group.changes)
+        if log:
+            new, own = (
+                settle([decision], False, changes),
+                [d for d in in_force(log) if d.imported and d.coder == self.coder],
+            )
+            earlier = [settle([last], False, changes) for last in own[-1:]]
+            if not self.coder and (standing := settle(log, False, changes)).decided:
+                earlier.append(standing)  # our own export, come back
+            # A list of names says nothing new about codes that were added since it was first imported.
+            if any(old.codes == new.codes and (coding.judged is None or old.judged >= new.judged) for old in earlier):
+                return
+        now = decisions.append(self.db, decision, changes)
         self.summary.coded += 1
         self.summary.disputed += now.status is Status.DISPUTED
 

@@ -21,7 +21,7 @@ from coding.store import responses
 from coding.store.database import Connection, Database
 from coding.store.responses import UNDECIDED, Entry, Filter
 from coding.workflows import second_look
-from coding.workflows.catalogue import StoredModel, active_model
+from coding.workflows.catalogue import active_in, active_model
 from coding.workflows.meanings import Meanings
 
 POOL = 3000
@@ -58,7 +58,9 @@ class Queue:
     @classmethod
     def remembered(cls, db: Connection, group: Group, coder: str) -> Self:
         fields = json.loads(db.fact(f"queue of {group.id} for {coder}") or "{}")
-        return cls(**fields | {"order": Order(fields.get("order", cls.order))})
+        queue = cls(**fields | {"order": Order(fields.get("order", cls.order))})
+        gone = queue.order in (Order.ONE_CODE, Order.NEW_CODE) and queue.code not in group.codebook.ids
+        return cls(propagate=queue.propagate) if gone else queue
 
     def remember(self, db: Connection, group: Group, coder: str) -> None:
         db.set_fact(f"queue of {group.id} for {coder}", json.dumps(asdict(self)))
@@ -86,12 +88,16 @@ def unasked(db: Connection, group: Group) -> dict[Code, int]:
 def upcoming(database: Database, group: Group, queue: Queue, limit: int) -> list[Entry]:
     """In a queue of uncoded responses, disputes come after them, and then those skipped longest ago."""
     chosen: list[Entry] = []
+    once = queue.propagate and queue.order is not Order.SECOND_LOOK
+    with database.read() as db:
+        put_off = {response.answer for response in responses.answers(db, group.id, Filter(statuses=(Status.SKIPPED,)))}
     answers = set()
     for entry in _candidates(database, group, queue, limit):
-        twin = entry.response.answer in answers and entry.standing.status is not Status.DISPUTED
-        if not (queue.propagate and twin and queue.order is not Order.SECOND_LOOK):
+        status, answer = entry.standing.status, entry.response.answer
+        twin = (answer in answers and status is not Status.DISPUTED) or (answer in put_off and status is Status.OPEN)
+        if not (once and twin):
             chosen.append(entry)
-            answers.add(entry.response.answer)
+            answers.add(answer)
         if len(chosen) == limit:
             break
     return chosen
@@ -126,7 +132,6 @@ def _candidates(database: Database, group: Group, queue: Queue, limit: int) -> I
 def _ordered(folder: Path, group: Group, queue: Queue, state: object) -> np.ndarray:
     """Every response's key, those to show first at the front. It holds until the model or the `state` changes."""
     database = Database(folder)
-    model = active_model(database, group)
     with database.read() as db:
         by_confidence = queue.order in (Order.LEAST_SURE, Order.MOST_SURE)
         keys = np.array(responses.keys(db, group.id, Filter(), by_confidence), dtype=np.intp)
@@ -136,18 +141,19 @@ def _ordered(folder: Path, group: Group, queue: Queue, state: object) -> np.ndar
         keys = np.random.default_rng(group.id).permutation(keys)
     first: list[int] = []
     if queue.order is Order.TEACH:
-        first = _instructive(database, group, model)
+        first = _instructive(database, group)
     elif queue.order in (Order.ONE_CODE, Order.NEW_CODE) and queue.code in group.codebook.ids:
-        first = _likeliest(database, group, model, queue)
+        first = _likeliest(database, group, queue)
     return np.append(np.array(first, dtype=np.intp), keys[~np.isin(keys, first)])
 
 
-def _instructive(database: Database, group: Group, model: StoredModel | None) -> list[int]:
+def _instructive(database: Database, group: Group) -> list[int]:
     with database.read() as db:
         pool = {r.key: r.text for r in responses.answers(db, group.id, Filter(statuses=UNDECIDED), POOL)}
         coded = [
             r.text for r in responses.answers(db, group.id, Filter(statuses=(Status.CODED,), by_people=True), POOL)
         ]
+        model = active_in(database, db, group)
         keys, chances = responses.chances(db, group.id, Filter(keys=tuple(pool)))
     if model is None or not len(keys):
         return []
@@ -158,10 +164,11 @@ def _instructive(database: Database, group: Group, model: StoredModel | None) ->
     return [int(keys[row]) for row in order]
 
 
-def _likeliest(database: Database, group: Group, model: StoredModel | None, queue: Queue) -> list[int]:
+def _likeliest(database: Database, group: Group, queue: Queue) -> list[int]:
     """By the model, or by likeness to the code's own words and responses where the model does not know it."""
     wanted = queue.asks(group) or (queue.code,)
     with database.read() as db:
+        model = active_in(database, db, group)
         if model and set(wanted) <= set(model.code_ids):
             keys, chances = responses.chances(db, group.id, queue.waiting())
             scores = chances[:, [code in wanted for code in model.code_ids]].max(axis=1) if len(keys) else keys

@@ -13,7 +13,7 @@ from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.codebook_files import checked
-from coding.workflows.codebooks import take_in
+from coding.workflows.codebooks import bring_back, take_in
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,10 @@ def record(database: Database, group: Group, made: Sequence[Made]) -> list[str]:
 def _with_new_codes(db: Connection, group: Group, decision: Decision, names: Sequence[str]) -> tuple[Group, Decision]:
     try:
         for name in names:
-            take_in(db, group, checked([Code(name)]), decision.coder)
+            if bring_back(db, group, code := checked([Code(name)])):
+                group = groups.get(db, group.id)
+                decisions.settle_again(db, group.id, group.changes)
+            take_in(db, group, code, decision.coder)
             group = groups.get(db, group.id)
     except SurveyCoderError as error:
         raise Rejected(str(error)) from None
@@ -157,5 +160,9 @@ def undo_last(database: Database, group: Group, coder: str) -> None:
 
 def recently_accepted(db: Connection, group: Group, coder: str, most: int = 50) -> tuple[int, int]:
     """Of this coder's latest decisions on a suggestion: how many took it unchanged, and how many there were."""
-    made = [d for d in decisions.undoable(db, group.id, coder, most) if d.suggestion is not None and d.source]
+    made = [
+        d
+        for d in decisions.undoable(db, group.id, coder, most)
+        if d.suggestion is not None and d.source and not d.batch
+    ]
     return sum(decision.codes == decision.suggestion for decision in made), len(made)

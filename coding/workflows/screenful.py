@@ -11,7 +11,7 @@ from coding.domain.progress import Progress, silent
 from coding.store import responses
 from coding.store.database import Database
 from coding.store.responses import UNDECIDED, Entry, Filter
-from coding.workflows.catalogue import active_model
+from coding.workflows.catalogue import active_in
 from coding.workflows.likeness import by_meaning
 from coding.workflows.reviewing import Made, record_batch
 
@@ -32,12 +32,13 @@ def screenful(
     database: Database, group: Group, wanted: Wanted, passed: Collection[int] = (), progress: Progress = silent
 ) -> list[tuple[Entry, int]]:
     """Undecided responses but those `passed` over, each with the number of others that it would decide too."""
-    model, search = active_model(database, group), wanted.search.strip()
+    search = wanted.search.strip()
     if search and wanted.by_meaning:
         keys = by_meaning(database, group, search, Filter(statuses=UNDECIDED), progress)
     else:
         only = Filter(search, None if search else wanted.code, UNDECIDED)
         with database.read() as db:
+            model = active_in(database, db, group)
             keys, (suggested, chances) = responses.keys(db, group.id, only), responses.chances(db, group.id, only)
         if model and wanted.code in model.code_ids and len(suggested) == len(keys) > 0:
             keys = suggested[np.argsort(-chances[:, model.code_ids.index(wanted.code)], kind="stable")].tolist()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coding.domain.decisions import Action, in_force
+from coding.domain.decisions import in_force
 from coding.domain.groups import Group
 from coding.domain.labels import UNKNOWN, YES, Probabilities
 from coding.domain.progress import Progress, part, silent
@@ -55,11 +55,12 @@ def find_doubts(database: Database, group: Group, progress: Progress = silent) -
     with database.read() as db:
         for row in np.argsort(plausible * np.where(odd, 0.1, 1), kind="stable"):
             key, column = data.responses[row].key, worst[row]
-            made = [d for d in in_force(decisions.log(db, key)) if d.action is Action.CODE]
-            confirmed = len(made) > 1 and made[-1].codes == made[-2].codes and not made[-1].imported
+            code = data.codebook.ids[column]
+            made = [d for d in in_force(decisions.log(db, key)) if code in d.judged]
+            confirmed = len(made) > 1 and (code in made[-1].codes) == (code in made[-2].codes) and not made[-1].imported
             if (odd[row] or plausible[row] < _IMPLAUSIBLE) and not confirmed:
                 given, chance = bool(data.labels[row, column] == YES), round(float(chances[row, column]), 3)
-                doubts.append(Doubt(key, data.codebook.ids[column], given, chance, bool(odd[row])))
+                doubts.append(Doubt(key, code, given, chance, bool(odd[row])))
             if len(doubts) == _MOST:
                 break
     with database.write() as db:

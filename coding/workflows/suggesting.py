@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from coding.domain.errors import Cancelled
 from coding.domain.groups import Group
 from coding.domain.labels import Probabilities
 from coding.domain.progress import Progress, silent
@@ -14,7 +15,15 @@ from coding.models.suggester import Suggester
 from coding.store import groups, jobs, model_files, models, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import WITH_TEXT, Filter, Suggestion
-from coding.workflows.catalogue import StoredModel, active_model, find_model, open_model, open_suggester, stored_models
+from coding.workflows.catalogue import (
+    StoredModel,
+    active_in,
+    active_model,
+    find_model,
+    open_model,
+    open_suggester,
+    stored_models,
+)
 
 Suggestions = list[tuple[Response, Suggestion]]
 _CHUNK = 8000
@@ -98,6 +107,8 @@ def publish(
     replaces = predictor.about.kind == "quick" and not loaded_from
     replaced = [model for model in stored_models(database, group) if model.replaceable and replaces]
     with database.write() as db:
+        if jobs.own_is_in_background(db) and (chosen := active_in(database, db, group)) and not chosen.replaceable:
+            raise Cancelled("Another model was made active meanwhile.")
         model_files.sweep(database.folder, models.folders(db))  # those replaced last time, which nobody reads by now
         about = predictor.about.model_dump_json()
         row = models.ModelRow(0, model_files.publish(draft), ids, loaded_from, last_decision, about)

@@ -1,12 +1,12 @@
 """Themes among the responses, as a first codebook or to see what the codebook misses."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from coding.domain.codebook import Code, code_key
+from coding.domain.codebook import Code, Codebook, code_key
 from coding.domain.decisions import Status
 from coding.domain.errors import SurveyCoderError, Unavailable
 from coding.domain.groups import Group
@@ -115,16 +115,16 @@ def _misfits(database: Database, group: Group) -> dict[Response, int]:
         return responses.answers(db, group.id, Filter(keys=keys))
 
 
-def as_codes(themes: Sequence[Theme], names: Mapping[int, str]) -> list[Code]:
-    """By each theme's position. Those with one name are merged, and those with none dropped."""
+def as_codes(themes: Sequence[Theme], names: Mapping[int, str], codebook: Codebook) -> list[Code]:
+    """By each theme's position. Those with one name are merged, into the codebook's code if it has one of that name.
+    Those with no name are dropped."""
     together: dict[str, list[tuple[str, Theme]]] = {}
     for position, name in names.items():
         if name.strip():
             together.setdefault(code_key(name), []).append((name, themes[position]))
-    return [
-        Code(
-            same[0][0],
-            examples=tuple(text[:200] for _, theme in same for text in theme.typical[: max(4 // len(same), 1)]),
-        )
-        for same in together.values()
-    ]
+    codes = []
+    for same in together.values():
+        code = codebook.find(same[0][0]) or Code(same[0][0])
+        typical = (text[:200] for _, theme in same for text in theme.typical[: max(4 // len(same), 1)])
+        codes.append(replace(code, examples=tuple(dict.fromkeys([*code.examples, *typical]))))
+    return codes

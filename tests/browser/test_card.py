@@ -102,6 +102,8 @@ def test_all_of_74_codes_can_be_reached_and_one_more_made(open_app, trained):
     app.keys("/", *"code 7", "Enter", "/", *"code 1", "ArrowDown", "Enter", "/", *"900", "Enter", "Enter")
     app.keys(*(str(row + 1) for row in range(len(app.ticked()))), "/", *"Pets", "ArrowDown", "Enter", "Enter")
     app.saved()
+    app.keys("b")
+    assert app.ticked() == ["Pets"]
     assert [row["codes"] for row in exported(trained)[120:122]] == [["Code 50", "Code 19", "Code 7"], ["Pets"]]
 
     app.keys("q", *"Ask", "Enter", *"Pets", "Enter")

@@ -29,6 +29,7 @@ from coding.models.tuned.plan import FEW_ROWS, Plan, encoder_to_tune, usual_epoc
 from coding.models.tuned.training import Examples, start_from_codebook, train
 from coding.models.weights import fetch
 
+_CERTAIN = 10.0  # log-odds
 _MANY_TOKENS = 40_000  # for fewer, bf16 would save seconds, and make a probability depend a little on its batch
 
 
@@ -77,6 +78,9 @@ class TunedModel:
         if plan.steps:
             rate, in_bf16 = settings.learning_rate or 0, settings.precision == "auto"
             train(network, examples, fresh, plan, rate, in_bf16, settings.seed, part(progress, 0.02, 0.96))
+        with torch.no_grad():  # a code that was always given stays so, whatever the words
+            always = torch.from_numpy(~data.learnable & (data.prior > 0))
+            network.head.weight[always], network.head.bias[always] = 0, _CERTAIN
         frozen = DEFAULT_ENCODER if settings.encoder == DEEPER_ENCODER else settings.encoder
         beside = QuickSettings(seed=settings.seed, encoder=frozen, embeddings=len(rows) < FEW_ROWS)
         # As before, or the calibration would not carry over.
