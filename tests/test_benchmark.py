@@ -96,7 +96,12 @@ def test_unknown_names_are_refused_before_any_work(names, tmp_path):
 def test_the_studies_of_effort_run_and_are_plotted(shared, tmp_path, monkeypatch, encoder):
     monkeypatch.setattr(runner, "cores", lambda: 1)
     monkeypatch.setattr(effort, "replay", partial(effort.replay, stops=(0, 30, 350)))
-    report = benchmark_anes(tmp_path, data=shared / "anes2008", groups=["cheney"], models=list(effort.STUDIES))
+    report = benchmark_anes(
+        tmp_path,
+        data=shared / "anes2008",
+        groups=["cheney"],
+        models=["replay-teach", "replay-random", "second-look", "themes"],
+    )
     scores = {result.cell.model: result for result in report.results}
     assert scores["second-look"].scores["caught"] > 0.5 and scores["themes"].scores["ours"] > 0.2
     (_, blind, _), *_, (_, taught, _) = scores["replay-teach"].curve

@@ -8,7 +8,7 @@ import numpy as np
 from coding.benchmark.replay import replay
 from coding.benchmark.results import Cell, Result
 from coding.benchmark.surveys import Rows, scratch_project
-from coding.domain.labels import NO, YES
+from coding.domain.labels import NO, YES, Labels
 from coding.domain.tokens import fold
 from coding.formats.anes import CodedSurvey
 from coding.models.cache import Cache
@@ -17,6 +17,11 @@ from coding.workflows.second_look import find_doubts
 from coding.workflows.themes import find_themes
 
 ALTERED = 0.05
+SLIPS = {
+    "second-look": "The codes of another response",
+    "second-look-swap": "One code swapped for any other",
+    "second-look-subtle": "One code lost, gained or swapped; common ones gained more often",
+}
 
 
 def _replayed(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
@@ -26,24 +31,28 @@ def _replayed(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Resu
     return Result(cell, {"sample_f1": curve[-1][1], "macro_f1": curve[-1][2]}, curve=curve)
 
 
-def _second_look(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
-    """A third of the altered decisions lose a code, a third gain one, and a third have one swapped for another.
+def _altered(truth: Labels, row: int, how: str, random: np.random.Generator) -> Labels:
+    labels = truth[row].copy()
+    if how == "second-look":
+        return np.asarray(truth[random.choice(np.flatnonzero((truth != labels).any(axis=1)))])
+    subtle, given = how == "second-look-subtle", np.flatnonzero(labels == YES)
+    chances = ((truth == YES).mean(axis=0) if subtle else 1) * (labels == NO)
+    loses, gains = [(True, True), (True, False), (False, True)][random.integers(3) if subtle else 0]
+    if loses and len(given):
+        labels[random.choice(given)] = NO
+    if gains or not len(given):
+        labels[random.choice(len(chances), p=chances / chances.sum())] = YES
+    return np.asarray(labels)
 
-    Gained codes are drawn by how common they are, which hides them better than an even draw would.
-    """
+
+def _second_look(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
     random, labels = np.random.default_rng(cell.seed), survey.labels.copy()
     altered = random.permutation(len(labels))[: round(ALTERED * len(labels))]
-    for turn, row in enumerate(altered):
-        given, chances = np.flatnonzero(labels[row] == YES), (survey.labels == YES).mean(axis=0) * (labels[row] == NO)
-        if turn % 3 != 1 and len(given):
-            labels[row, random.choice(given)] = NO
-        if turn % 3 != 0 or not len(given):
-            labels[row, random.choice(len(chances), p=chances / chances.sum())] = YES
+    labels[altered] = [_altered(survey.labels, row, cell.model, random) for row in altered]
     with scratch_project(replace(survey, labels=labels), np.ones(len(labels), dtype=bool)) as project:
         doubts = find_doubts(project.database, project.group)
     caught = np.isin(altered, [doubt.key - 1 for doubt in doubts[: len(altered)]])
-    kinds = {name: float(caught[turn::3].mean()) for turn, name in enumerate(("lost", "gained", "swapped"))}
-    return Result(cell, {"caught": float(caught.mean()), "altered": len(altered)} | kinds)
+    return Result(cell, {"caught": float(caught.mean()), "altered": len(altered)})
 
 
 def _themes(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
@@ -68,6 +77,6 @@ def _themes(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result
 STUDIES: dict[str, Callable[[CodedSurvey, Rows, Cell, Cache], Result]] = {
     "replay-teach": _replayed,
     "replay-random": _replayed,
-    "second-look": _second_look,
+    **dict.fromkeys(SLIPS, _second_look),
     "themes": _themes,
 }

@@ -5,6 +5,7 @@ from statistics import fmean
 import altair as alt
 import numpy as np
 
+from coding.benchmark.effort import SLIPS
 from coding.benchmark.tables import Figures, Section, figure
 from coding.formats import concerns
 
@@ -50,14 +51,15 @@ def _replays(figures: Figures) -> Section:
 
 
 def _second_look(figures: Figures) -> Section:
-    rows = [["Group", "Seeds", "Altered", "Caught", "Of lost codes", "Of gained codes", "Of swapped codes"]]
-    for group in _groups(figures, "second-look"):
-        runs = figures.runs(group, "second-look")
-        shares = [f"{fmean(run.scores[key] for run in runs):.0%}" for key in ("caught", "lost", "gained", "swapped")]
-        rows.append([group, str(len(runs)), f"{runs[0].scores['altered']:.0f}", *shares])
+    rows = [["Group", "Alteration", "Seeds", "Altered", "Caught"]]
+    for study, slip in SLIPS.items():
+        for group in _groups(figures, study):
+            runs = [run.scores for run in figures.runs(group, study)]
+            rows.append(
+                [group, slip, str(len(runs)), f"{runs[0]['altered']:.0f}", f"{fmean(r['caught'] for r in runs):.0%}"]
+            )
     note = (
-        "5% of the decisions lose a code, gain one (drawn by how common it is) or have one swapped, in equal parts. "
-        "Caught is the share of those among the first 5% of all decisions in the second-look queue."
+        "5% of the decisions are altered at random. Caught is the share of those that the queue puts in its first 5%."
     )
     return Section("Second look", note, rows)
 

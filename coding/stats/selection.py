@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coding.domain.labels import UNKNOWN, YES, Labels, Probabilities
+from coding.domain.labels import NO, UNKNOWN, YES, Labels, Probabilities
 
 Vectors = NDArray[np.floating[Any]]
 
@@ -45,16 +45,22 @@ def teaching_order(
     return order
 
 
-def plausibility(labels: Labels, held_out: Probabilities) -> NDArray[np.float64]:
-    """Per response: the held-out probability of its least likely judgement (Thyagarajan and others, 2023)."""
-    agreed = np.where(labels == YES, held_out, 1 - held_out)
-    return np.asarray(np.where(labels == UNKNOWN, 1, agreed).min(axis=1))
+def suspicion(labels: Labels, held_out: Probabilities) -> NDArray[np.float64]:
+    """Per response: how much likelier a slip is than the decision as it stands, by held-out probabilities.
+
+    It adds up four slips: a code too many, one too few, one in place of another, and another response's codes.
+    """
+    given, withheld, chances = labels == YES, labels == NO, held_out.clip(1e-6, 1 - 1e-6)
+    odds, shares = chances / (1 - chances), (given.sum(axis=0) + 0.5) / ((given | withheld).sum(axis=0) + 1)
+    extra, lacking = (given / odds).mean(axis=1), (withheld * odds).sum(axis=1) / (given.sum(axis=1) + 1)
+    foreign = (given * np.log(shares / chances) + withheld * np.log((1 - shares) / (1 - chances))).sum(axis=1)
+    return np.asarray(extra + lacking + extra * lacking + np.exp(foreign.clip(max=30)))
 
 
 def outvoted(labels: Labels, answers: NDArray[np.intp]) -> NDArray[np.bool_]:
     """Per response: is there a code on which as many identical answers say otherwise as agree with it?"""
     yes, no = np.zeros((2, answers.max() + 1, labels.shape[1]))
     np.add.at(yes, answers, labels == YES)
-    np.add.at(no, answers, (labels != YES) & (labels != UNKNOWN))
+    np.add.at(no, answers, labels == NO)
     lead = np.where(labels == YES, 1, -1) * (yes - no)[answers]
     return np.asarray(((lead <= 0) & (labels != UNKNOWN)).any(axis=1))

@@ -7,12 +7,13 @@ import numpy as np
 
 from coding.domain.decisions import in_force
 from coding.domain.groups import Group
-from coding.domain.labels import UNKNOWN, YES, Probabilities
+from coding.domain.labels import NO, UNKNOWN, YES, Probabilities
 from coding.domain.progress import Progress, part, silent
+from coding.models.calibration import Calibration
 from coding.models.interface import TrainingSet
 from coding.models.kinds import KINDS
 from coding.models.settings import QuickSettings
-from coding.stats.selection import outvoted, plausibility
+from coding.stats.selection import outvoted, suspicion
 from coding.stats.splits import stratified_folds
 from coding.store import decisions, responses
 from coding.store.database import Database
@@ -21,6 +22,7 @@ from coding.workflows.meanings import quick_settings
 
 _FOLDS, _MOST = 5, 2000
 _IMPLAUSIBLE = 0.25
+_FEW_WITHOUT_CODE = 0.02  # where so few have no code, having none is itself suspect
 
 
 class Doubt(NamedTuple):
@@ -48,17 +50,22 @@ def find_doubts(database: Database, group: Group, progress: Progress = silent) -
     coded = read_coded(database, group)
     coded.require_enough()
     data = coded.data
-    chances = held_out_probabilities(data, quick_settings(database, group), progress)
-    plausible, odd = plausibility(data.labels, chances), outvoted(data.labels, data.answers)
-    worst = np.where(data.labels == UNKNOWN, 2, np.where(data.labels == YES, chances, 1 - chances)).argmin(axis=1)
+    raw = held_out_probabilities(data, quick_settings(database, group), progress)
+    chances = Calibration().fitted_to_codes(raw, data.labels, data.prior).probabilities(raw)
+    agreed = np.where(data.labels == UNKNOWN, 2, np.where(data.labels == YES, chances, 1 - chances))
+    odd, worst = outvoted(data.labels, data.answers), agreed.argmin(axis=1)
+    bare = (data.labels == NO).all(axis=1)
+    bare &= bare.mean() < _FEW_WITHOUT_CODE
     doubts: list[Doubt] = []
     with database.read() as db:
-        for row in np.argsort(plausible * np.where(odd, 0.1, 1), kind="stable"):
+        for row in np.argsort(
+            -suspicion(data.labels, chances) * np.where(odd, 3, 1) * np.where(bare, 30, 1), kind="stable"
+        ):
             key, column = data.responses[row].key, worst[row]
             code = data.codebook.ids[column]
             made = [d for d in in_force(decisions.log(db, key)) if code in d.judged]
             confirmed = len(made) > 1 and (code in made[-1].codes) == (code in made[-2].codes) and not made[-1].imported
-            if (odd[row] or plausible[row] < _IMPLAUSIBLE) and not confirmed:
+            if (odd[row] or bare[row] or agreed[row, column] < _IMPLAUSIBLE) and not confirmed:
                 given, chance = bool(data.labels[row, column] == YES), round(float(chances[row, column]), 3)
                 doubts.append(Doubt(key, code, given, chance, bool(odd[row])))
             if len(doubts) == _MOST:
