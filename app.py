@@ -16,6 +16,9 @@ PAGES = {
     "review": "Review",
     "batch": "Many at once",
     "responses": "Responses",
+    "coders": "Coders",
+    "audit": "Audit",
+    "results": "Results",
     "export": "Export",
     "benchmark": "Benchmark",
 }

@@ -17,10 +17,13 @@ from coding.formats.tables import read_bytes, read_table
 from coding.formats.writing import replacing
 from coding.models.kinds import AUTO
 from coding.models.search.plan import Search
-from coding.store import groups, responses
+from coding.store import audits, groups, responses
+from coding.store.audits import Audit
 from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.workflows import (
+    accepting,
+    auditing,
     catalogue,
     codebook_files,
     codebooks,
@@ -29,18 +32,25 @@ from coding.workflows import (
     exporting,
     importing,
     reviewing,
+    sheets,
     suggesting,
     training,
 )
+from coding.workflows.blinding import Blindfold
 from coding.workflows.catalogue import StoredModel
+from coding.workflows.census import Census
 from coding.workflows.coded import read_coded
+from coding.workflows.coders import Agreement, agreement, assign, withdraw
 from coding.workflows.columns import Columns
+from coding.workflows.datasets import export_dataset
 from coding.workflows.estimate import Forecast, forecast
 from coding.workflows.importing import ImportSummary
 from coding.workflows.learning_curve import Curve, learning_curve
 from coding.workflows.likeness import by_meaning
 from coding.workflows.queues import Order, Queue, upcoming
 from coding.workflows.recipe import Recipe
+from coding.workflows.report import methods_report
+from coding.workflows.results import Breakdown, Results, results
 from coding.workflows.reviewing import Made
 from coding.workflows.second_look import find_doubts
 from coding.workflows.themes import Themes, as_codes, find_themes
@@ -250,17 +260,21 @@ class Project:
         limit: int = 20,
         *,
         code: str | None = None,
+        coder: str = "",
         group: str | None = None,
         progress: Progress = silent,
     ) -> list[Entry]:
-        """The responses to read next, each distinct answer once. `one-code` and `new-code` take a `code`."""
+        """The responses to read next, each distinct answer once. `one-code` and `new-code` take a `code`,
+        and `blind` a `coder`."""
         found = self.group(group)
         queue = Queue(Order.named(order), None if code is None else found.code_id(code))
         if code is None and queue.order in (Order.ONE_CODE, Order.NEW_CODE):
             raise SurveyCoderError(f"The “{order}” queue is about one code. Name it.")
         if queue.order is Order.SECOND_LOOK:
             find_doubts(self._database, found, progress)
-        return upcoming(self._database, found, queue, limit)
+        with self._database.read() as db:
+            blindfold = Blindfold.of(db, found, coder)
+        return upcoming(self._database, found, queue, limit, blindfold)
 
     def search(self, query: str, limit: int = 20, *, group: str | None = None) -> list[Entry]:
         """The distinct answers nearest in meaning."""
@@ -300,19 +314,109 @@ class Project:
     def undo(self, coder: str, *, group: str | None = None) -> None:
         reviewing.undo_last(self._database, self.group(group), coder)
 
+    def assign(self, coders: Names, overlap: int, each: int = 0, *, seed: int = 0, group: str | None = None) -> str:
+        """A round of blind coding: `overlap` random responses for all the coders, and `each` more apiece."""
+        return assign(self._database, self.group(group), _listed(coders), overlap, each, seed)
+
+    def withdraw(self, coder: str, *, group: str | None = None) -> str:
+        """Take back what was assigned to a coder and is not done."""
+        return withdraw(self._database, self.group(group), coder)
+
+    def write_sheet(self, file: str | Path, coder: str, *, group: str | None = None) -> int:
+        """What waits for this coder, as a blind sheet to fill in."""
+        found = self.group(group)
+        with replacing(Path(file)) as out:
+            return sheets.write_sheet(
+                self._database, found, sheets.waiting_for(self._database, found, coder), out, Path(file).suffix
+            )
+
+    def import_sheet(self, file: str | Path, coder: str, *, group: str | None = None) -> ImportSummary:
+        return sheets.import_sheet(self._database, self.group(group), Path(file).name, read_bytes(Path(file)), coder)
+
+    def agreement(self, *, round: int | None = None, with_model: bool = False, group: str | None = None) -> Agreement:
+        return agreement(self._database, self.group(group), round, with_model)
+
+    def audit_outlook(self, size: int, *, group: str | None = None) -> auditing.Outlook:
+        """What precision an audit of that size would buy."""
+        return auditing.outlook(self._database, self.group(group), size)
+
+    def draw_audit(
+        self,
+        file: str | Path,
+        size: int,
+        *,
+        seed: int = 0,
+        by_respondent: bool = False,
+        group: str | None = None,
+        progress: Progress = silent,
+    ) -> Audit:
+        """Freeze the predictions, and write the sample: as a plain `.csv`, or as an `.xlsx` sheet to fill in."""
+        found, suffix = self.group(group), Path(file).suffix.lower()
+        with replacing(Path(file)) as out:
+            sheets.write_sheet(self._database, found, (), io.BytesIO(), suffix)  # a bad name must not cost a draw
+            audit = auditing.draw(self._database, found, size, seed, by_respondent, progress)
+            sheets.write_sheet(self._database, found, audit.sample, out, suffix, to_fill=suffix == ".xlsx")
+        return audit
+
+    def audits(self, *, group: str | None = None) -> list[Audit]:
+        with self._database.read() as db:
+            return audits.of_group(db, groups.require(db, group).id)
+
+    def auto_accept(self, max_error: float, *, dry_run: bool = False, group: str | None = None) -> accepting.Acceptance:
+        """Mark as `automatic` as many responses as the latest audit allows, at that share of wrong sets."""
+        return (accepting.preview if dry_run else accepting.accept)(self._database, self.group(group), max_error)
+
+    def undo_auto_accept(self, *, group: str | None = None) -> int:
+        return accepting.undo_acceptance(self._database, self.group(group))
+
+    def shares(
+        self,
+        by: str | None = None,
+        *,
+        categories: bool = False,
+        per_respondent: bool = False,
+        weighted: bool = True,
+        sampling_error: bool = False,
+        strata: str | None = None,
+        clusters: str | None = None,
+        group: str | None = None,
+    ) -> Results:
+        """Each code's share with its 95% interval; with `by`, also for each value of that variable."""
+        found = self.group(group)
+        suggesting.complete_suggestions(self._database, found)
+        wanted = Breakdown(by, categories, per_respondent, weighted, sampling_error, strata, clusters)
+        return results(Census.of(self._database, found), wanted)
+
+    def report(self, file: str | Path, *, group: str | None = None) -> None:
+        """The methods report, as one HTML file."""
+        with replacing(Path(file)) as out:
+            out.write(methods_report(self._database, self.group(group)).encode())
+
     def export(
         self,
         file: str | Path,
         *,
+        what: str = "responses",
         suggestions: bool = False,
         names: bool = False,
         group: str | None = None,
         progress: Progress = silent,
     ) -> int:
-        """Write `.csv` or `.jsonl`, and return the number of rows. `names` puts a CSV's codes in one column."""
-        found, layout = self.group(group), exporting.Layout.NAMES if names else exporting.Layout.COLUMNS
+        """Write `.csv`, `.xlsx`, `.sav`, `.dta` or `.jsonl`, and return the number of rows.
+
+        `what` may also be `respondents`, `history` or `regression`. `names` puts a table's codes in one column.
+        """
+        suffix, layout = Path(file).suffix, exporting.Layout.NAMES if names else exporting.Layout.COLUMNS
+        if what != "responses" and (suggestions or names):
+            raise SurveyCoderError(
+                f"Suggestions and code names are choices for the responses, not for “{what}”. Drop them."
+            )
         with replacing(Path(file)) as out:
-            return exporting.export(self._database, found, out, Path(file).suffix, suggestions, layout, progress)
+            if what == "responses":
+                return exporting.export(self._database, self.group(group), out, suffix, suggestions, layout, progress)
+            return export_dataset(
+                self._database, None if what == "respondents" else self.group(group), what, out, suffix
+            )
 
 
 def _listed(names: Names) -> list[str]:

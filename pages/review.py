@@ -10,5 +10,6 @@ if not space.group.codebook:
     session.link("codebook", "Write or upload a codebook")
     st.stop()
 review.prepare_suggestions(space)
+review.start_blind_if_due(space)
 review_card()
 review.about_the_model(space)

@@ -150,11 +150,17 @@ class Card {
     const similar = card.similar.map(([text, names]) =>
       element("div", { dir: "auto" }, element("span", {}, text), element("b", {}, names.join("; ") || "No code applies")),
     );
-    this.$("similar").replaceChildren(...(similar.length ? [element("h3", {}, "Similar responses, as coded"), ...similar] : []));
+    const views = card.views.map(([who, ids, reason]) => {
+      const given = ids.map((id) => codes.get(id)?.name).join("; ") || "No code applies";
+      return element("div", { dir: "auto" }, element("span", {}, reason ? `${who}: ${reason}` : who), element("b", {}, given));
+    });
+    const [title, beside] = views.length ? ["What each coder gave", views] : ["Similar responses, as coded", similar];
+    this.$("similar").replaceChildren(...(beside.length ? [element("h3", {}, title), ...beside] : []));
     this.renderText();
   }
 
-  aboutSuggestion({ asks, suggestion, calibrated, incomplete }) {
+  aboutSuggestion({ asks, suggestion, calibrated, incomplete, blind }) {
+    if (blind) return "Blind: no suggestion, and nobody else's codes.";
     if (asks) return asks.length > 1 ? "Which of these apply?" : "Does this code apply? Press Y or N.";
     if (incomplete) return "The model would suggest a code that has since been split or retired.";
     if (suggestion?.length === 0) return "The model suggests no code.";
@@ -215,25 +221,31 @@ class Card {
     const { queue } = this.deck;
     const [accepted, offered] = this.data.accepted;
     if (!this.root.activeElement?.matches("select")) {
-      const offers = ([order]) => order !== "new-code" || order === queue.order || this.data.codes.some((code) => code.unasked);
+      const { blind, disputed, codes } = this.data;
+      const waiting = { blind, disputes: disputed, "new-code": codes.some((code) => code.unasked) };
+      const offers = ([order]) => order === queue.order || (waiting[order] ?? true);
       setOptions(this.$("order"), this.data.orders.filter(offers), queue.order);
       this.renderQueueCodes(queue.code);
     }
     this.$("propagate").checked = queue.propagate;
-    this.$("pace").textContent = offered ? `${accepted} of your last ${offered} suggestions accepted unchanged` : "";
+    const blind = queue.order !== "blind" && this.data.blind;
+    this.$("pace").textContent = blind ? `${blind} wait for you in the blind queue` : offered ? `${accepted} of your last ${offered} suggestions accepted unchanged` : "";
   }
 
   renderStatus() {
     const { coded, total, skipped, error } = this.data;
     const { order, code } = this.deck.queue;
     const waiting = this.outbox.pending.length;
-    const toAsk = order === "new-code" && `${(this.deck.codes.get(code)?.unasked ?? 0).toLocaleString()} left to ask`;
-    const toCheck = order === "second-look" && `${this.data.doubts.toLocaleString()} left to look at`;
+    const left = {
+      "new-code": [this.deck.codes.get(code)?.unasked ?? 0, "ask"],
+      "second-look": [this.data.doubts, "look at"],
+      blind: [this.data.blind, "code blind"],
+      disputes: [this.data.disputed, "settle"],
+    }[order];
     this.renderQueue();
     Object.assign(this.$("progress"), { max: total || 1, value: coded });
     this.$("count").textContent =
-      toAsk ||
-      toCheck ||
+      (left && `${left[0].toLocaleString()} left to ${left[1]}`) ||
       `${coded.toLocaleString()} of ${total.toLocaleString()} coded, ${(total - coded).toLocaleString()} left` +
         (skipped ? ` (${skipped.toLocaleString()} skipped)` : "");
     this.$("saved").textContent = waiting ? `Saving ${waiting}…` : "✓ All saved";
@@ -241,7 +253,7 @@ class Card {
     this.$("notice-text").textContent = error ? `Not saved yet; your browser keeps trying. ${error}` : this.notice;
     this.$("notice").hidden = !error && !this.notice;
     this.$("empty").hidden = Boolean(this.deck.card);
-    const done = coded < total ? "This queue is done. Press Q for another." : "Every response is coded. Export the codes, or press Q for a second look.";
+    const done = coded < total || left ? "This queue is done. Press Q for another." : "Every response is coded. Export the codes, or press Q for a second look.";
     this.$("empty").textContent = waiting || this.deck.switching ? "Fetching the next response…" : done;
     this.$("back").disabled = this.deck.at <= 0;
     this.$("undo").disabled = !this.deck.undoable.length;

@@ -78,10 +78,12 @@ class Deck {
   show(index) {
     this.at = index;
     if (!this.card) return;
-    const { standing, asks, suggestion, likely } = this.card;
+    const { standing, asks, suggestion, likely, views } = this.card;
     const chosen = (standing.codes ?? suggestion ?? []).filter((id) => this.codes.has(id) && (!asks || asks.includes(id)));
     const first = this.data.codes.slice(0, 9).map((code) => code.id);
-    const rows = asks ?? (likely ? [...chosen, ...likely] : [...first, ...chosen]);
+    const contested = views.flatMap(([, codes]) => codes);
+    const rows = asks ?? (likely ? [...chosen, ...contested, ...likely] : [...contested, ...first, ...chosen]);
+    if (!this.card.blind && (likely || standing.codes)) this.outbox.noteSeen(this.data.coder, this.card.key);
     const judged = asks ?? [...this.codes.keys()];
     this.draft = { chosen: new Set(chosen), rows: [...new Set(rows)], judged, unsure: standing.unsure, reason: standing.reason };
   }
@@ -90,7 +92,7 @@ class Deck {
   draw() {
     const sent = this.outbox.pending.filter((decision) => decision.action !== "undo");
     const waiting = new Set(this.outbox.pending.map((decision) => decision.response));
-    const copied = new Set((this.queue.propagate ? sent : []).map(({ response }) => this.cards.get(response)?.answer));
+    const copied = new Set((this.queue.propagate && this.queue.order !== "blind" ? sent : []).map(({ response }) => this.cards.get(response)?.answer));
     const fresh = JSON.stringify([this.queue.order, this.queue.code]) === JSON.stringify([this.data.chosen.order, this.data.chosen.code]);
     const next = fresh && this.data.queue.find((card) => !waiting.has(card.key) && !copied.has(card.answer));
     this.show(next ? this.trail.push(this.adopt(next)) - 1 : this.trail.length);
@@ -133,6 +135,7 @@ class Deck {
     const ids = (all) => (codes ? all : []).filter((id) => !isNew(id));
     const request = this.post(card, {
       action, unsure, reason, suggestion: card.suggestion, model: card.model, asked: Boolean(card.asks),
+      blind: card.blind,
       codes: ids(codes),
       judged: ids([...new Set([...this.draft.judged, ...rows, ...ousted])]),
       newCodes: (codes ?? []).filter(isNew).map((id) => id.slice(4)),

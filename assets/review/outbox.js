@@ -4,8 +4,9 @@ class Outbox {
   constructor(project) {
     this.prefix = `survey-coder:${project}:`;
     this.tab = crypto.randomUUID();
-    this.sent = 0;
+    this.sent = this.sentAt = 0;
     this.extra = {};
+    this.seen = {};
     this.pending = this.stored();
   }
 
@@ -37,9 +38,16 @@ class Outbox {
     return decision.request;
   }
 
+  // A coder who has had a suggestion on screen is no longer blind for that response, even without deciding it.
+  noteSeen(coder, key) {
+    this.seen = { [coder]: [...(this.seen[coder] ?? []).slice(-200), key] };
+    this.unsent = true;
+  }
+
   send() {
+    this.unsent = false;
     this.sentAt = Date.now();
-    this.setStateValue("message", { ...this.extra, decisions: this.pending.slice(), tick: ++this.sent });
+    this.setStateValue("message", { ...this.extra, seen: this.seen, decisions: this.pending.slice(), tick: ++this.sent });
   }
 
   // Called at each answer of the server. Returns the requests that it has newly saved.
@@ -52,7 +60,7 @@ class Outbox {
     if (!this.timer) {
       this.timer = setInterval(() => {
         if (!isMounted()) clearInterval(this.timer);
-        else if ((this.pending.length || Object.keys(this.extra).length) && Date.now() - this.sentAt > 1500) this.send();
+        else if ((this.pending.length || this.unsent || Object.keys(this.extra).length) && Date.now() - this.sentAt > 1500) this.send();
       }, 500);
       if (this.pending.length) this.send();
     }

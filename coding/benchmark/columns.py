@@ -72,6 +72,6 @@ def column_named(name: str) -> Column:
     if name not in COLUMNS:
         raise SurveyCoderError(
             f"The benchmark has no model “{name}”. Choose from {listed(COLUMNS, most=30)}, or the "
-            "studies replay-teach, replay-random, second-look and themes."
+            "studies replay-teach, replay-random, second-look, themes, audits and workflow."
         )
     return COLUMNS[name]

@@ -8,6 +8,7 @@ import numpy as np
 from coding.benchmark.replay import replay
 from coding.benchmark.results import Cell, Result
 from coding.benchmark.surveys import Rows, scratch_project
+from coding.benchmark.validity import audit_draws, whole_workflow
 from coding.domain.labels import NO, YES, Labels
 from coding.domain.tokens import fold
 from coding.formats.anes import CodedSurvey
@@ -79,4 +80,6 @@ STUDIES: dict[str, Callable[[CodedSurvey, Rows, Cell, Cache], Result]] = {
     "replay-random": _replayed,
     **dict.fromkeys(SLIPS, _second_look),
     "themes": _themes,
+    "audits": audit_draws,
+    "workflow": whole_workflow,
 }

@@ -10,6 +10,7 @@ from coding.benchmark.published import POSTER
 from coding.benchmark.results import Result
 from coding.benchmark.runner import SMALL_GROUPS
 from coding.benchmark.tables import Figures, Section, figure
+from coding.benchmark.validity_report import validity_sections
 from coding.models.kinds import AUTO, KINDS
 from coding.models.settings import FAMILIES
 from coding.stats.metrics import METRICS
@@ -43,6 +44,7 @@ class Report(Figures):
             self._summary(),
             *default_sections(self),
             *effort_sections(self),
+            *validity_sections(self),
             self._beside("Linear models (Tables 4, 5 and 7)", beside, linear),
             self._beside("Recurrent models (Tables 4 and 6)", beside, [m for m in paper if m not in linear]),
             *(self._poster(model) for model in self.models if COLUMNS[model].poster),

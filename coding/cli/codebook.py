@@ -114,7 +114,8 @@ def themes(
 def queue(
     project: Folder,
     order: Annotated[
-        str, typer.Option(help="teach, least-sure, most-sure, random, file, one-code, new-code or second-look.")
+        str,
+        typer.Option(help="teach, least-sure, most-sure, random, file, one-code, new-code, second-look or disputes."),
     ] = "teach",
     code: Annotated[str | None, typer.Option(metavar="NAME", help="For one-code and new-code.")] = None,
     limit: Annotated[int, typer.Option(min=1)] = 20,

@@ -98,7 +98,8 @@ def question(
 
 def export(
     project: Folder,
-    out: Annotated[Path, typer.Argument(help="A .csv or .jsonl file.")],
+    out: Annotated[Path, typer.Argument(help="A .csv, .xlsx, .sav, .dta or .jsonl file.")],
+    what: Annotated[str, typer.Option(help="responses, respondents, history or regression.")] = "responses",
     suggestions: Annotated[
         bool, typer.Option("--suggestions", help="Fill undecided responses from the model.")
     ] = False,
@@ -107,5 +108,7 @@ def export(
 ) -> None:
     """Write one row per response, with its final codes."""
     with progress_bar() as progress:
-        rows = open_project(project).export(out, suggestions=suggestions, names=names, group=group, progress=progress)
-    say(f"Wrote {rows:,} responses to {out}.")
+        rows = open_project(project).export(
+            out, what=what, suggestions=suggestions, names=names, group=group, progress=progress
+        )
+    say(f"Wrote {rows:,} rows to {out}.")

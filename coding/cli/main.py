@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from coding.cli import app, benchmark, codebook, data, models
+from coding.cli import app, benchmark, codebook, data, models, statistics
 from coding.cli.shared import say
 from coding.domain.errors import SurveyCoderError
 
@@ -18,6 +18,8 @@ cli = typer.Typer(
 )
 codes = typer.Typer(help="Work on a group's codebook.", no_args_is_help=True)
 model = typer.Typer(help="List, choose, save and load models.", no_args_is_help=True)
+audit = typer.Typer(help="Plan and draw a random audit.", no_args_is_help=True)
+sheet = typer.Typer(help="Blind sheets, for coders on other computers.", no_args_is_help=True)
 
 cli.command("app")(app.app)
 cli.command("import")(data.import_file)
@@ -40,6 +42,14 @@ model.command("curve")(models.curve)
 model.command("use")(models.use)
 model.command("save")(models.save)
 model.command("load")(models.load)
+for step in (statistics.assign, statistics.agreement, statistics.auto_accept, statistics.shares, statistics.report):
+    cli.command(step.__name__.replace("_", "-"))(step)
+audit.command("plan")(statistics.plan)
+audit.command("draw")(statistics.draw)
+sheet.command("write")(statistics.write_sheet)
+sheet.command("import")(statistics.import_sheet)
+cli.add_typer(audit, name="audit")
+cli.add_typer(sheet, name="sheet")
 cli.add_typer(codes, name="codebook")
 cli.add_typer(model, name="model")
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Folder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
 GroupName = Annotated[str | None, typer.Option("--group", help="Needed where the project has several groups.")]
+AsJson = Annotated[bool, typer.Option("--json", help="For programs.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
 TrialSeconds = Annotated[float | None, typer.Option(help="Processor time for each trial of a search.")]
 

@@ -93,6 +93,11 @@ class Standing:
     def decided(self) -> bool:
         return self.source is not None
 
+    @property
+    def read(self) -> bool:
+        """Decided by a person, here or on an identical answer."""
+        return self.source not in (None, Source.AUTOMATIC)
+
 
 def in_force(log: Sequence[Decision]) -> list[Decision]:
     """A response's decisions and skips, oldest first, without those undone or made on an earlier text."""

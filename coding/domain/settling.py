@@ -46,6 +46,11 @@ def opinions(log: Sequence[Decision], changes: Sequence[Change] = ()) -> dict[st
     }
 
 
+def blind_opinions(log: Sequence[Decision], changes: Sequence[Change]) -> dict[str, Decision]:
+    """What each coder said before seeing a suggestion or anyone else's codes."""
+    return opinions([decision for decision in in_force(log) if decision.source is Source.BLIND], changes)
+
+
 def _that_count(marks: list[Mark], current: Sequence[Decision]) -> list[Mark]:
     """The latest adjudication, else people's, else a copy of a person's, else the automatic one."""
     ranks = {Source.ADJUDICATED: 3, Source.PROPAGATED: 1, Source.AUTOMATIC: 0}
@@ -81,7 +86,7 @@ def settle(log: Sequence[Decision], blank: bool, changes: Sequence[Change] = ())
     # Doubts and reasons: each coder's latest, whether it came with codes or with a skip.
     since = max((i for i, decision in enumerate(current) if decision.source is Source.ADJUDICATED), default=0)
     remarks = {
-        decision.coder: decision for decision in current[since:] if decision.source is not Source.PROPAGATED
+        decision.coder: decision for decision in current[since:] if not decision.source or decision.source.by_person
     }.values()
     return Standing(
         status,

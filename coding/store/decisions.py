@@ -73,6 +73,17 @@ def rest_of_batch(db: Connection, request: str) -> list[Decision]:
     return [_decision(db, row) for row in db.execute(query, [request]).fetchall()]
 
 
+def of_group(db: Connection, group_id: int, blind_only: bool = False) -> dict[int, list[Decision]]:
+    """Each response's log; or only the logs that hold a blind decision."""
+    blind = "AND EXISTS (SELECT 1 FROM decisions b WHERE b.response_id = r.id AND b.source = 'blind')" * blind_only
+    query = f"""SELECT {_COLUMNS} FROM decisions
+                WHERE response_id IN (SELECT id FROM responses r WHERE group_id = ? {blind}) ORDER BY id"""
+    logs: dict[int, list[Decision]] = {}
+    for row in db.execute(query, [group_id]).fetchall():
+        logs.setdefault(row[0], []).append(_decision(db, row))
+    return logs
+
+
 def latest_id(db: Connection) -> int:
     return int(db.execute("SELECT coalesce(max(id), 0) FROM decisions").fetchone()[0])
 

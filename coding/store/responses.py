@@ -40,9 +40,13 @@ class Filter:
     unsure: bool = False
     question: str | None = None
     keys: tuple[int, ...] | None = None
+    without: tuple[int, ...] = ()
+    """Keys to leave out."""
     lacks_suggestion: bool = False
     by_people: bool = False
     """Neither propagated nor automatic."""
+    automatic: bool = True
+    """False leaves those out."""
     unknown: int | None = None
     """A code that it has neither a yes nor a no for."""
 
@@ -126,7 +130,8 @@ def count_identical(db: Connection, key: int, statuses: tuple[Status, ...]) -> i
 
 def count_judged(db: Connection, group_id: int) -> list[tuple[CodeIds, int]]:
     """Each set of codes that coded responses were judged on, and how many were."""
-    query = "SELECT judged, count(*) FROM responses WHERE group_id = ? AND status = 'coded' GROUP BY judged"
+    query = """SELECT judged, count(*) FROM responses
+               WHERE group_id = ? AND status = 'coded' AND source != 'automatic' GROUP BY judged"""
     return [(db.members(judged), times) for judged, times in db.execute(query, [group_id]).fetchall()]
 
 
@@ -232,6 +237,8 @@ def _where(db: Connection, group_id: int, only: Filter) -> tuple[str, list[Any]]
         tests[f"iif(status IN ('open', 'skipped'), s.codes, r.codes) IN ({_SETS_WITH})"] = [only.code]
     if only.unknown is not None:
         tests[f"judged NOT IN ({_SETS_WITH})"] = [only.unknown]
+    if not only.automatic:
+        tests["source IS NOT 'automatic'"] = []
     if only.by_people:
         tests["coalesce(source, '') NOT IN ('propagated', 'automatic')"] = []
     if only.statuses:
@@ -244,6 +251,8 @@ def _where(db: Connection, group_id: int, only: Filter) -> tuple[str, list[Any]]
         tests["question_id IN (SELECT id FROM questions WHERE name = ?)"] = [only.question]
     if only.keys is not None:
         tests["r.id IN (SELECT value FROM json_each(?))"] = [json.dumps(only.keys)]
+    if only.without:
+        tests["r.id NOT IN (SELECT value FROM json_each(?))"] = [json.dumps(only.without)]
     if only.lacks_suggestion:
         tests["s.response_id IS NULL"] = []
     return " AND ".join(tests), [value for values in tests.values() for value in values]

@@ -123,3 +123,43 @@ CREATE TABLE jobs (
     pid INTEGER NOT NULL,
     pid_started REAL NOT NULL -- tells the worker from a later process with the same pid
 );
+
+-- Responses given to coders to code blind.
+CREATE TABLE rounds (id INTEGER PRIMARY KEY, group_id INTEGER NOT NULL REFERENCES groups, time TEXT NOT NULL);
+CREATE TABLE assignments (
+    round_id INTEGER NOT NULL REFERENCES rounds,
+    coder TEXT NOT NULL,
+    response_id INTEGER NOT NULL REFERENCES responses,
+    PRIMARY KEY (coder, response_id)
+) WITHOUT ROWID;
+
+-- Who has had a response's suggestion, or other people's codes for it, on their screen.
+CREATE TABLE shown (
+    coder TEXT NOT NULL,
+    response_id INTEGER NOT NULL REFERENCES responses,
+    PRIMARY KEY (coder, response_id)
+) WITHOUT ROWID;
+
+CREATE TABLE audits (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    group_id INTEGER NOT NULL REFERENCES groups,
+    model TEXT NOT NULL, -- in words, since the model itself may be replaced
+    seed INTEGER NOT NULL,
+    by_respondent INTEGER NOT NULL,
+    replaces INTEGER NOT NULL, -- 1 if, once complete, it takes the place of all earlier audits
+    time TEXT NOT NULL,
+    acceptance TEXT NOT NULL DEFAULT '' -- JSON: what was accepted unread on its strength
+);
+
+-- An audit's frame, frozen before the draw.
+CREATE TABLE frames (
+    audit_id INTEGER NOT NULL REFERENCES audits,
+    response_id INTEGER NOT NULL REFERENCES responses,
+    codes INTEGER NOT NULL REFERENCES code_sets,
+    confidence REAL NOT NULL,
+    band INTEGER NOT NULL,
+    unit INTEGER NOT NULL, -- what is drawn: the response, or its respondent
+    sampled INTEGER NOT NULL,
+    PRIMARY KEY (audit_id, response_id)
+) WITHOUT ROWID;
+CREATE INDEX frames_sampled ON frames (audit_id) WHERE sampled;

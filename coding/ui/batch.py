@@ -37,7 +37,8 @@ def many_at_once(space: Workspace) -> None:
         state["batch view"], state.passed, state.screenful = view, set(), None
     if not state.screenful or any(_changed(space, entry) for entry, _, _ in state.screenful):
         with progress_bar() as progress:
-            found = screenful(space.database, space.group, wanted, state.passed, progress)
+            found = screenful(space.database, space.group, wanted, state.passed | space.blindfold.hidden, progress)
+        space.note_shown(entry for entry, _ in found)
         state.screenful = [(e, twins, codes_for(space.group, e, wanted.code, with_suggested)) for e, twins in found]
         state.screens = state.get("screens", 0) + 1
     keep_fresh(space.database, space.group)
@@ -46,7 +47,11 @@ def many_at_once(space: Workspace) -> None:
 
 def _changed(space: Workspace, shown: Entry) -> bool:
     now = space.entry(shown.response.key)
-    return now is None or now.standing.last_request != shown.standing.last_request
+    return (
+        now is None
+        or shown.response.key in space.blindfold.hidden
+        or now.standing.last_request != shown.standing.last_request
+    )
 
 
 def _form(space: Workspace, shown: Shown, propagate: bool, key: str) -> None:

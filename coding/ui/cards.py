@@ -8,11 +8,11 @@ from typing import Any
 
 import streamlit as st
 
-from coding.domain.decisions import Standing, Status
+from coding.domain.decisions import Decision, Standing, Status
 from coding.domain.responses import Response
 from coding.domain.settling import opinions, settle
 from coding.models.predictor import Predictor
-from coding.store import decisions, responses
+from coding.store import audits, decisions, responses
 from coding.store.responses import UNDECIDED, Entry
 from coding.ui import session
 from coding.ui.session import Workspace
@@ -35,6 +35,8 @@ class Cards:
         self.model = catalogue.active_model(space.database, self.group)
         looking = queue.order is Order.SECOND_LOOK
         self.doubts = {doubt.key: doubt for doubt in second_look.waiting(space.database, self.group)} if looking else {}
+        with space.database.read() as db:
+            self.auditing = not all(audit.complete for audit in audits.of_group(db, self.group.id))
         self.predictor = None
         with st.container(), errors_shown():  # a damaged model must not stop the coding
             if self.model:
@@ -48,10 +50,12 @@ class Cards:
             made = decisions.undoable(db, group.id, coder, BEHIND)
             logs = [decisions.log(db, decision.response) for decision in made]
             accepted = reviewing.recently_accepted(db, group, coder)
-        queue = self._some(ahead := upcoming(self.space.database, group, self.queue, AHEAD), self.asks)
+        queue = self._some(
+            ahead := upcoming(self.space.database, group, self.queue, AHEAD, self.space.blindfold), self.asks
+        )
         earlier = self._some([entry for d in made if (entry := self.space.entry(d.response))], ())
         history = [
-            {"request": d.request, "before": _standing(settle(log[: log.index(d)], False, group.changes)), "card": card}
+            {"request": d.request, "before": self._before(d, log, card["blind"]), "card": card}
             for d, log, card in zip(made, logs, earlier, strict=False)
         ]
         focus = session.focus(self.space, "review")
@@ -72,9 +76,15 @@ class Cards:
             "coded": counts[Status.CODED],
             "skipped": counts[Status.SKIPPED],
             "doubts": len(self.doubts),
+            "blind": len(self.space.blindfold.waiting),
+            "disputed": counts[Status.DISPUTED],
             "total": sum(counts.values()) - counts[Status.BLANK],
             "accepted": accepted,
         }
+
+    def _before(self, decision: Decision, log: list[Decision], blind: bool) -> dict[str, Any]:
+        earlier = [other for other in log[: log.index(decision)] if other.coder == decision.coder or not blind]
+        return _standing(settle(earlier, False, self.group.changes))
 
     def _some(self, entries: Sequence[Entry], asks: tuple[int, ...]) -> list[dict[str, Any]]:
         cards: list[dict[str, Any]] = []
@@ -86,13 +96,22 @@ class Cards:
         shown, names = [entry.response for entry in entries[: len(cards)]], self.group.codebook.names_of
         with self.space.database.read() as db:
             for card, similar in zip(cards, similar_coded(self.space.database, self.group, shown), strict=True):
-                card["similar"] = [[entry.response.text[:300], names(entry.standing.codes)] for entry in similar]
-                card["twins"] = responses.count_identical(db, card["key"], (Status.CODED,) if asks else UNDECIDED)
+                visible = [] if card["blind"] else self.space.blindfold.visible(similar)
+                card["similar"] = [[e.response.text[:300], names(e.standing.codes), e.response.key] for e in visible]
+                statuses = (Status.CODED,) if asks else UNDECIDED
+                card["twins"] = (
+                    0 if card["blind"] or self.auditing else responses.count_identical(db, card["key"], statuses)
+                )
         return cards
 
     def _card(self, entry: Entry, asks: tuple[int, ...]) -> dict[str, Any]:
         response = entry.response
+        if blind := self.queue.order is Order.BLIND or response.key in self.space.blindfold.hidden:
+            with self.space.database.read() as db:
+                entry = self.space.blindfold.masked(db, entry, always=True)
         card = {
+            "blind": blind,
+            "views": self._views(entry),
             "key": response.key,
             "answer": str(hash(response.answer)),
             "id": response.id,
@@ -107,21 +126,26 @@ class Cards:
             "likely": None,
             "model": None,
         }
-        if self.model and self.predictor and not asks:
+        if self.model and self.predictor and not asks and not blind:
             card |= _suggested(self.predictor, response) | {"model": self.model.id}
             measured = self.model.about.evaluation
             card["calibrated"] = bool(measured and measured.held_out >= _CALIBRATED)
         return card
+
+    def _views(self, entry: Entry) -> list[tuple[str, list[int], str]]:
+        """In a dispute: who gave what, and why."""
+        if entry.standing.status is not Status.DISPUTED:
+            return []
+        with self.space.database.read() as db:
+            views = opinions(decisions.log(db, entry.response.key), self.group.changes).items()
+        return [(who or "The file", sorted(view.codes), view.reason) for who, view in views]
 
     def _remark(self, entry: Entry, asks: tuple[int, ...]) -> str:
         names = self.group.codebook.names_of
         if asks:
             return f"Coded as: {'; '.join(names(entry.standing.codes)) or 'no other code'}."
         if entry.standing.status is Status.DISPUTED:
-            with self.space.database.read() as db:
-                views = opinions(decisions.log(db, entry.response.key), self.group.changes).items()
-            gave = (f"{who or 'The file'} gave {'; '.join(names(view.codes)) or 'no code'}." for who, view in views)
-            return f"Coders disagree. {' '.join(gave)}"
+            return "Coders disagree. The codes that they agree on are ticked; what you save is final."
         if (doubt := self.doubts.get(entry.response.key)) is None:
             return ""
         said = "".join(

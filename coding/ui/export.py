@@ -7,54 +7,87 @@ import streamlit as st
 from coding.domain.decisions import Status
 from coding.domain.errors import counted
 from coding.store import responses
+from coding.store.responses import Filter
+from coding.ui import session
 from coding.ui.session import Workspace
-from coding.ui.text import progress_bar
+from coding.ui.text import errors_shown, progress_bar, say
+from coding.workflows.blinding import note_shown
+from coding.workflows.datasets import export_dataset
 from coding.workflows.exporting import Layout, export
 from coding.workflows.suggesting import complete_suggestions
 
 _FORMATS = {
-    "CSV, one 0/1 column per code": (
-        ".csv",
-        Layout.COLUMNS,
-        "For Excel, R, Stata or SPSS. Undecided cells are empty, not 0.",
-    ),
+    "CSV, one 0/1 column per code": (".csv", Layout.COLUMNS, "For any program. Undecided cells are empty, not 0."),
     "CSV, one column of code names": (".csv", Layout.NAMES, "Easy to read. Names are separated by semicolons."),
+    "Excel": (".xlsx", Layout.COLUMNS, "With the codebook on a second sheet."),
+    "SPSS": (".sav", Layout.COLUMNS, "With variable and value labels."),
+    "Stata": (".dta", Layout.COLUMNS, "With variable and value labels."),
     "JSON Lines": (".jsonl", Layout.NAMES, "For programs. Includes every code's probability."),
+}
+_CONTENTS = {
+    "responses": ("One row per response", "This group's responses, with their final codes."),
+    "respondents": ("One row per respondent", "All groups side by side, with the kept columns."),
+    "history": ("Decision history", "Every decision, skip and undo, with who and when."),
+    "regression": ("For regression", "Predictions, audit codes and inclusion probabilities, for dsl or ppi_py."),
 }
 
 
 def export_form(space: Workspace) -> None:
     with space.database.read() as db:
         counts = responses.status_counts(db, space.group.id)
-    undecided = counts[Status.OPEN] + counts[Status.SKIPPED]
     parts = {
         "coded": counts[Status.CODED],
-        "undecided": undecided,
+        "undecided": counts[Status.OPEN] + counts[Status.SKIPPED],
         "disputed": counts[Status.DISPUTED],
         "without text": counts[Status.BLANK],
     }
     summary = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
     st.write(f"{counted(sum(counts.values()), 'response')}, in import order: {summary or 'none yet'}.")
-    suffix, layout, _ = _FORMATS[st.radio("Format", _FORMATS, captions=[caption for *_, caption in _FORMATS.values()])]
+    left, right = st.columns(2)
+    what = left.radio(
+        "Contents", _CONTENTS, format_func=lambda key: _CONTENTS[key][0], captions=[c for _, c in _CONTENTS.values()]
+    )
+    suffix, layout, _ = _FORMATS[
+        right.radio("Format", _FORMATS, captions=[caption for *_, caption in _FORMATS.values()])
+    ]
+    name = f"{space.group.name}-{'codes' if what == 'responses' else what}{suffix}"
+    with left:
+        if what == "responses":
+            _responses(space, name, suffix, layout)
+        elif space.blindfold.hidden:
+            say("This export holds other people's codes, so it waits until your blind coding and the audit are done.")
+        elif st.button("Prepare the file", type="primary"):
+            with errors_shown():
+                export_dataset(space.database, space.group, what, out := io.BytesIO(), suffix)
+                st.download_button("Download", out.getvalue(), name, on_click="ignore")
+
+
+def _responses(space: Workspace, name: str, suffix: str, layout: Layout) -> None:
     suggestions = st.checkbox(
         "Fill undecided responses with the model's suggestions",
         disabled=not space.group.active_model,
         help="Their source is “suggested”: no person has checked them.",
     )
     if suggestions:
-        st.caption("Counting suggested codes gives biased shares. Say in your report how many were not checked.")
+        st.caption("Counting suggested codes gives biased shares: Results corrects them.")
         with progress_bar() as progress:
             complete_suggestions(space.database, space.group, progress)
+    blindfold, coder = space.blindfold, session.coder()
+    if blindfold.hidden:
+        st.caption(f"{counted(len(blindfold.hidden), 'response')} being coded blind show your own codes only.")
+    if suggestions:
+        st.caption("Whoever downloads the suggestions can no longer code these responses blind, in an audit either.")
 
     def written() -> bytes:
-        export(space.database, space.group, out := io.BytesIO(), suffix, suggestions, layout)
+        export(space.database, space.group, out := io.BytesIO(), suffix, suggestions, layout, blindfold=blindfold)
+        if suggestions:
+            with space.database.read() as db:
+                keys = responses.keys(db, space.group.id, Filter(without=tuple(blindfold.hidden)))
+            note_shown(space.database, coder, keys)
         return out.getvalue()
 
-    mime = "text/csv" if suffix == ".csv" else "application/jsonl"
-    st.download_button(
-        "Download", written, f"{space.group.name}-codes{suffix}", mime, type="primary", on_click="ignore"
-    )
+    st.download_button("Download", written, name, type="primary", on_click="ignore")
     st.caption(
         "Each row says who decided, any doubt or reason, and its source: imported, blind (coded with no suggestion "
-        "in view), accepted, corrected, adjudicated, propagated (from an identical answer) or suggested."
+        "in view), accepted, corrected, adjudicated, propagated (from an identical answer), automatic or suggested."
     )

@@ -29,7 +29,7 @@ def choose_response(space: Workspace, page: str) -> Entry | None:
     sent = None if words else session.focus(space, page)
     with space.database.read() as db:
         found = list(responses.entries(db, space.group.id, Filter(words, statuses=WITH_TEXT), limit=200))
-    by_key = {entry.response.key: entry for entry in ([sent[0]] if sent else []) + found}
+    by_key = {entry.response.key: entry for entry in space.blindfold.visible(([sent[0]] if sent else []) + found)}
     key = choice.selectbox(
         "Response",
         by_key,
@@ -37,6 +37,7 @@ def choose_response(space: Workspace, page: str) -> Entry | None:
         placeholder="No response matches",
         key=f"response {page} {space.scope} {words} {sent and sent[1]}",
     )
+    space.note_shown(filter(None, [by_key.get(key)]))
     return by_key.get(key)
 
 
@@ -107,7 +108,8 @@ def one_code(space: Workspace, models: Sequence[StoredModel]) -> None:
     code = left.selectbox("Code", predictor.codes, key=f"profiled code {space.scope}")
     muted(next(known.definition for known in space.group.codebook if known.name == code))
     with st.spinner("Reading responses with and without this code"):
-        profile = profile_code(space.database, space.group, predictor, code)
+        profile = profile_code(space.database, space.group, predictor, code, space.blindfold.hidden)
+    space.note_shown(entry for entry, _ in profile.examples)
     words, examples = st.columns([2, 3])
     with words:
         st.subheader("Strongest words", anchor=False)

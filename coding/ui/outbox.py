@@ -14,6 +14,7 @@ from coding.store import groups
 from coding.store.database import Database
 from coding.ui.session import Workspace, coder
 from coding.ui.text import say
+from coding.workflows.blinding import note_shown
 from coding.workflows.reviewing import Made, record
 
 
@@ -48,6 +49,8 @@ def receive(database: Database, key: str) -> dict[str, Any]:
                     except KeyError:
                         notices.append("A decision was dropped: its group is no longer in this project.")
             saved += [one.decision.request for one in made]
+        for who, keys in message(key).get("seen", {}).items():
+            note_shown(database, who, keys)
     except SurveyCoderError as failure:
         error = str(failure)
     return {"project": project, "saved": saved, "notices": notices, "error": error}
@@ -69,7 +72,13 @@ def _made(fields: dict[str, Any]) -> Made:
         after=fields["after"],
         undoes=fields.get("undoes", ""),
     )
-    return Made(decision, bool(fields.get("propagate")), tuple(fields.get("newCodes", ())), bool(fields.get("asked")))
+    return Made(
+        decision,
+        bool(fields.get("propagate")),
+        tuple(fields.get("newCodes", ())),
+        bool(fields.get("asked")),
+        bool(fields.get("blind")),
+    )
 
 
 def component_key(name: str, space: Workspace) -> str:

@@ -14,30 +14,20 @@ from coding.ui import session
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, heading, muted, say_next
 from coding.workflows import examples, shelf
-from coding.workflows.coded import FEWEST_CODED
+from coding.workflows.advice import advise
 
 
 def next_step(space: Workspace) -> None:
     with space.database.read() as db:
         counts = responses.status_counts(db, space.group.id)
     coded, left = counts[Status.CODED], sum(counts.values()) - counts[Status.BLANK] - counts[Status.CODED]
-    if not coded + left:
-        page, label = "data", "Next: load responses"
-    elif not space.group.codebook:
-        page, label = "themes", "Next: find themes, for a first codebook"
-    elif coded < FEWEST_CODED and left:
-        page, label = "review", "Next: code some responses (100 is a good start)"
-    elif not space.group.active_model:
-        page, label = "models", "Next: train a model"
-    elif left:
-        page, label = "review", f"Next: review the {counted(left, 'response')} left"
-    else:
-        page, label = "export", "Next: export the codes"
+    page, step, why = advise(space.database, space.group, session.coder())
     st.progress(coded / max(coded + left, 1), f"{coded:,} of {counted(coded + left, 'response')} coded")
     with st.container(horizontal=True):
-        session.link(page, label)
+        session.link(page, f"Next: {step}")
         if page == "themes":
             session.link("codebook", "Or write or upload a codebook")
+    muted(why)
 
 
 def open_project_status(space: Workspace) -> None:

@@ -23,6 +23,7 @@ _STATUSES = {
     "Accepted": Filter(source=Source.ACCEPTED),
     "Corrected": Filter(source=Source.CORRECTED),
     "Copied from an identical answer": Filter(source=Source.PROPAGATED),
+    "Accepted unread": Filter(source=Source.AUTOMATIC),
     "Imported": Filter(source=Source.IMPORTED),
     "Skipped": Filter(statuses=(Status.SKIPPED,)),
     "Unsure": Filter(unsure=True),
@@ -35,6 +36,8 @@ def response_table(space: Workspace) -> None:
     with errors_shown(), progress_bar() as progress:
         complete_suggestions(space.database, space.group, progress)
     only = _filter(space)
+    if replace(only, words="", question=None) != Filter():  # being listed would give a hidden response's codes away
+        only = replace(only, without=tuple(space.blindfold.hidden))
     with space.database.read() as db:
         total = responses.count(db, space.group.id, only)
     if not total:
@@ -42,6 +45,7 @@ def response_table(space: Workspace) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{counted(total, 'response')}. Click a row to open it.")
+        suggested = st.toggle("Show suggestions", help="You can then no longer code the responses listed blind.")
         starts = range(0, total, _PAGE)
         start = 0
         if total > _PAGE:
@@ -53,10 +57,11 @@ def response_table(space: Workspace) -> None:
                 width=180,
             )
     with space.database.read() as db:
-        entries = list(responses.entries(db, space.group.id, only, _PAGE, start))
+        entries = [space.blindfold.masked(db, e) for e in responses.entries(db, space.group.id, only, _PAGE, start)]
+    space.note_shown(e for e in space.blindfold.visible(entries) if suggested or only.code or e.standing.judged)
     widths = {"Response": st.column_config.TextColumn(width=380), "Codes": st.column_config.TextColumn(width=200)}
     selection = st.dataframe(
-        pd.DataFrame([_row(space, entry) for entry in entries]),
+        pd.DataFrame([_row(space, entry) for entry in entries]).drop(columns=["Suggested"] * (not suggested)),
         hide_index=True,
         column_config=widths,
         height=350,
@@ -102,6 +107,9 @@ def _selected(space: Workspace, entry: Entry) -> None:
         muted("This response has no text, so there is nothing to code.")
         return
     quote(entry.response.text)
+    if key in space.blindfold.hidden:
+        muted("This response is being coded blind, so its suggestion and other people's codes are hidden from you.")
+        return
     with st.container(horizontal=True):
         if st.button("Open in Review", type="primary"):
             session.go("review", key)

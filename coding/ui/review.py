@@ -10,9 +10,11 @@ from coding.models.weights import MEGABYTES, on_this_computer
 from coding.store import decisions
 from coding.store.jobs import State
 from coding.ui import session
+from coding.ui.queue import choose_queue
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar
 from coding.workflows import catalogue, jobs
+from coding.workflows.queues import Order, Queue
 from coding.workflows.recipe import Recipe
 from coding.workflows.refreshing import keep_fresh
 from coding.workflows.suggesting import complete_suggestions
@@ -36,6 +38,15 @@ def prepare_suggestions(space: Workspace) -> None:
                     break
                 progress(job.done, "Preparing suggestions from the codebook")
                 time.sleep(0.2)
+
+
+def start_blind_if_due(space: Workspace) -> None:
+    """A coder with blind work opens Review on it, once: any other queue would show suggestions."""
+    due = (space.scope, session.coder())
+    if space.blindfold.waiting and st.session_state.get("sent blind") != due:
+        st.session_state["sent blind"] = due
+        with suppress(SurveyCoderError):
+            choose_queue(space, Queue(Order.BLIND))
 
 
 def about_the_model(space: Workspace) -> None:

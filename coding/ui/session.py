@@ -2,8 +2,10 @@
 
 import getpass
 import uuid
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,6 +18,7 @@ from coding.store.database import Database
 from coding.store.responses import Entry, Filter
 from coding.ui.text import say
 from coding.workflows import catalogue, shelf
+from coding.workflows.blinding import Blindfold, note_shown
 from coding.workflows.catalogue import StoredModel
 
 
@@ -29,9 +32,19 @@ class Workspace:
         """For widget keys, so that a draft never follows the user into another group."""
         return f"{self.database.folder}:{self.group.id}"
 
+    @cached_property
+    def blindfold(self) -> Blindfold:
+        """Whatever a page sends to the browser about a response goes through this."""
+        with self.database.read() as db:
+            return Blindfold.of(db, self.group, coder())
+
     def entry(self, key: int) -> Entry | None:
         with self.database.read() as db:
-            return next(responses.entries(db, self.group.id, Filter(keys=(key,))), None)
+            found = next(responses.entries(db, self.group.id, Filter(keys=(key,))), None)
+            return found and self.blindfold.masked(db, found)
+
+    def note_shown(self, entries: Iterable[Entry]) -> None:
+        note_shown(self.database, coder(), [entry.response.key for entry in entries])
 
     def models(self) -> list[StoredModel]:
         return catalogue.stored_models(self.database, self.group)

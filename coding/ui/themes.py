@@ -35,7 +35,7 @@ def themes_page(space: Workspace) -> None:
         st.session_state.pop(key, None)
         with errors_shown(), progress_bar() as progress:
             st.session_state[key] = find_themes(
-                space.database, space.group, count, which == _MISFITS, progress=progress
+                space.database, space.group, count, which == _MISFITS, progress=progress, hidden=space.blindfold.hidden
             )
             st.session_state.themes_found = st.session_state.get("themes_found", 0) + 1
     if found := st.session_state.get(key):

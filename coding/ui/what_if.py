@@ -8,9 +8,11 @@ import streamlit as st
 from coding.domain.errors import listed
 from coding.domain.explanation import Explanation
 from coding.domain.responses import Response
-from coding.domain.tokens import changed_words, split_words, without_word
+from coding.domain.tokens import changed_words, fold, split_words, without_word
 from coding.formats import anes
 from coding.models.predictor import Predictor
+from coding.store import responses
+from coding.store.responses import Filter
 from coding.ui import charts, session
 from coding.ui.inspect import choose_model, choose_response, codes_to_show
 from coding.ui.session import Workspace
@@ -42,6 +44,11 @@ def what_if(space: Workspace, models: Sequence[StoredModel]) -> None:
         return
 
     edited = _editor(space, original, edit)
+    with space.database.read() as db:
+        hidden = responses.entries(db, space.group.id, Filter(keys=tuple(space.blindfold.hidden)))
+        if {fold(original.text), fold(edited.text)} & {fold(entry.response.text) for entry in hidden}:
+            say("A response with this very text waits to be coded blind, so its suggestion is not shown.")
+            return
     before, after = _explained(predictor, original), _explained(predictor, edited)
     _comparison(space, before, after, edited == Response(original.text, original.question))
 

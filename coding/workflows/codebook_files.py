@@ -7,8 +7,8 @@ from coding.domain.codebook import Code, Codebook, code_key
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.tokens import fold
 from coding.formats.cells import NO_CODE, join_names, split_names, unguard
+from coding.formats.datasets import Variable, write_dataset
 from coding.formats.tables import Table
-from coding.formats.writing import write_csv
 from coding.workflows.columns import MARKS
 
 
@@ -49,12 +49,14 @@ def codes_in_text(text: str) -> list[Code]:
     return checked(codes)
 
 
+def codebook_variables(codebook: Codebook) -> list[Variable]:
+    rows = [(c.name, c.definition, c.number, c.parent, examples_cell(c), int(c.exclusive)) for c in codebook]
+    names = ("name", "definition", "number", "parent", "examples", "exclusive")
+    return [Variable(name, [row[i] for row in rows]) for i, name in enumerate(names)]
+
+
 def write_codebook(codebook: Codebook, out: IO[bytes]) -> None:
-    rows = (
-        [code.name, code.definition, code.number, code.parent, examples_cell(code), str(int(code.exclusive))]
-        for code in codebook
-    )
-    write_csv(out, ["name", "definition", "number", "parent", "examples", "exclusive"], rows)
+    write_dataset(out, ".csv", codebook_variables(codebook))
 
 
 def examples_cell(code: Code) -> str:

@@ -1,6 +1,7 @@
 """The final codes, one row per response in import order."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import IO, Any
 
@@ -8,21 +9,35 @@ from coding.domain.decisions import CodeIds, Source, Status
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, part, silent
+from coding.domain.tokens import fold
 from coding.formats.cells import join_names
+from coding.formats.datasets import SUFFIXES, YES_NO, Variable, write_dataset
 from coding.formats.writing import write_csv, write_json_lines
 from coding.store import groups, responses
 from coding.store.database import Database
 from coding.store.responses import Entry
+from coding.workflows.blinding import Blindfold
 from coding.workflows.catalogue import StoredModel, active_in, find_model
+from coding.workflows.codebook_files import codebook_variables
+from coding.workflows.columns import BLANKS
 from coding.workflows.suggesting import complete_suggestions
 
-SUFFIXES = (".csv", ".jsonl")
 _AS_NAMES = ["codes", "unknown"]
 _ABOUT_THE_DECISION = ["status", "source", "coder", "unsure", "reason", "confidence"]
 
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,12})?")
+_LABELS = {
+    "id": "Respondent's id",
+    "text": "Response",
+    "status": "open, skipped, coded, disputed or blank",
+    "source": "Where the codes come from",
+    "unsure": "A coder marked it as unsure",
+    "confidence": "Chance that the model's whole suggested set is right",
+}
+
 
 class Layout(StrEnum):
-    """Of the codes in a CSV file."""
+    """Of the codes in a table."""
 
     COLUMNS = "columns"
     NAMES = "names"
@@ -36,16 +51,18 @@ def export(
     suggestions: bool = False,
     layout: Layout = Layout.COLUMNS,
     progress: Progress = silent,
+    blindfold: Blindfold | None = None,
 ) -> int:
     """With `suggestions`, responses that nobody has decided get the active model's codes. Returns the row count."""
     if suffix.lower() not in SUFFIXES:
-        raise SurveyCoderError(f"Exports are .csv, which opens in Excel, or .jsonl, not “{suffix}”. Change the name.")
+        raise SurveyCoderError(f"Exports are {', '.join(SUFFIXES)}, not “{suffix}”. Change the name.")
     if suggestions:
         find_model(database, group)  # says so if there is none
         complete_suggestions(database, group, part(progress, 0, 0.5))
     with database.read() as db:
         group = groups.get(db, group.id)
-        entries = list(responses.entries(db, group.id))
+        entries = [blindfold.masked(db, e) if blindfold else e for e in responses.entries(db, group.id)]
+        weight = db.fact("weight")
         exporter = _Exporter(group, active_in(database, db, group), suggestions)
 
     def reported() -> Iterator[Entry]:
@@ -59,8 +76,34 @@ def export(
     else:
         kept = list(dict.fromkeys(name for entry in entries for name in entry.kept))
         waves = any(entry.response.wave for entry in entries)
-        write_csv(out, exporter.header(layout, kept, waves), (exporter.row(e, layout, kept, waves) for e in reported()))
+        header, rows = exporter.header(layout, kept, waves), (exporter.row(e, layout, kept, waves) for e in reported())
+        if suffix.lower() == ".csv":
+            write_csv(out, header, rows)
+        else:
+            columns = list(zip(*rows, strict=True)) or [()] * len(header)
+            first, last = 3 + waves, len(header) - len(kept) - len(_ABOUT_THE_DECISION)
+            flags = {*range(first, last if layout is Layout.COLUMNS else 0), last + _ABOUT_THE_DECISION.index("unsure")}
+            variables = [
+                Variable(name, [int(cell) if cell else None for cell in cells], _LABELS.get(name, ""), YES_NO)
+                if i in flags
+                else as_variable(
+                    name, cells, i >= last and name in ("confidence", weight), i >= len(header) - len(kept)
+                )
+                for i, (name, cells) in enumerate(zip(header, columns, strict=True))
+            ]
+            write_dataset(out, suffix, variables, codebook_variables(group.codebook))
     return len(entries)
+
+
+def as_variable(name: str, cells: Sequence[str], number: bool = False, perhaps_number: bool = False) -> Variable:
+    """With `perhaps_number`, it is numeric if no cell would change by that: `007` stays text."""
+    if number:
+        return Variable(
+            name, [None if fold(c) in BLANKS else float(c.replace(",", ".")) for c in cells], _LABELS.get(name, "")
+        )
+    if perhaps_number and any(cells) and all(_PLAIN_NUMBER.fullmatch(cell) for cell in cells if cell):
+        return Variable(name, [(float if "." in cell else int)(cell) if cell else None for cell in cells])
+    return Variable(name, cells, _LABELS.get(name, ""))
 
 
 class _Exporter:

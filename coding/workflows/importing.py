@@ -11,6 +11,7 @@ from coding.domain.progress import Progress, part, silent
 from coding.domain.responses import Question
 from coding.domain.settling import settle
 from coding.domain.tokens import fold
+from coding.formats.cells import guard
 from coding.formats.tables import Table
 from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection, Database
@@ -116,7 +117,8 @@ class _Importer:
         self.summary.known += 1
         if kept != kept | row.kept:
             responses.replace_kept(self.db, key, kept | row.kept)
-        if text.split() != response.text.split():  # a spreadsheet may change line ends and trim spaces
+        # A spreadsheet may change line ends and trim spaces, and our own sheets put an apostrophe before a formula.
+        if response.text.split() not in (text.split(), guard(text).split()):
             if self.delivery.ids_are_row_numbers:
                 raise SurveyCoderError(
                     f"The group “{self.group.name}” already has a response number {response.id} with another text, and "

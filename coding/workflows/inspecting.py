@@ -1,6 +1,7 @@
 """What a model has learnt about one code, over many responses."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,7 +34,9 @@ class CodeProfile:
     """With the code's probability, highest first; of equals the shorter, which shows the code more plainly."""
 
 
-def profile_code(database: Database, group: Group, predictor: Predictor, code: str, most: int = 12) -> CodeProfile:
+def profile_code(
+    database: Database, group: Group, predictor: Predictor, code: str, hidden: Collection[int] = (), most: int = 12
+) -> CodeProfile:
     """From responses that have the code, given or suggested, and as many spread evenly over the rest."""
     sample = {"encoder": 25, "quick": 100, "tuned": 100}.get(predictor.about.kind, 400)  # by what one explanation costs
     with database.read() as db:
@@ -50,7 +53,7 @@ def profile_code(database: Database, group: Group, predictor: Predictor, code: s
         for term, value in zip(terms(entry.response.text), explanation.values_for(code), strict=True):
             if any(character.isalnum() for character in term):
                 values[term].append(float(value))
-        if entry.response.key in keys:
+        if entry.response.key in keys and entry.response.key not in hidden:
             examples.append((entry, explanation.probability(code)))
     ranked = sorted(
         (Strength(word, float(np.sum(found)) / (len(found) + 1), len(found)) for word, found in values.items()),

@@ -63,8 +63,10 @@ def parse(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list
     if table.is_our_export:
         codings = _without_suggestions(table, codings, notes)
     ids, kept = _ids(table, columns.id), _kept(table, columns)
+    ours = table.columns[:4] == ["id", "question", "text", "wave"] and not wave  # an export or a sheet, come back
+    waves = [value.strip() for value in table.values("wave")] if ours else [wave.strip()] * len(ids)
     asked = {text: _questions(table, columns.question, text, len(texts) > 1) for text in texts}
-    _refuse_repeats(table, ids, asked[texts[0]], columns.question)
+    _refuse_repeats(table, ids, waves, asked[texts[0]], columns.question)
 
     weight = table.columns[table.position(columns.weight)] if columns.weight else ""
     deliveries = {
@@ -74,7 +76,7 @@ def parse(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list
     positions = {text: table.position(text) for text in texts}
     for i, (_, cells) in enumerate(table.rows):
         for text, position in positions.items():
-            response = Response(cells[position], asked[text][i], ids[i], wave.strip())
+            response = Response(cells[position], asked[text][i], ids[i], waves[i])
             deliveries[columns.groups.get(text)].rows.append(Incoming(response, codings[i], kept[i]))
     return list(deliveries.values())
 
@@ -130,10 +132,12 @@ def _questions(table: Table, column: str | None, text: str, several_texts: bool)
     return asked
 
 
-def _refuse_repeats(table: Table, ids: list[str], asked: list[Question], question_column: str | None) -> None:
-    first: dict[tuple[str, str], int] = {}
-    for (number, _), respondent, question in zip(table.rows, ids, asked, strict=True):
-        if (earlier := first.setdefault((respondent, question.name), number)) != number:
+def _refuse_repeats(
+    table: Table, ids: list[str], waves: list[str], asked: list[Question], question_column: str | None
+) -> None:
+    first: dict[tuple[str, str, str], int] = {}
+    for (number, _), respondent, wave, question in zip(table.rows, ids, waves, asked, strict=True):
+        if (earlier := first.setdefault((respondent, wave, question.name), number)) != number:
             other = "" if question_column else ", or name the column that tells their questions apart"
             raise SurveyCoderError(
                 f"The id “{respondent}” occurs twice for the question “{question.name}”, in rows {earlier} and "
@@ -211,4 +215,10 @@ def _indicators(table: Table, first: str, last: str) -> tuple[list[Code], list[C
     # Where zeros are written out, a blank is unknown; where only marks are, it is a no beside a mark.
     with_zeros, every = any(given != judged for given, judged in known.values()), frozenset(keys)
     codings = [Coding(given, judged if with_zeros else every) if judged else None for given, judged in read]
-    return [Code(name) for name in names], codings
+    if NO_CODE in keys:  # a column of a blind sheet, not a code
+        for (number, _), coding in zip(table.rows, codings, strict=True):
+            if coding and NO_CODE in coding.given and len(coding.given) > 1:
+                raise SurveyCoderError(f"Row {number} of “{table.name}” has both a code and “{NO_CODE}”. Clear one.")
+        every -= {NO_CODE}
+        codings = [Coding(c.given - {NO_CODE}, every) if c and c.given else None for c in codings]
+    return [Code(name) for name, key in zip(names, keys, strict=True) if key != NO_CODE], codings

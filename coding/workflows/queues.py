@@ -17,10 +17,11 @@ from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.groups import Group
 from coding.models.quick.likeness import descriptions_of
 from coding.stats.selection import teaching_order
-from coding.store import responses
+from coding.store import audits, responses
 from coding.store.database import Connection, Database
-from coding.store.responses import UNDECIDED, Entry, Filter
+from coding.store.responses import UNDECIDED, WITH_TEXT, Entry, Filter
 from coding.workflows import second_look
+from coding.workflows.blinding import Blindfold
 from coding.workflows.catalogue import active_in, active_model
 from coding.workflows.meanings import Meanings
 
@@ -39,6 +40,8 @@ class Order(StrEnum):
     ONE_CODE = "one-code"
     NEW_CODE = "new-code"
     SECOND_LOOK = "second-look"
+    BLIND = "blind"
+    DISPUTES = "disputes"
 
     @classmethod
     def named(cls, name: str) -> "Order":
@@ -74,7 +77,9 @@ class Queue:
 
     def waiting(self) -> Filter:
         if self.order is Order.NEW_CODE:
-            return Filter(statuses=(Status.CODED,), unknown=self.code)
+            return Filter(statuses=(Status.CODED,), unknown=self.code, automatic=False)
+        if self.order in (Order.BLIND, Order.DISPUTES):
+            return Filter(statuses=WITH_TEXT if self.order is Order.BLIND else (Status.DISPUTED,))
         return _CODED if self.order is Order.SECOND_LOOK else _OPEN
 
 
@@ -85,8 +90,13 @@ def unasked(db: Connection, group: Group) -> dict[Code, int]:
     return {code: count for code, count in found.items() if count}
 
 
-def upcoming(database: Database, group: Group, queue: Queue, limit: int) -> list[Entry]:
-    """In a queue of uncoded responses, disputes come after them, and then those skipped longest ago."""
+def upcoming(database: Database, group: Group, queue: Queue, limit: int, blindfold: Blindfold) -> list[Entry]:
+    """In a queue of uncoded responses, disputes come after them, and then those skipped longest ago.
+
+    What the coder is to code blind is in the blind queue alone.
+    """
+    if queue.order is Order.BLIND:
+        return _blind(database, group, limit, blindfold)
     chosen: list[Entry] = []
     once = queue.propagate and queue.order is not Order.SECOND_LOOK
     with database.read() as db:
@@ -95,12 +105,20 @@ def upcoming(database: Database, group: Group, queue: Queue, limit: int) -> list
     for entry in _candidates(database, group, queue, limit):
         status, answer = entry.standing.status, entry.response.answer
         twin = (answer in answers and status is not Status.DISPUTED) or (answer in put_off and status is Status.OPEN)
-        if not (once and twin):
+        if not (once and twin) and entry.response.key not in blindfold.hidden:
             chosen.append(entry)
             answers.add(answer)
         if len(chosen) == limit:
             break
     return chosen
+
+
+def _blind(database: Database, group: Group, limit: int, blindfold: Blindfold) -> list[Entry]:
+    with database.read() as db:
+        passed = responses.passed_over(db, blindfold.waiting)
+        keys = sorted(blindfold.waiting, key=lambda key: key in passed)[:limit]
+        found = {entry.response.key: entry for entry in responses.entries(db, group.id, Filter(keys=tuple(keys)))}
+        return [blindfold.masked(db, found[key]) for key in keys]
 
 
 def _candidates(database: Database, group: Group, queue: Queue, limit: int) -> Iterator[Entry]:
@@ -144,6 +162,9 @@ def _ordered(folder: Path, group: Group, queue: Queue, state: object) -> np.ndar
         first = _instructive(database, group)
     elif queue.order in (Order.ONE_CODE, Order.NEW_CODE) and queue.code in group.codebook.ids:
         first = _likeliest(database, group, queue)
+        with database.read() as db:
+            audited = {key for audit in audits.of_group(db, group.id) for key in audit.sample if queue.asks(group)}
+        first = [*sorted(audited), *(key for key in first if key not in audited)]  # an audit waits for these
     return np.append(np.array(first, dtype=np.intp), keys[~np.isin(keys, first)])
 
 

@@ -9,7 +9,7 @@ from coding.domain.decisions import Action, Decision, Source, Status
 from coding.domain.errors import Rejected, SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.settling import opinions, settle
-from coding.store import codes, decisions, groups, responses
+from coding.store import audits, blinding, codes, decisions, groups, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.codebook_files import checked
@@ -27,6 +27,8 @@ class Made:
     """Names to give too, added to the codebook if need be."""
     one_question: bool = False
     """It answers for some codes only, on a response that is coded already."""
+    blind: bool = False
+    """Nothing of the response's history was on screen, and nothing of it is to be told."""
 
 
 def record(database: Database, group: Group, made: Sequence[Made]) -> list[str]:
@@ -52,7 +54,7 @@ def record(database: Database, group: Group, made: Sequence[Made]) -> list[str]:
                     group, decision = _with_new_codes(db, group, decision, one.new_codes)
                     ever |= decision.codes
                 _write(db, group, replace(one, decision=decision), log)
-            if decision.action is Action.CODE and _overtaken(decision, log):
+            if decision.action is Action.CODE and not one.blind and _overtaken(decision, log):
                 notices.append(
                     f"Response {entry.response.id} was changed elsewhere while you had it open. Both decisions are "
                     "in its history; check it under Responses."
@@ -76,7 +78,12 @@ def _with_new_codes(db: Connection, group: Group, decision: Decision, names: Seq
 
 def _write(db: Connection, group: Group, made: Made, log: Sequence[Decision]) -> None:
     decision = made.decision
-    decisions.append(db, replace(decision, source=_source(group, decision, log)), group.changes)
+    source = _source(group, replace(decision, after=None) if made.blind else decision, log)
+    if source is Source.BLIND and blinding.shown(db, decision.coder, [decision.response]):
+        source = Source.CORRECTED
+    decisions.append(db, replace(decision, source=source), group.changes)
+    if decision.suggestion is not None or (source and source.assisted):
+        blinding.note_shown(db, decision.coder, [decision.response])
     if any(other.action is Action.REOPEN for other in _unseen(decision, log)):  # made on the old text
         decisions.append(db, Decision(decision.response, Action.UNDO, undoes=decision.request), group.changes)
     elif decision.action is Action.UNDO:
@@ -87,18 +94,25 @@ def _write(db: Connection, group: Group, made: Made, log: Sequence[Decision]) ->
             decisions.append(db, replace(undo, batch=decision.request), group.changes)
     elif decision.action is Action.CODE:
         copy = Decision(0, Action.CODE, decision.codes, decision.judged, decision.coder, Source.PROPAGATED)
-        for key in _to_copy_to(db, made):
+        for key in _to_copy_to(db, group, made):
             decisions.append(db, replace(copy, response=key, batch=decision.batch or decision.request), group.changes)
 
 
-def _to_copy_to(db: Connection, made: Made) -> list[int]:
-    """A copy never outranks a person's own judgement, so one further answer can go to every coded twin."""
-    if not made.propagate:
+def _to_copy_to(db: Connection, group: Group, made: Made) -> list[int]:
+    """A copy never outranks a person's own judgement, so one further answer can go to every coded twin.
+
+    Nothing is copied within an open audit's frame, nor to an audited or automatic response, nor from a blind one.
+    """
+    if not made.propagate or made.blind:
         return []
     twins = responses.identical(db, made.decision.response)
     if made.one_question:
-        return [key for key, status, _ in twins if status is Status.CODED]
-    return [key for key, status, source in twins if status in UNDECIDED or source is Source.PROPAGATED]
+        keys = {key for key, status, source in twins if status is Status.CODED and source is not Source.AUTOMATIC}
+    else:
+        keys = {key for key, status, source in twins if status in UNDECIDED or source is Source.PROPAGATED}
+    for audit in audits.of_group(db, group.id) if keys else ():
+        keys -= set(audit.sample) if audit.complete else audits.within_frame(db, audit.id, keys)
+    return sorted(keys)
 
 
 def _unseen(decision: Decision, log: Sequence[Decision]) -> Sequence[Decision]:
@@ -112,7 +126,12 @@ def _unseen(decision: Decision, log: Sequence[Decision]) -> Sequence[Decision]:
 def _overtaken(decision: Decision, log: Sequence[Decision]) -> bool:
     return any(
         other.action is Action.REOPEN
-        or (other.action is Action.CODE and other.source is not Source.PROPAGATED and _differ(other, decision))
+        or (
+            other.action is Action.CODE
+            and other.source is not None
+            and other.source.by_person
+            and _differ(other, decision)
+        )
         for other in _unseen(decision, log)
     )
 

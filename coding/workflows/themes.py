@@ -1,6 +1,6 @@
 """Themes among the responses, as a first codebook or to see what the codebook misses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -59,11 +59,12 @@ def find_themes(
     misfits: bool = False,
     with_map: bool = True,
     progress: Progress = silent,
+    hidden: Collection[int] = (),
 ) -> Themes:
     """With `misfits`, among the responses that were given no code, or that no code is likely for."""
     if count is not None and count < 2:
         raise SurveyCoderError("Themes are told apart from each other. Ask for 2 or more.")
-    found = _misfits(database, group) if misfits else _everything(database, group)
+    found = _misfits(database, group, hidden) if misfits else _everything(database, group)
     times: dict[str, int] = {}
     texts: dict[str, str] = {}
     for response, repeats in found.items():
@@ -104,7 +105,7 @@ def _everything(database: Database, group: Group) -> dict[Response, int]:
         return responses.answers(db, group.id, Filter(statuses=WITH_TEXT))
 
 
-def _misfits(database: Database, group: Group) -> dict[Response, int]:
+def _misfits(database: Database, group: Group, hidden: Collection[int]) -> dict[Response, int]:
     def fits(entry: responses.Entry) -> bool:
         if entry.standing.status in (Status.CODED, Status.DISPUTED):
             return bool(entry.standing.codes) or not entry.standing.decided
@@ -112,7 +113,7 @@ def _misfits(database: Database, group: Group) -> dict[Response, int]:
 
     with database.read() as db:
         keys = tuple(e.response.key for e in responses.entries(db, group.id, Filter(statuses=WITH_TEXT)) if not fits(e))
-        return responses.answers(db, group.id, Filter(keys=keys))
+        return responses.answers(db, group.id, Filter(keys=keys, without=tuple(hidden)))
 
 
 def as_codes(themes: Sequence[Theme], names: Mapping[int, str], codebook: Codebook) -> list[Code]:

@@ -25,7 +25,7 @@ def test_through_themes_to_a_coded_export(open_app, tmp_path, encoder):
     app.press_button("Add them to the codebook")
     app.sees("3 codes added")
 
-    app.click("Next: code some responses (100 is a good start)")
+    app.click("Next: code some responses")
     app.sees("Uncalibrated")
     app.sees("Also decides 1 identical answer")
     first = app.on_card()

@@ -1,0 +1,120 @@
+"""Do the intervals and the error bound hold, and how much must people read? The survey's own codes are the truth."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coding.benchmark.results import Cell, Result
+from coding.benchmark.surveys import Rows, Scratch, scratch_project
+from coding.domain.decisions import Action, Decision
+from coding.domain.labels import YES
+from coding.formats.anes import CodedSurvey
+from coding.models.cache import Cache
+from coding.stats.acceptance import bands_of, first_tested, last_passed, steps
+from coding.stats.shares import Estimate, Frame
+from coding.store import responses
+from coding.workflows import accepting, auditing
+from coding.workflows.advice import TO_AUDIT, TO_TEACH
+from coding.workflows.blinding import Blindfold
+from coding.workflows.queues import Queue, upcoming
+from coding.workflows.recipe import Recipe
+from coding.workflows.reviewing import Made, record
+from coding.workflows.training import train
+
+DRAWS, CODED, SIZE, MAX_ERROR = 1000, 500, 400, 0.05
+VIEWS = ("unweighted", "weighted", "subgroup")
+_REFRESHES = (20, 50, 100, 150, TO_TEACH)
+_QUICK = Recipe.of(effort="quick")
+
+
+def _with_text(survey: CodedSurvey) -> CodedSurvey:
+    rows = [row for row, response in enumerate(survey.responses) if response.text.strip()]
+    return replace(survey, responses=tuple(survey.responses[row] for row in rows), labels=survey.labels[rows])
+
+
+def audit_draws(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
+    """Each draw is followed by what a user might do: decide some easy responses, accept what qualifies, and review
+    the rest from the least sure up, for as long as patience lasts."""
+    survey, random = _with_text(survey), np.random.default_rng(cell.seed)
+    truth, coded = survey.labels == YES, random.permutation(len(survey.labels)) < CODED
+    with scratch_project(survey, coded) as project:
+        train(project.database, project.group, _QUICK)
+        predicted, _, confidence = project.exported(np.flatnonzero(~coded))
+    weights = {
+        "unweighted": np.ones(len(truth)),
+        "weighted": random.exponential(size=len(truth)),  # a design effect of 2
+        "subgroup": (random.random(len(truth)) < 1 / 3).astype(np.float64),
+    }
+    bands, units, wrong = bands_of(confidence), np.arange(len(predicted)), (predicted != truth[~coded]).any(axis=1)
+    held, widths, plain = (np.zeros((DRAWS, len(VIEWS), truth.shape[1])) for _ in range(3))
+    accepted, exceeded = np.zeros(DRAWS), np.zeros(DRAWS)
+    for draw in range(DRAWS):
+        sampled = random.permutation(len(units)) < SIZE
+        decided = sampled | ((bands < 5) & (random.random(len(units)) < random.choice([0, 0.3])))
+        chosen = last_passed(steps(bands, sampled, decided, wrong)[first_tested(bands, SIZE, MAX_ERROR) :], MAX_ERROR)
+        marked = ~decided & (bands <= (chosen.band if chosen else -1))
+        accepted[draw], exceeded[draw] = marked.sum() / (~decided).sum(), wrong[marked].sum() > MAX_ERROR * marked.sum()
+        decided |= ~marked & (confidence <= np.quantile(confidence, random.uniform(0, 0.5)))
+        frame = Frame(predicted, truth[~coded], sampled, ~np.isin(bands, bands[~decided]), units)
+        # The comparison is of the audit alone, with and without a model.
+        audit_alone = replace(frame, reviewed=np.zeros_like(sampled))
+        no_model = replace(audit_alone, predicted=np.zeros_like(predicted))
+        for view, each in enumerate(weights.values()):
+            true, (low, high) = each @ truth / each.sum(), _interval(frame, each, coded, truth)
+            held[draw, view] = (low <= true + 1e-9) & (true - 1e-9 <= high)
+            for found, design in ((widths, audit_alone), (plain, no_model)) if draw < DRAWS / 10 else ():
+                found[draw, view] = np.diff(_interval(design, each, coded, truth), axis=0)
+    common, scores = truth.mean(axis=0) >= 0.01, {"accepted": accepted.mean(), "exceeded": exceeded.mean()}
+    for view, name in enumerate(VIEWS):
+        coverage, some = held[:, view, common].mean(axis=0), slice(DRAWS // 10)
+        scores |= {f"{name} held": coverage.mean(), f"{name} least": coverage.min()}
+        scores |= {
+            f"{name} width": np.median(widths[some, view, common]),
+            f"{name} plain": np.median(plain[some, view, common]),
+        }
+    return Result(cell, {name: float(value) for name, value in scores.items()})
+
+
+def _interval(frame: Frame, weights: NDArray[np.float64], coded: Rows, truth: Rows) -> tuple[NDArray[np.float64], ...]:
+    total = Estimate.exact(weights[coded] @ truth[coded]).plus(frame.total(weights[~coded]))
+    return total.over(weights.sum()).bounds()[1:]
+
+
+def whole_workflow(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
+    """From nothing coded, as the first page advises, with the quick model. Every decision of a person counts."""
+    survey = _with_text(survey)
+    with scratch_project(survey, np.zeros(len(survey.labels), dtype=bool)) as project:
+        database, taught = project.database, 0
+        for stop in _REFRESHES:
+            train(database, project.group, _QUICK)
+            with database.read() as db:
+                nobody = Blindfold.of(db, project.group, "")
+            entries = upcoming(database, project.group, Queue(propagate=False), stop - taught, nobody)
+            taught += _decide(project, survey, [entry.response.key for entry in entries])
+        train(database, project.group, _QUICK)
+        audited = _decide(project, survey, auditing.draw(database, project.group, TO_AUDIT, cell.seed).sample)
+        found = accepting.accept(database, project.group, MAX_ERROR)
+        with database.read() as db:
+            entries = list(responses.entries(db, project.group.id))
+        truth = [frozenset(np.array(project.group.codebook.ids)[labels == YES].tolist()) for labels in survey.labels]
+    rest = len({entry.response.answer for entry in entries if not entry.standing.decided})
+    wrong = sum(
+        e.standing.codes != codes for e, codes in zip(entries, truth, strict=True) if e.standing.source == "automatic"
+    )
+    scores = {
+        "decided": (taught + audited + rest) / len(entries),
+        "distinct": len({response.answer for response in survey.responses}) / len(entries),
+        "accepted": found.accepted / len(entries),
+        "error": wrong / max(found.accepted, 1),
+    }
+    return Result(cell, scores)
+
+
+def _decide(project: Scratch, survey: CodedSurvey, keys: Sequence[int]) -> int:
+    ids = np.array(project.group.codebook.ids)
+    given = {key: frozenset(ids[survey.labels[key - 1] == YES].tolist()) for key in keys}
+    made = [Made(Decision(key, Action.CODE, codes, frozenset(ids.tolist()), "replay")) for key, codes in given.items()]
+    record(project.database, project.group, made)
+    return len(made)

@@ -1,0 +1,170 @@
+"""Commands for several coders, audits and results."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from coding.cli.shared import AsJson, Folder, GroupName, open_project, progress_bar, say
+from coding.domain.errors import SurveyCoderError
+
+if TYPE_CHECKING:
+    from coding.workflows.results import Shares
+
+Coder = Annotated[str, typer.Option(metavar="NAME")]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Of the random draw.")]
+Size = Annotated[int, typer.Option(metavar="N", min=2, help="Fixed beforehand; 300 to 500 is usual.")]
+Kept = Annotated[str | None, typer.Option(metavar="COLUMN", help="Of the survey's design; adds sampling error.")]
+
+
+def assign(
+    project: Folder,
+    coders: Annotated[list[str], typer.Argument(help="Their names.")],
+    overlap: Annotated[int, typer.Option(metavar="N", help="Responses that all of them code.")] = 0,
+    each: Annotated[int, typer.Option(metavar="N", help="Further responses for each alone.")] = 0,
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Take back what they have not done.")] = False,
+    seed: Seed = 0,
+    group: GroupName = None,
+) -> None:
+    """Share out random responses for blind coding."""
+    opened = open_project(project)
+    if withdraw:
+        say("\n".join(opened.withdraw(coder, group=group) for coder in coders))
+    else:
+        say(opened.assign(coders, overlap, each, seed=seed, group=group))
+
+
+def write_sheet(
+    project: Folder,
+    out: Annotated[Path, typer.Argument(help="An .xlsx or .csv file.")],
+    coder: Coder,
+    group: GroupName = None,
+) -> None:
+    """Write what waits for a coder as a blind sheet."""
+    say(f"Wrote {open_project(project).write_sheet(out, coder, group=group):,} responses to {out}.")
+
+
+def import_sheet(project: Folder, file: Path, coder: Coder, group: GroupName = None) -> None:
+    """Read a filled-in sheet as that coder's blind coding."""
+    say(open_project(project).import_sheet(file, coder, group=group))
+
+
+def agreement(
+    project: Folder,
+    round: Annotated[int | None, typer.Option(metavar="N", help="One round of assignments; all by default.")] = None,
+    with_model: Annotated[bool, typer.Option("--with-model", help="Count the model as one more coder.")] = False,
+    as_json: AsJson = False,
+    group: GroupName = None,
+) -> None:
+    """Krippendorff's alpha and Cohen's kappa of blind decisions."""
+    from coding.workflows.report import with_interval
+
+    found = open_project(project).agreement(round=round, with_model=with_model, group=group)
+    if as_json:
+        print(json.dumps(found.to_json()))
+    elif not found.responses:
+        say("No response has been coded blind by two coders. Assign some, or import codes with --coder.")
+    else:
+        say(
+            f"{found.responses:,} responses; coders: "
+            f"{', '.join(found.coders)}.\n{'Alpha (95% interval)':24}{'Kappa':24}Code"
+        )
+        for name, (alpha, kappa) in [("All codes", found.overall), *found.codes.items()]:
+            say(f"{with_interval(alpha):24}{with_interval(kappa):24}{name}")
+
+
+def plan(project: Folder, size: Size, group: GroupName = None) -> None:
+    """Say what precision an audit of that size would buy."""
+    say(open_project(project).audit_outlook(size, group=group))
+
+
+def draw(
+    project: Folder,
+    out: Annotated[Path, typer.Argument(help="A .csv list, or an .xlsx sheet to fill in.")],
+    size: Size,
+    seed: Seed = 0,
+    respondents: Annotated[bool, typer.Option("--respondents", help="Draw whole respondents.")] = False,
+    group: GroupName = None,
+) -> None:
+    """Freeze the predictions, and draw a random sample to be coded blind."""
+    with progress_bar() as progress:
+        audit = open_project(project).draw_audit(
+            out, size, seed=seed, by_respondent=respondents, group=group, progress=progress
+        )
+    say(
+        f"Wrote {len(audit.sample):,} responses to {out}. Code them blind in the app, or import their codes with "
+        "--coder."
+    )
+
+
+def auto_accept(
+    project: Folder,
+    max_error: Annotated[
+        float | None, typer.Option(metavar="RATE", help="Share of wrong sets to bear, such as 0.05.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would qualify.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the last acceptance back.")] = False,
+    as_json: AsJson = False,
+    group: GroupName = None,
+) -> None:
+    """Accept the suggestions that the audit vouches for."""
+    if undo:
+        say(
+            f"{open_project(project).undo_auto_accept(group=group):,} responses are no longer automatic.", error=as_json
+        )
+        return
+    if max_error is None:
+        raise SurveyCoderError("Say what share of wrong code sets you will bear, such as --max-error 0.05.")
+    found = open_project(project).auto_accept(max_error, dry_run=dry_run, group=group)
+    say(f"{found}{' They are now marked automatic.' * (found.accepted > 0 and not dry_run)}", error=as_json)
+    if as_json:
+        print(json.dumps(found.to_json()))
+
+
+def shares(
+    project: Folder,
+    by: Annotated[str | None, typer.Option(metavar="VARIABLE", help="question, wave or a kept column.")] = None,
+    categories: Annotated[bool, typer.Option("--categories", help="Parent categories, not codes.")] = False,
+    respondents: Annotated[bool, typer.Option("--respondents", help="Shares of respondents.")] = False,
+    weights: Annotated[bool, typer.Option(help="Use the imported weights, if any.")] = True,
+    sampling_error: Annotated[bool, typer.Option("--sampling-error", help="Add the survey's own.")] = False,
+    strata: Kept = None,
+    clusters: Kept = None,
+    as_json: AsJson = False,
+    group: GroupName = None,
+) -> None:
+    """Each code's share, corrected by the audit, with a 95% interval."""
+    found = open_project(project).shares(
+        by,
+        categories=categories,
+        per_respondent=respondents,
+        weighted=weights,
+        sampling_error=sampling_error,
+        strata=strata,
+        clusters=clusters,
+        group=group,
+    )
+    if as_json:
+        print(json.dumps(found.to_json()))
+    else:
+        differences = {f"{first} less {second}": each for (first, second), each in found.differences.items()}
+        for title, each in [(f"All {found.count:,}", found.codes), *found.levels.items(), *differences.items()]:
+            say(f"{title}\n{_table(each)}\n")
+    say("\n".join(found.notes), error=as_json)
+
+
+def _table(found: "Shares") -> str:
+    return "\n".join(
+        f"{share.estimate:7.1%}  "
+        f"{'uncorrected' if share.low is None else f'{share.low:.1%} to {share.high:.1%}':18}{name}"
+        for name, share in found.items()
+    )
+
+
+def report(
+    project: Folder, out: Annotated[Path, typer.Argument(help="An .html file.")], group: GroupName = None
+) -> None:
+    """Write the methods report."""
+    open_project(project).report(out, group=group)
+    say(f"Wrote {out}.")

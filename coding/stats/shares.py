@@ -1,0 +1,143 @@
+"""Totals from predictions, corrected by a random audit, and their 95% intervals. `docs/statistics.md` has the sources."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coding.domain.labels import CodeSets
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.bool_]
+Z = 1.959964
+
+
+class Estimate(NamedTuple):
+    """By code: a value, and how far below and above it the interval reaches."""
+
+    value: Floats
+    below: Floats
+    above: Floats
+
+    @classmethod
+    def exact(cls, value: Floats) -> "Estimate":
+        return cls(value, np.zeros_like(value), np.zeros_like(value))
+
+    def plus(self, other: "Estimate") -> "Estimate":
+        """Of two independent ones, by recovering each side's variance (Zou and Donner, 2008)."""
+        return Estimate(self.value + other.value, np.hypot(self.below, other.below), np.hypot(self.above, other.above))
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        return self.plus(Estimate(-other.value, other.above, other.below))
+
+    def over(self, total: float) -> "Estimate":
+        return Estimate(self.value / total, self.below / total, self.above / total)
+
+    def bounds(self, least: float = 0) -> tuple[Floats, Floats, Floats]:
+        """The value and the interval's ends, as shares: none below `least` or above 1."""
+        value, low, high = np.clip([self.value, self.value - self.below, self.value + self.above], least, 1)
+        return value, low, high
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The rows that an audit was drawn from."""
+
+    predicted: CodeSets
+    """Frozen before the draw."""
+    truth: CodeSets
+    """Read only where `sampled` or `reviewed`."""
+    sampled: Rows
+    reviewed: Rows
+    """In a band of confidence of which people have decided every row."""
+    units: NDArray[np.intp]
+    """What was drawn, numbered from 0: the row itself, or its respondent."""
+
+    def total(self, weights: Floats) -> Estimate:
+        """The difference estimator. A weight of 0 leaves a row out, which gives a subgroup's total."""
+        unread = weights * ~self.reviewed
+        claimed, size = unread @ self.predicted, unread.sum()
+        known = Estimate.exact((weights * self.reviewed) @ self.truth + claimed)
+        if not size:
+            return known
+        drawn, place = np.unique(self.units[self.sampled], return_inverse=True)
+        sizes, predicted, truth = (
+            np.bincount(self.units, unread),
+            self.predicted[self.sampled],
+            self.truth[self.sampled],
+        )
+        rates = []
+        for wrong, room in ((truth & ~predicted, size - claimed), (predicted & ~truth, claimed)):
+            by_unit = np.zeros((len(drawn), wrong.shape[1]))
+            np.add.at(by_unit, place, unread[self.sampled, None] * wrong)
+            rates.append(_rate(by_unit, sizes, room / size))
+        missed, alarms = rates
+        # A row cannot be both a miss and a false alarm, so the two rates vary against each other.
+        both = missed.value * alarms.value / np.maximum((1 - missed.value) * (1 - alarms.value), 1e-9)
+        against = np.sqrt(both.clip(0, 1))
+        below, above = (
+            np.sqrt(a**2 + b**2 + 2 * against * a * b)
+            for a, b in ((missed.below, alarms.above), (missed.above, alarms.below))
+        )
+        return known.plus(Estimate(size * (missed.value - alarms.value), size * below, size * above))
+
+
+def _rate(by_unit: Floats, sizes: Floats, most: Floats) -> Estimate:
+    """The weighted share of the frame that is wrong in one way, from the drawn units' totals. It is at most `most`.
+
+    The effective sample size is the smaller of Kish's, from the whole frame's weights, and Korn and Graubard's, from
+    the sample's variance. The first holds where the audit saw no error at all.
+    """
+    drawn, units = len(by_unit), len(sizes)
+    rate = by_unit.mean(axis=0) * units / sizes.sum()
+    if drawn == units:
+        return Estimate.exact(rate)
+    unseen, share = 1 - drawn / units, rate.clip(0, 1)
+    kish = drawn / units * sizes.sum() ** 2 / np.square(sizes).sum() / unseen
+    variance = unseen * by_unit.var(axis=0) / max(drawn - 1, 1) * (units / sizes.sum()) ** 2
+    from_sample = np.where(variance > 0, np.maximum(share * (1 - share), 1e-9) / np.maximum(variance, 1e-18), kish)
+    low, high = score_bounds(share, np.minimum(kish, from_sample))
+    return Estimate(rate, rate - np.minimum(low, most), np.maximum(np.minimum(high, most) - rate, 0))
+
+
+def score_bounds(share: Floats, count: Floats) -> tuple[Floats, Floats]:
+    """Wilson's, but for the lower end after very few events, where his is too high (Brown, Cai and DasGupta, 2001)."""
+    from scipy.special import gammaincinv
+
+    middle = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
+    reach = Z * np.sqrt(share * (1 - share) / count + Z**2 / (4 * count**2)) / (1 + Z**2 / count)
+    events = share * count
+    poisson = gammaincinv(np.maximum(events, 1e-3), 0.05) / count
+    return np.where(events < 3.5, np.minimum(poisson, middle - reach), middle - reach).clip(0), middle + reach
+
+
+def design_variance(values: Floats, weights: Floats, strata: NDArray[np.intp], clusters: NDArray[np.intp]) -> Floats:
+    """Of the weighted mean of each column, by linearisation, with clusters drawn with replacement within strata.
+
+    A stratum with one cluster is measured against the overall mean, like `survey.lonely.psu = "adjust"` in R.
+    """
+    scores = weights[:, None] * (values - weights @ values / weights.sum()) / weights.sum()
+    pairs, cluster = np.unique(np.column_stack([strata, clusters]), axis=0, return_inverse=True)
+    totals, stratum = np.zeros((len(pairs), values.shape[1])), np.unique(pairs[:, 0], return_inverse=True)[1]
+    np.add.at(totals, cluster.ravel(), scores)
+    counts, sums = np.bincount(stratum)[stratum, None], np.zeros((stratum.max() + 1, values.shape[1]))
+    np.add.at(sums, stratum, totals)
+    centred = totals - sums[stratum] / counts * (counts > 1)
+    return np.asarray((np.square(centred) * counts / np.maximum(counts - 1, 1)).sum(axis=0))
+
+
+def with_sampling_error(share: Estimate, variance: Floats, count: float) -> Estimate:
+    """`count` is the effective sample size to fall back on for a code that nobody or everybody has."""
+    value = share.value.clip(0, 1)
+    usable = (variance > 0) & (value > 0) & (value < 1)
+    low, high = score_bounds(value, np.where(usable, value * (1 - value) / np.maximum(variance, 1e-18), count))
+    return share.plus(Estimate(np.zeros_like(value), value - low, high - value))
+
+
+def expected_reach(error_rate: float, size: int, frame: int, everything: int) -> float:
+    """About how far an interval will reach on either side, for a code that the model gets wrong so often."""
+    if size >= frame:
+        return 0
+    low, high = score_bounds(np.array(error_rate / 2), np.array(size / (1 - size / frame)))
+    return float(np.hypot(error_rate / 2 - low, high - error_rate / 2) * frame / everything)

@@ -1,0 +1,124 @@
+"""Drawing an audit, following it, and accepting the rest on its strength."""
+
+import secrets
+from typing import Any
+
+import altair as alt
+import pandas as pd
+import streamlit as st
+
+from coding.domain.errors import counted
+from coding.store import audits
+from coding.store.audits import Audit
+from coding.ui import session
+from coding.ui.charts import BLUE, GREY, ORANGE
+from coding.ui.coders import blind_work
+from coding.ui.session import Workspace
+from coding.ui.sheets import sheet_exchange
+from coding.ui.text import errors_shown, muted, progress_bar, say, say_next
+from coding.workflows import accepting, auditing
+from coding.workflows.accepting import Acceptance
+
+
+def audit_page(space: Workspace) -> None:
+    with space.database.read() as db:
+        found = audits.of_group(db, space.group.id)
+    if not found:
+        st.write(
+            "You need not read every response. Code a random sample blind, and the model's errors on it correct the "
+            "shares of all the rest. Do it when the codebook is settled and the model is as good as you will make it."
+        )
+        _draw_form(space)
+    elif not found[-1].complete:
+        _under_way(space, found[-1])
+    else:
+        muted(
+            f"The audit of {counted(len(found[-1].sample), 'response')} is complete. It holds the predictions of: "
+            f"{found[-1].model}."
+        )
+        session.link("results", "See the corrected shares")
+        _accept(space, found[-1])
+        with st.expander("Draw another audit: for added responses, or for a better model"):
+            _draw_form(space)
+
+
+def _draw_form(space: Workspace) -> None:
+    size = st.number_input(
+        "Size of the sample", 2, None, 400, 50, width=200, help="It is fixed now, and cannot grow later."
+    )
+    several = len(space.group.questions) > 1
+    whole = several and st.checkbox(
+        "Draw whole respondents", help="For shares of respondents. Nothing can then be accepted unread."
+    )
+    with errors_shown():
+        say(auditing.outlook(space.database, space.group, size))
+        if st.button("Freeze the predictions and draw", type="primary"):
+            with progress_bar() as progress:
+                auditing.draw(space.database, space.group, size, secrets.randbelow(10**6), whole, progress)
+            st.session_state.pop("sent blind", None)
+            st.rerun()
+
+
+def _under_way(space: Workspace, audit: Audit) -> None:
+    done = len(audit.sample) - len(audit.unread)
+    st.progress(done / len(audit.sample), f"{done:,} of {len(audit.sample):,} coded blind")
+    st.write(f"{auditing.lacking(audit)} An audit is used only when it is complete.")
+    blind_work(space)
+    sheet_exchange(space)
+    if not done:
+        with st.expander("Draw it again, with another size"):
+            _draw_form(space)
+
+
+def _accept(space: Workspace, audit: Audit) -> None:
+    st.header("Accept the rest unread", anchor=False)
+    if marked := audit.acceptance:
+        say(
+            f"{marked['accepted']:,} were accepted unread. With 95% confidence, at most {marked['error_bound']:.1%} "
+            "of them are wrong.",
+            "success",
+        )
+        session.link("review", "Review what is left")
+        if st.button("Undo"):
+            say_next(
+                f"{counted(accepting.undo_acceptance(space.database, space.group), 'response')} are back in the queue."
+            )
+            st.rerun()
+        return
+    percent = st.number_input(
+        "Wrong sets of codes that you will bear, %", 0.5, 50.0, 5.0, 0.5, format="%.1f", width=300
+    )
+    with errors_shown():
+        found = accepting.preview(space.database, space.group, percent / 100)
+        say(found, "info" if found.chosen else "warning")
+        if st.button("Accept them", type="primary", disabled=not found.chosen):
+            accepting.accept(space.database, space.group, percent / 100)
+            st.rerun()
+        st.altair_chart(_coverage(found), width=620, height=280)
+        st.caption(
+            "From left to right, ever less sure suggestions are taken in. The solid line is the most that their "
+            "error can be, the dotted one what the audit saw. Acceptance stops before the solid line first crosses "
+            "your limit."
+        )
+
+
+def _coverage(found: Acceptance) -> alt.LayerChart:
+    rows = [(s.unread / max(found.unread, 1), s.bound, s.errors / max(s.audited, 1)) for s in found.tested if s.unread]
+    percent: dict[str, Any] = {"axis": alt.Axis(format="%")}
+    base = alt.Chart(pd.DataFrame(rows, columns=["share", "bound", "seen"]))
+    base = base.encode(alt.X("share:Q", title="Share accepted", scale=alt.Scale(domain=[0, 1]), **percent))
+    tips = [alt.Tooltip(f"{name}:Q", format=".1%") for name in ("share", "bound", "seen")]
+    limit = (
+        alt.Chart(pd.DataFrame({"bound": [found.max_error]}))
+        .mark_rule(color=ORANGE, strokeDash=[8, 4])
+        .encode(y="bound:Q")
+    )
+    return alt.LayerChart(
+        layer=[
+            base.mark_line(point=True, color=BLUE).encode(
+                alt.Y("bound:Q", title="Wrong sets", **percent), tooltip=tips
+            ),
+            base.mark_line(color=GREY, strokeDash=[2, 2]).encode(y="seen:Q"),
+            limit,
+        ]
+    )

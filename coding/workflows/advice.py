@@ -1,0 +1,64 @@
+"""What to do next in a group, so that people read as little as valid results allow."""
+
+from typing import NamedTuple
+
+from coding.domain.decisions import Status
+from coding.domain.errors import counted
+from coding.domain.groups import Group
+from coding.store import audits, responses
+from coding.store.database import Database
+from coding.store.responses import UNDECIDED, Filter
+from coding.workflows.blinding import Blindfold
+from coding.workflows.catalogue import active_in
+
+TO_TEACH, TO_AUDIT = 200, 300
+"""Decisions before the audit, and its size."""
+_WORTH_AUDITING = 2 * TO_AUDIT  # different undecided answers; fewer are as soon read
+
+
+class Advice(NamedTuple):
+    page: str
+    step: str
+    why: str = ""
+
+
+def advise(database: Database, group: Group, coder: str) -> Advice:
+    with database.read() as db:
+        counts, model = responses.status_counts(db, group.id), active_in(database, db, group)
+        taught = responses.count(db, group.id, Filter(statuses=(Status.CODED,), by_people=True))
+        different = len(responses.answers(db, group.id, Filter(statuses=UNDECIDED), _WORTH_AUDITING))
+        blind, found = len(Blindfold.of(db, group, coder).waiting), audits.of_group(db, group.id)
+    left = sum(counts[status] for status in UNDECIDED)
+    if not left + counts[Status.CODED] + counts[Status.DISPUTED]:
+        return Advice("data", "load responses")
+    if not group.codebook:
+        return Advice("themes", "find themes, for a first codebook")
+    if blind:
+        return Advice("review", f"code {counted(blind, 'response')} blind")
+    if found and not found[-1].complete:
+        return Advice("audit", "have the audit finished")
+    if not left:
+        return (
+            Advice("review", "settle the disagreements")
+            if counts[Status.DISPUTED]
+            else Advice("results", "see the results")
+        )
+    large = different >= _WORTH_AUDITING or left >= 3 * _WORTH_AUDITING
+    if taught < TO_TEACH and not found and (large or taught < 10):
+        why = (
+            f"The least reading: code about {TO_TEACH}, train, audit {TO_AUDIT}, accept the rest unread. Until the "
+            "audit, switch “Identical answers once” off: easy repeats left undecided let the audit vouch for harder "
+            "responses too."
+        )
+        return Advice("review", "code some responses", why * large)
+    if not found and (model is None or (model.replaceable and large)):
+        return Advice("models", "train a model")
+    if large and not found:
+        return Advice("audit", "draw an audit", "It corrects the shares, and may let you accept most responses unread.")
+    if found and not found[-1].acceptance:
+        return Advice("audit", "accept what the audit vouches for", "The shares under Results are valid already.")
+    return Advice(
+        "review",
+        f"review the {counted(left, 'response')} left",
+        "The shares under Results are valid already." * bool(found),
+    )

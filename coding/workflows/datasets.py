@@ -1,0 +1,139 @@
+"""Exports for analysis, beside the one with a row for each response."""
+
+from collections.abc import Callable, Sequence
+from typing import IO
+
+import numpy as np
+
+from coding.domain.codebook import Codebook
+from coding.domain.decisions import Action
+from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.groups import Group
+from coding.domain.labels import UNKNOWN, YES
+from coding.formats.cells import join_names
+from coding.formats.datasets import YES_NO, Variable, write_dataset
+from coding.store import codes, decisions, groups, responses
+from coding.store.database import Database
+from coding.store.responses import Entry
+from coding.workflows.census import Census
+from coding.workflows.exporting import as_variable
+
+
+def _identifying(entries: Sequence[Entry], with_text: bool = True) -> list[Variable]:
+    fields = {
+        "id": [e.response.id for e in entries],
+        "question": [e.response.question.name for e in entries],
+        "text": [e.response.text for e in entries],
+        "wave": [e.response.wave for e in entries],
+    }
+    return [as_variable(name, values) for name, values in fields.items() if name in ("id", "wave") or with_text]
+
+
+def _kept(rows: Sequence[dict[str, str]], weight: str) -> list[Variable]:
+    names = dict.fromkeys(name for row in rows for name in row)
+    own = {name: f"{name} (kept)" if name in ("id", "question", "text", "wave") else name for name in names}
+    return [as_variable(own[name], [row.get(name, "") for row in rows], name == weight, True) for name in names]
+
+
+def respondents(database: Database, group: Group | None) -> list[Variable]:
+    """Across all groups: each question's text, source and final codes, side by side."""
+    with database.read() as db:
+        found = [(one, list(responses.entries(db, one.id))) for one in groups.all_groups(db)]
+        weight = db.fact("weight")
+    first: dict[tuple[str, str], Entry] = {}
+    kept: dict[tuple[str, str], dict[str, str]] = {}
+    for entry in (entry for _, entries in found for entry in entries):
+        first.setdefault(who := (entry.response.wave, entry.response.id), entry)
+        kept.setdefault(who, {}).update({name: value for name, value in entry.kept.items() if value})
+    variables = _identifying(list(first.values()), with_text=False)
+    for one, entries in found:
+        for question in one.questions:
+            own = {(e.response.wave, e.response.id): e for e in entries if e.response.question.name == question.name}
+            answers, prefix = [own.get(who) for who in first], f"{one.name} " * (len(found) > 1) + question.name
+            variables += [
+                Variable(f"{prefix}: text", [e.response.text if e else "" for e in answers], question.label),
+                Variable(f"{prefix}: source", [e.standing.source or "" if e else "" for e in answers]),
+            ]
+            for code in one.codebook:
+                marks = [
+                    int(code.id in e.standing.codes)
+                    if e and e.standing.decided and code.id in e.standing.judged
+                    else None
+                    for e in answers
+                ]
+                variables.append(Variable(f"{prefix}: {code.name}", marks, value_labels=YES_NO))
+    return variables + _kept(list(kept.values()), weight)
+
+
+def history(database: Database, group: Group | None) -> list[Variable]:
+    """Every entry of the decision log, with the codes under the names that they had last."""
+    assert group
+    with database.read() as db:
+        entries, logs = list(responses.entries(db, group.id)), decisions.of_group(db, group.id)
+        ever = Codebook((*group.codebook, *codes.of_group(db, group.id, active=False)))
+    pairs = [(entry, decision) for entry in entries for decision in logs.get(entry.response.key, ())]
+    made, undone = [decision for _, decision in pairs], {decision.undoes for _, decision in pairs}
+    fields = {
+        "time": [d.time for d in made],
+        "action": [str(d.action) for d in made],
+        "coder": [d.coder for d in made],
+        "source": [str(d.source or "") for d in made],
+        "codes": [join_names(ever.names_of(d.codes)) * (d.action is Action.CODE) for d in made],
+        "suggestion": ["" if d.suggestion is None else join_names(ever.names_of(d.suggestion)) for d in made],
+        "reason": [d.reason for d in made],
+    }
+    return [
+        *_identifying([entry for entry, _ in pairs]),
+        *(as_variable(name, values) for name, values in fields.items()),
+        Variable("codes considered", [len(d.judged) for d in made]),
+        Variable("model", [d.model for d in made]),
+        Variable("unsure", [int(d.unsure) for d in made], value_labels=YES_NO),
+        Variable("undone", [int(d.request in undone) for d in made], value_labels=YES_NO),
+    ]
+
+
+def regression(database: Database, group: Group | None) -> list[Variable]:
+    """Predictions, people's codes where they are a random sample or were made before it, and the chance of that."""
+    assert group
+    census = Census.of(database, group)
+    labels, predicted = census.labels.copy(), census.as_they_stand.copy()
+    chance = np.where(census.read, 1.0, np.nan)
+    for frame in census.frames:
+        rows = census.rows_of(frame)
+        labels[rows], predicted[rows] = np.where(frame.sampled[:, None], frame.labels, UNKNOWN), frame.predicted
+        chance[rows] = len(set(frame.units[frame.sampled])) / (frame.units.max() + 1)
+    rows = np.flatnonzero(census.with_text)
+    if np.isnan(chance[rows]).any():
+        raise SurveyCoderError(
+            "This export needs every response to be decided, or covered by a complete audit. Draw one."
+        )
+    entries = [census.entries[row] for row in rows]
+    variables = [
+        *_identifying(entries),
+        Variable(
+            "labelled", (labels[rows] != UNKNOWN).any(axis=1).astype(int).tolist(), "People's codes are given", YES_NO
+        ),
+        Variable("inclusion_probability", chance[rows].tolist(), "Chance that people's codes would be given"),
+    ]
+    for column, name in enumerate(group.codebook.names):
+        given = [None if label == UNKNOWN else int(label == YES) for label in labels[rows, column].tolist()]
+        variables.append(Variable(f"coded {name}", given, value_labels=YES_NO))
+        variables.append(
+            Variable(f"predicted {name}", predicted[rows, column].astype(int).tolist(), value_labels=YES_NO)
+        )
+    return variables + _kept([entry.kept for entry in entries], census.weight_column)
+
+
+DATASETS: dict[str, Callable[[Database, Group | None], list[Variable]]] = {
+    "respondents": respondents,
+    "history": history,
+    "regression": regression,
+}
+
+
+def export_dataset(database: Database, group: Group | None, what: str, out: IO[bytes], suffix: str) -> int:
+    """`respondents` needs no group. Returns the number of rows."""
+    if what not in DATASETS:
+        raise SurveyCoderError(f"There is no export called “{what}”. Choose from {listed(['responses', *DATASETS])}.")
+    write_dataset(out, suffix, variables := DATASETS[what](database, group))
+    return len(variables[0].values)

@@ -1,0 +1,9 @@
+from coding.ui import coders, session
+from coding.ui.sheets import sheet_exchange
+
+space = session.workspace()
+if not space.group.codebook:
+    session.dead_end("Coders need a codebook, and there is none yet.", "codebook", "Write or upload a codebook")
+coders.rounds(space)
+sheet_exchange(space)
+coders.agreement(space)
