@@ -192,8 +192,12 @@ def test_weighted_shares_and_their_sampling_error_equal_rs_survey(surveyed, tmp_
     code_blind(surveyed, range(ROWS + 1))
     surveyed.export(tmp_path / "codes.csv")
     script = """library(survey, quietly = TRUE, warn.conflicts = FALSE)
-        design <- svydesign(~psu, strata = ~stratum, weights = ~w, data = read.csv("codes.csv", fileEncoding = "UTF-8-BOM"))
-        for (d in list(design, subset(design, party == "A"))) { m <- svymean(~Health, d); cat(format(c(coef(m), SE(m)), digits = 12), "\\n") }"""
+        codes <- read.csv("codes.csv", fileEncoding = "UTF-8-BOM")
+        design <- svydesign(~psu, strata = ~stratum, weights = ~w, data = codes)
+        for (d in list(design, subset(design, party == "A"))) {
+            m <- svymean(~Health, d)
+            cat(format(c(coef(m), SE(m)), digits = 12), "\\n")
+        }"""
     found = surveyed.shares("party", strata="stratum", clusters="psu")
     for line, share in zip(in_r(script, tmp_path), (found.codes["Health"], found.levels["A"]["Health"]), strict=True):
         mean, error = map(float, line.split())
@@ -213,7 +217,8 @@ def test_haven_reads_the_spss_and_stata_files_whole(empty, tmp_path):
         empty.export(tmp_path / f"out.{suffix}")
     script = """library(haven)
         for (d in list(read_sav("out.sav"), read_dta("out.dta"))) writeLines(paste(c(
-            d$id, nchar(d$text), d$text[3] == "\\u017b\\u00f3\\u0142\\u0107 \\u7a0e \\U1F4A9\\nline two", as.character(as_factor(d[[4]])),
+            d$id, nchar(d$text), d$text[3] == "\\u017b\\u00f3\\u0142\\u0107 \\u7a0e \\U1F4A9\\nline two",
+            as.character(as_factor(d[[4]])),
             as.numeric(d[[5]]), attr(d[[4]], "label"), sum(d$w)), collapse = "|"))"""
     expected = f"000|001|002|003|{'|'.join(str(len(text)) for text in texts)}|TRUE|Yes|NA|No|No|0|NA|NA|1|1 Tax / “é”|6"
     assert in_r(script, tmp_path) == [expected] * 2

@@ -16,16 +16,15 @@ from coding.stats.acceptance import bands_of, first_tested, last_passed, steps
 from coding.stats.shares import Estimate, Frame
 from coding.store import responses
 from coding.workflows import accepting, auditing
-from coding.workflows.advice import TO_AUDIT, TO_TEACH
+from coding.workflows.advice import TO_REPEAT, to_audit, to_teach
 from coding.workflows.blinding import Blindfold
-from coding.workflows.queues import Queue, upcoming
+from coding.workflows.queues import Order, Queue, upcoming
 from coding.workflows.recipe import Recipe
 from coding.workflows.reviewing import Made, record
 from coding.workflows.training import train
 
 DRAWS, CODED, SIZE, MAX_ERROR = 1000, 500, 400, 0.05
 VIEWS = ("unweighted", "weighted", "subgroup")
-_REFRESHES = (20, 50, 100, 150, TO_TEACH)
 _QUICK = Recipe.of(effort="quick")
 
 
@@ -83,18 +82,21 @@ def _interval(frame: Frame, weights: NDArray[np.float64], coded: Rows, truth: Ro
 
 
 def whole_workflow(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
-    """From nothing coded, as the first page advises, with the quick model. Every decision of a person counts."""
+    """From nothing coded, as the first page advises. Every decision of a person counts."""
     survey = _with_text(survey)
     with scratch_project(survey, np.zeros(len(survey.labels), dtype=bool)) as project:
         database, taught = project.database, 0
-        for stop in _REFRESHES:
-            train(database, project.group, _QUICK)
-            with database.read() as db:
-                nobody = Blindfold.of(db, project.group, "")
-            entries = upcoming(database, project.group, Queue(propagate=False), stop - taught, nobody)
+        with database.read() as db:
+            nobody = Blindfold.of(db, project.group, "")
+        for stop in (TO_REPEAT, *np.linspace(TO_REPEAT, to_teach(len(survey.labels)), 7)[1:].astype(int).tolist()):
+            queue = Queue(Order.TEACH if taught else Order.REPEATED, propagate=False)
+            entries = upcoming(database, project.group, queue, stop - taught, nobody)
             taught += _decide(project, survey, [entry.response.key for entry in entries])
-        train(database, project.group, _QUICK)
-        audited = _decide(project, survey, auditing.draw(database, project.group, TO_AUDIT, cell.seed).sample)
+            train(database, project.group, _QUICK)
+        train(database, project.group, Recipe.of(settings={"seed": cell.seed}))
+        audited = _decide(
+            project, survey, auditing.draw(database, project.group, to_audit(len(survey.labels)), cell.seed).sample
+        )
         found = accepting.accept(database, project.group, MAX_ERROR)
         with database.read() as db:
             entries = list(responses.entries(db, project.group.id))

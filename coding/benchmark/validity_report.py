@@ -5,7 +5,6 @@ from statistics import fmean
 from coding.benchmark.tables import Figures, Section
 from coding.benchmark.validity import CODED, DRAWS, SIZE, VIEWS
 from coding.formats import concerns
-from coding.workflows.advice import TO_AUDIT, TO_TEACH
 
 
 def validity_sections(figures: Figures) -> list[Section]:
@@ -41,7 +40,8 @@ def validity_sections(figures: Figures) -> list[Section]:
             f"{DRAWS:,} audits of {SIZE}, of a quick model trained on {CODED} random responses; codes of 1% or more. "
             "After each, some easy responses may be decided, what qualifies is accepted, and up to half of the "
             "frame is reviewed from the least sure up. Weights are exponential (design effect 2); the subgroup is a "
-            "random third. Median widths, in percentage points, are from the first tenth of the draws, before any review.",
+            "random third. Median widths, in percentage points, are from the first tenth of the draws, "
+            "before any review.",
             [["Group", "Shares", "Held the truth", "Worst code", "Width", "Width without a model"], *intervals],
         ),
         Section(

@@ -115,7 +115,9 @@ def queue(
     project: Folder,
     order: Annotated[
         str,
-        typer.Option(help="teach, least-sure, most-sure, random, file, one-code, new-code, second-look or disputes."),
+        typer.Option(
+            help="teach, repeated, least-sure, most-sure, random, file, one-code, new-code, second-look or disputes."
+        ),
     ] = "teach",
     code: Annotated[str | None, typer.Option(metavar="NAME", help="For one-code and new-code.")] = None,
     limit: Annotated[int, typer.Option(min=1)] = 20,

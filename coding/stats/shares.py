@@ -1,4 +1,4 @@
-"""Totals from predictions, corrected by a random audit, and their 95% intervals. `docs/statistics.md` has the sources."""
+"""Totals from predictions, corrected by a random audit, and their 95% intervals. See `docs/statistics.md`."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

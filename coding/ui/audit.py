@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from coding.domain.errors import counted
-from coding.store import audits
+from coding.store import audits, responses
 from coding.store.audits import Audit
 from coding.ui import session
 from coding.ui.charts import BLUE, GREY, ORANGE
@@ -18,6 +18,7 @@ from coding.ui.sheets import sheet_exchange
 from coding.ui.text import errors_shown, muted, progress_bar, say, say_next
 from coding.workflows import accepting, auditing
 from coding.workflows.accepting import Acceptance
+from coding.workflows.advice import to_audit
 
 
 def audit_page(space: Workspace) -> None:
@@ -43,8 +44,10 @@ def audit_page(space: Workspace) -> None:
 
 
 def _draw_form(space: Workspace) -> None:
+    with space.database.read() as db:
+        total = responses.count(db, space.group.id)
     size = st.number_input(
-        "Size of the sample", 2, None, 400, 50, width=200, help="It is fixed now, and cannot grow later."
+        "Size of the sample", 2, None, to_audit(total), 50, width=200, help="It is fixed now, and cannot grow later."
     )
     several = len(space.group.questions) > 1
     whole = several and st.checkbox(

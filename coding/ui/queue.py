@@ -12,6 +12,7 @@ from coding.workflows.second_look import find_doubts
 
 QUEUES = [
     (Order.TEACH, "What teaches the model most"),
+    (Order.REPEATED, "Most repeated answers first"),
     (Order.BLIND, "Blind: assigned to me, and the audit"),
     (Order.DISPUTES, "Settle disagreements"),
     (Order.LEAST_SURE, "Least sure first"),

@@ -11,9 +11,18 @@ from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.blinding import Blindfold
 from coding.workflows.catalogue import active_in
 
-TO_TEACH, TO_AUDIT = 200, 300
-"""Decisions before the audit, and its size."""
-_WORTH_AUDITING = 2 * TO_AUDIT  # different undecided answers; fewer are as soon read
+TO_REPEAT = 50
+"""Of the most repeated answers, so many are decided first."""
+_WORTH_AUDITING = 600  # different undecided answers; fewer are as soon read
+
+
+def to_teach(responses: int) -> int:
+    """Decisions before the audit."""
+    return min(max(round(responses // 7, -1), 200), 1200)
+
+
+def to_audit(responses: int) -> int:
+    return min(max(round(responses // 14, -1), 300), 800)
 
 
 class Advice(NamedTuple):
@@ -44,17 +53,21 @@ def advise(database: Database, group: Group, coder: str) -> Advice:
             else Advice("results", "see the results")
         )
     large = different >= _WORTH_AUDITING or left >= 3 * _WORTH_AUDITING
-    if taught < TO_TEACH and not found and (large or taught < 10):
+    total = left + counts[Status.CODED]
+    if taught < to_teach(total) and not found and (large or taught < 10):
         why = (
-            f"The least reading: code about {TO_TEACH}, train, audit {TO_AUDIT}, accept the rest unread. Until the "
-            "audit, switch “Identical answers once” off: easy repeats left undecided let the audit vouch for harder "
+            f"For the least reading: code the {TO_REPEAT} most repeated answers, then what teaches the model most, "
+            f"up to about {to_teach(total):,}. Train, audit {to_audit(total)}, and accept the rest unread. Until the "
+            "audit, switch “Identical answers once” off: easy repeats left undecided let it vouch for harder "
             "responses too."
         )
         return Advice("review", "code some responses", why * large)
     if not found and (model is None or (model.replaceable and large)):
         return Advice("models", "train a model")
     if large and not found:
-        return Advice("audit", "draw an audit", "It corrects the shares, and may let you accept most responses unread.")
+        return Advice(
+            "audit", "draw an audit", f"{to_audit(total)} correct the shares, and may vouch for most of the rest."
+        )
     if found and not found[-1].acceptance:
         return Advice("audit", "accept what the audit vouches for", "The shares under Results are valid already.")
     return Advice(

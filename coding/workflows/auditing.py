@@ -108,7 +108,8 @@ def lacking(audit: Audit) -> str:
 def described(model: StoredModel) -> str:
     settings = model.about.settings
     encoder = f" ({settings['encoder']})" if settings.get("encoder") and settings.get("embeddings", True) else ""
-    return f"{model.title}{encoder}, trained on {counted(model.about.trained_on, 'response')} on {model.about.trained:%d %B %Y}"
+    size = counted(model.about.trained_on, "response")
+    return f"{model.title}{encoder}, trained on {size} on {model.about.trained:%d %B %Y}"
 
 
 def product_version() -> str:

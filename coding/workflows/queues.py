@@ -33,6 +33,7 @@ _OPEN, _CODED = Filter(statuses=(Status.OPEN,)), Filter(statuses=(Status.CODED,)
 
 class Order(StrEnum):
     TEACH = "teach"
+    REPEATED = "repeated"
     LEAST_SURE = "least-sure"
     MOST_SURE = "most-sure"
     RANDOM = "random"
@@ -140,7 +141,9 @@ def _candidates(database: Database, group: Group, queue: Queue, limit: int) -> I
         skipped += [found[key] for key in some if key in passed]
         yield from (found[key] for key in some if key not in passed)
     yield from skipped
-    for status in (Status.DISPUTED, Status.SKIPPED) if queue.waiting() == _OPEN else ():
+    for status in (
+        (Status.DISPUTED, Status.SKIPPED) if queue.waiting() == _OPEN and queue.order is not Order.REPEATED else ()
+    ):
         with database.read() as db:
             later = list(responses.entries(db, group.id, Filter(statuses=(status,)), limit, by_last_decision=True))
         yield from later
@@ -153,6 +156,11 @@ def _ordered(folder: Path, group: Group, queue: Queue, state: object) -> np.ndar
     with database.read() as db:
         by_confidence = queue.order in (Order.LEAST_SURE, Order.MOST_SURE)
         keys = np.array(responses.keys(db, group.id, Filter(), by_confidence), dtype=np.intp)
+        if queue.order is Order.REPEATED:
+            times = responses.answers(db, group.id, Filter(statuses=WITH_TEXT))
+            coded = {response.answer for response in responses.answers(db, group.id, _CODED)}
+            new = [response for response in times if times[response] > 1 and response.answer not in coded]
+            return np.array([response.key for response in sorted(new, key=lambda r: -times[r])], dtype=np.intp)
     if queue.order is Order.MOST_SURE:
         return keys[::-1]
     if queue.order in (Order.RANDOM, Order.TEACH):

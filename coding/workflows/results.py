@@ -244,7 +244,7 @@ def _notes(tally: _Tally, wanted: Breakdown) -> list[str]:
 
 
 def co_occurrence(census: Census, most: int = 15) -> list[tuple[str, str, int, float]]:
-    """The pairs of codes most often together as they stand, uncorrected: how often, and how many times what chance gives."""
+    """The pairs of codes most often together, uncorrected: how often, and how many times what chance gives."""
     sets = census.as_they_stand[census.with_text].astype(np.float64)
     together, names = sets.T @ sets, census.group.codebook.names
     pairs = sorted(combinations(range(len(names)), 2), key=lambda pair: -together[pair])[:most]

@@ -1,0 +1,89 @@
+"""Two coders, adjudication, an audit, acceptance, results and the report."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.surveys import CUES, exported, toy_file
+
+NAMES = list(CUES)
+
+
+def listen(app):
+    """Everything that the server sends this tab from now on."""
+    frames = []
+    app.page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: frames.append(frame)))
+    app.page.reload()
+    app.settle()
+    return frames
+
+
+def code_blind(app, project, count, slip=None):
+    """By the cue words, with a slip on one response."""
+    rows = [code.name for code in project.group().codebook]
+    for _ in range(count):
+        key, words = app.on_card(), set(app.card.locator("#text").inner_text().split())
+        codes = {name for name in NAMES if words & set(CUES[name])} ^ ({"Jobs"} if key == slip else set())
+        app.keys(*(str(rows.index(name) + 1) for name in codes), "Enter" if codes else "0")
+    app.saved()
+
+
+def test_from_blind_coding_to_the_report(open_app, empty, tmp_path):
+    empty.import_file(toy_file(tmp_path / "toy.csv", coded=150, uncoded=300), "text", id="id", codes="codes")
+    empty.train("linear")
+    kim = open_app(empty, path="coders")
+    kim.fill("Your name", "kim")
+    kim.fill("Coders, separated by commas", "kim, lee", confirm="Tab")
+    kim.main.get_by_role("spinbutton", name="Responses for all").fill("12")
+    kim.press_button("Assign")
+    assigned = [entry.response for entry in empty.queue("blind", coder="kim")]
+
+    for name, slip in (("kim", None), ("lee", assigned[0].key)):
+        app = kim if name == "kim" else open_app(path="coders")
+        app.fill("Your name", name)
+        frames = listen(app)
+        app.go("Inspect")
+        app.fill("Find a response", assigned[0].id)
+        expect(app.main.get_by_test_id("stVegaLiteChart")).to_have_count(0)
+        app.go("Export")
+        app.click("JSON Lines")
+        assert all(
+            b'"probabilities": null' in line and b'"codes": null' in line
+            for line in map(app.download().splitlines().__getitem__, (r.key - 1 for r in assigned))
+        )
+        app.go("Review")
+        app.sees("12 left to code blind")
+        code_blind(app, empty, 12, slip)
+        sent = b"".join(frames).decode(errors="replace")
+        assert '"suggestion": null' in sent and not re.search(r'"(suggestion|likely|similar|views)": \[[^\]]', sent)
+        assert not re.search(r'"probabilities": \{"', sent) and '"who": "kim"' not in sent * (name == "lee")
+
+    app.go("Coders")
+    app.sees("Over all codes, alpha is 0.9")
+    app.press_button("Settle 1 disagreement")
+    expect(app.card.locator("#similar div span")).to_have_text(["kim", "lee"])
+    app.keys("/", *"health", "Enter", "Enter" if "Health" not in app.ticked() or len(app.ticked()) > 1 else "0")
+    app.saved()
+    assert exported(empty)[assigned[0].key - 1]["source"] == "adjudicated"
+
+    app.go("Audit")
+    app.main.get_by_role("spinbutton", name="Size").fill("60")
+    app.keys("Enter")
+    app.sees("Coding 60 of the 288 unread responses")
+    app.press_button("Freeze the predictions and draw")
+    app.press_button("Code 60 responses blind")
+    code_blind(app, empty, 60)
+    app.go("Audit")
+    app.main.get_by_role("spinbutton", name="Wrong sets").fill("10")
+    app.keys("Enter")
+    app.sees("228 of 228 unread responses qualify")
+    app.press_button("Accept them")
+    app.sees("228 were accepted unread")
+
+    app.go("Results")
+    app.sees("The 95% intervals cover")
+    expect(app.main.get_by_test_id("stVegaLiteChart").locator("text", has_text="Taxes")).to_be_visible()
+    (report := tmp_path / "report.html").write_bytes(app.download("Download the methods report"))
+    page = app.page.context.new_page()
+    page.goto(report.as_uri())
+    expect(page.locator("blockquote")).to_contain_text("228 were coded by a model and not read")
