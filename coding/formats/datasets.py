@@ -88,7 +88,7 @@ def _legal_names(variables: Sequence[Variable]) -> list[str]:
     return names
 
 
-def _frame(variables: Sequence[Variable]) -> tuple[Any, dict[str, str], dict[str, dict[int, str]]]:
+def _frame(variables: Sequence[Variable]) -> tuple[Any, dict[str, Any], dict[str, Any]]:
     import pandas as pd
 
     named = dict(zip(_legal_names(variables), variables, strict=True))

@@ -65,7 +65,7 @@ def steps(bands: NDArray[np.intp], sampled: Rows, decided: Rows, wrong: Rows) ->
 def first_tested(bands: NDArray[np.intp], drawn: int, max_error: float) -> int:
     """The first band at which enough audited cases are expected for a test to pass. The audit has no say in it."""
     expected = np.bincount(bands).cumsum() * drawn / len(bands)
-    return int(min(np.searchsorted(expected, _EXPECTED_ERRORS / max_error), len(expected) - 1))
+    return min(int(np.searchsorted(expected, _EXPECTED_ERRORS / max_error)), len(expected) - 1)
 
 
 def last_passed(tested: list[Step], max_error: float) -> Step | None:

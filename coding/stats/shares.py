@@ -63,7 +63,7 @@ class Frame:
             return known
         drawn, place = np.unique(self.units[self.sampled], return_inverse=True)
         sizes, predicted, truth = (
-            np.bincount(self.units, unread),
+            np.bincount(self.units, unread).astype(np.float64),
             self.predicted[self.sampled],
             self.truth[self.sampled],
         )

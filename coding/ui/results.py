@@ -1,5 +1,7 @@
 """Shares with their intervals, the answers behind them, and the methods report."""
 
+from typing import Any
+
 import altair as alt
 import numpy as np
 import pandas as pd
@@ -79,7 +81,11 @@ def _chart(found: Results) -> alt.LayerChart:
     frame = pd.concat([_frame(shares).assign(Group=level) for level, shares in levels.items()])
     order = sorted(found.codes, key=lambda name: -found.codes[name].estimate)
     frame["rank"] = frame["Code"].map(order.index)
-    tips = ["Code:N", "Group:N", *(alt.Tooltip(f"{name}:Q", format=".1%") for name in ("Share", "Low", "High"))]
+    tips: list[Any] = [
+        "Code:N",
+        "Group:N",
+        *(alt.Tooltip(f"{name}:Q", format=".1%") for name in ("Share", "Low", "High")),
+    ]
     rows = alt.Y("Code:N", title=None, sort=alt.EncodingSortField("rank", "min"), axis=alt.Axis(labelLimit=260))
     base = alt.Chart(frame).encode(rows, alt.YOffset("Group:N"), tooltip=tips)
     colour = alt.Color("Group:N", title=None).scale(range=_COLOURS) if found.levels else alt.value(BLUE)

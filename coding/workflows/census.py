@@ -77,7 +77,7 @@ class Census:
         if not weighted or not self.weight_column:
             return self.with_text.astype(np.float64)
         cells = (entry.kept.get(self.weight_column, "") for entry in self.entries)
-        return (
+        return np.asarray(
             np.array([0 if fold(cell) in BLANKS else float(cell.replace(",", ".")) for cell in cells]) * self.with_text
         )
 
