@@ -358,6 +358,10 @@ class Project:
             sheets.write_sheet(self._database, found, audit.sample, out, suffix, to_fill=suffix == ".xlsx")
         return audit
 
+    def abandon_audit(self, *, group: str | None = None) -> None:
+        """The one under way. What has been coded for it stays."""
+        auditing.abandon(self._database, self.group(group))
+
     def audits(self, *, group: str | None = None) -> list[Audit]:
         with self._database.read() as db:
             return audits.of_group(db, groups.require(db, group).id)

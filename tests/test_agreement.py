@@ -99,7 +99,9 @@ def test_a_sheet_goes_out_blind_and_comes_back(empty, tmp_path, suffix):
     table = read_table(sheet.name, sheet.read_bytes(), "Responses" if suffix == ".xlsx" else None)
     marks = [["x", "", ""], ["", "1", "X"], ["", "", ""], ["", "", "x"]]
     filled = [table.columns, *(cells[:4] + own for (_, cells), own in zip(table.rows, marks, strict=True))]
+    empty.edit_code("+1", name="Plus")  # while the sheet is away
     empty.import_sheet(write_csv(tmp_path / "back.csv", filled), "lee")
+    empty.undo_codebook_change()
     assert [(row["codes"], row["source"]) for row in exported(empty)] == [
         ([], "blind"),
         (["Text", "+1"], "blind"),

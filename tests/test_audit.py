@@ -256,3 +256,30 @@ def test_exports_by_respondent_of_the_history_and_for_regression(surveyed, tmp_p
     ]
     for suffix in ("sav", "dta"):
         assert surveyed.export(tmp_path / f"out.{suffix}", what="respondents") == ROWS / 2
+
+
+def test_each_audit_is_accepted_in_turn_and_a_failure_takes_nothing_back(surveyed, tmp_path):
+    audit(surveyed, 200)
+    surveyed.import_file(
+        write_csv(tmp_path / "in.csv", [["id", "text"], ["-x", "jobs"], ["=y", "wages"]]), "text", id="id"
+    )
+    surveyed.draw_audit(tmp_path / "audit.csv", 2)
+    back = [["id", "question", "text", "c"], *([*row.values(), "Jobs"] for row in read_csv(tmp_path / "audit.csv"))]
+    surveyed.import_file(
+        write_csv(tmp_path / "back.csv", back), "text", id="id", question="question", codes="c", coder="kim"
+    )
+    contested = next(entry.response.key for entry in surveyed.queue("most-sure"))
+    surveyed.decide(contested, "Jobs", "kim")
+    surveyed.decide(contested, "Taxes", "lee")
+    accepted = surveyed.auto_accept(0.2).accepted
+    assert surveyed.auto_accept(0.0001).accepted == 0
+    assert sum(row["source"] == "automatic" for row in exported(surveyed)) == accepted == ROWS - CODED - 201
+
+
+def test_each_group_keeps_its_own_weight_and_an_audit_can_be_abandoned(surveyed, tmp_path):
+    before = surveyed.shares().codes
+    surveyed.import_file(write_csv(tmp_path / "b.csv", [["text", "w2"], ["x", 3]]), "text", weight="w2", group="b")
+    assert surveyed.shares(group="main").codes == before != surveyed.shares(weighted=False, group="main").codes
+    surveyed.decide(surveyed.draw_audit(tmp_path / "a.csv", 5, group="main").sample[0], [], "kim", group="main")
+    surveyed.abandon_audit(group="main")
+    assert surveyed.audits(group="main") == []

@@ -118,7 +118,7 @@ class Card {
   save() {
     const { card, draft } = this.deck;
     // Enter alone must never say "no code applies" for the coder, unless that is what is on screen.
-    const offered = card.asks ? null : (card.standing.codes ?? card.suggestion);
+    const offered = card.asks || card.views.length ? null : (card.standing.codes ?? card.suggestion);
     if (draft.chosen.size || offered?.length === 0) this.deck.record("code", [...draft.chosen]);
     else this.hint = "Choose a code first, or press 0 if no code applies.";
   }

@@ -82,4 +82,5 @@ STUDIES: dict[str, Callable[[CodedSurvey, Rows, Cell, Cache], Result]] = {
     "themes": _themes,
     "audits": audit_draws,
     "workflow": whole_workflow,
+    "workflow-quick": whole_workflow,
 }

@@ -5,6 +5,7 @@ from statistics import fmean
 from coding.benchmark.tables import Figures, Section
 from coding.benchmark.validity import CODED, DRAWS, SIZE, VIEWS
 from coding.formats import concerns
+from coding.workflows.advice import TO_REPEAT
 
 
 def validity_sections(figures: Figures) -> list[Section]:
@@ -29,10 +30,12 @@ def validity_sections(figures: Figures) -> list[Section]:
     whole = [
         [
             group,
+            effort,
             *(f"{s[key]:.1%}" for key in ("decided", "distinct", "accepted")),
             f"{s['error']:.1%}" * bool(s["accepted"]),
         ]
-        for group, s in means("workflow").items()
+        for study, effort in (("workflow", "standard"), ("workflow-quick", "quick"))
+        for group, s in means(study).items()
     ]
     return [
         Section(
@@ -51,11 +54,18 @@ def validity_sections(figures: Figures) -> list[Section]:
         ),
         Section(
             "The whole workflow",
-            f"From code names alone: {TO_TEACH} decisions through the default queue without copies, an audit of "
-            f"{TO_AUDIT} of the quick model, acceptance at 5% error, then each remaining answer once. Shares are of "
-            "all responses.",
+            f"From code names alone, as the first page advises: the {TO_REPEAT} most repeated answers and then the "
+            "default queue, without copies, up to a seventh of the responses; training; an audit of a fourteenth, and "
+            "300 at least; acceptance at 5% error; then each remaining answer once. Shares are of all responses.",
             [
-                ["Group", "Decided by people", "Each distinct answer once", "Accepted unread", "Their true error"],
+                [
+                    "Group",
+                    "Training",
+                    "Decided by people",
+                    "Each distinct answer once",
+                    "Accepted unread",
+                    "Their error",
+                ],
                 *whole,
             ],
         ),

@@ -45,6 +45,7 @@ model.command("load")(models.load)
 for step in (statistics.assign, statistics.agreement, statistics.auto_accept, statistics.shares, statistics.report):
     cli.command(step.__name__.replace("_", "-"))(step)
 audit.command("plan")(statistics.plan)
+audit.command("abandon")(statistics.abandon)
 audit.command("draw")(statistics.draw)
 sheet.command("write")(statistics.write_sheet)
 sheet.command("import")(statistics.import_sheet)

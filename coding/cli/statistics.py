@@ -98,6 +98,11 @@ def draw(
     )
 
 
+def abandon(project: Folder, group: GroupName = None) -> None:
+    """Give up the audit that is under way. What has been coded for it stays."""
+    open_project(project).abandon_audit(group=group)
+
+
 def auto_accept(
     project: Folder,
     max_error: Annotated[

@@ -127,11 +127,11 @@ def design_variance(values: Floats, weights: Floats, strata: NDArray[np.intp], c
     return np.asarray((np.square(centred) * counts / np.maximum(counts - 1, 1)).sum(axis=0))
 
 
-def with_sampling_error(share: Estimate, variance: Floats, count: float) -> Estimate:
-    """`count` is the effective sample size to fall back on for a code that nobody or everybody has."""
-    value = share.value.clip(0, 1)
-    usable = (variance > 0) & (value > 0) & (value < 1)
-    low, high = score_bounds(value, np.where(usable, value * (1 - value) / np.maximum(variance, 1e-18), count))
+def with_sampling_error(share: Estimate, plain: Floats, variance: Floats, count: float) -> Estimate:
+    """`variance` is that of the `plain`, uncorrected share. It gives an effective sample size, which is carried over;
+    `count` is the one to fall back on for a code that nobody or everybody has."""
+    value, usable = share.value.clip(0, 1), (variance > 0) & (plain > 0) & (plain < 1)
+    low, high = score_bounds(value, np.where(usable, plain * (1 - plain) / np.maximum(variance, 1e-18), count))
     return share.plus(Estimate(np.zeros_like(value), value - low, high - value))
 
 

@@ -65,3 +65,10 @@ def update_question(db: Connection, group_id: int, question: Question) -> None:
         "UPDATE questions SET wording = ?, attributes = ? WHERE group_id = ? AND name = ?",
         [question.wording, json.dumps(question.attributes), group_id, question.name],
     )
+
+
+def weight_column(db: Connection, group_id: int, if_none: str = "") -> str:
+    """The kept column that holds the group's weights. The first that is named stays so."""
+    if if_none and not db.fact(f"weight of {group_id}"):
+        db.set_fact(f"weight of {group_id}", if_none)
+    return db.fact(f"weight of {group_id}")

@@ -19,6 +19,7 @@ from coding.ui.text import errors_shown, muted, progress_bar, say, say_next
 from coding.workflows import accepting, auditing
 from coding.workflows.accepting import Acceptance
 from coding.workflows.advice import to_audit
+from coding.workflows.frames import in_use
 
 
 def audit_page(space: Workspace) -> None:
@@ -38,7 +39,7 @@ def audit_page(space: Workspace) -> None:
             f"{found[-1].model}."
         )
         session.link("results", "See the corrected shares")
-        _accept(space, found[-1])
+        _accept(space, found)
         with st.expander("Draw another audit: for added responses, or for a better model"):
             _draw_form(space)
 
@@ -55,6 +56,12 @@ def _draw_form(space: Workspace) -> None:
     )
     with errors_shown():
         say(auditing.outlook(space.database, space.group, size))
+        if seen := auditing.seen_in_frame(space.database, space.group, session.coder()):
+            say(
+                f"You have seen the suggestions for {counted(seen, 'unread response')}. If one is drawn, another "
+                "coder has to code it. To avoid that, decide them first.",
+                "warning",
+            )
         if st.button("Freeze the predictions and draw", type="primary"):
             with progress_bar() as progress:
                 auditing.draw(space.database, space.group, size, secrets.randbelow(10**6), whole, progress)
@@ -68,25 +75,25 @@ def _under_way(space: Workspace, audit: Audit) -> None:
     st.write(f"{auditing.lacking(audit)} An audit is used only when it is complete.")
     blind_work(space)
     sheet_exchange(space)
-    if not done:
-        with st.expander("Draw it again, with another size"):
-            _draw_form(space)
-
-
-def _accept(space: Workspace, audit: Audit) -> None:
-    st.header("Accept the rest unread", anchor=False)
-    if marked := audit.acceptance:
-        say(
-            f"{marked['accepted']:,} were accepted unread. With 95% confidence, at most {marked['error_bound']:.1%} "
-            "of them are wrong.",
-            "success",
-        )
-        session.link("review", "Review what is left")
-        if st.button("Undo"):
-            say_next(
-                f"{counted(accepting.undo_acceptance(space.database, space.group), 'response')} are back in the queue."
-            )
+    with st.expander("Abandon this audit"):
+        st.caption("Its codes stay, as ordinary decisions. Never abandon an audit because of what it has found.")
+        if st.button("Abandon it"):
+            auditing.abandon(space.database, space.group)
             st.rerun()
+
+
+def _accept(space: Workspace, found_audits: list[Audit]) -> None:
+    st.header("Accept the rest unread", anchor=False)
+    for marked in filter(None, (audit.acceptance for audit in found_audits)):
+        bound = f"With 95% confidence, at most {marked['error_bound']:.1%} of them are wrong."
+        say(f"{marked['accepted']:,} were accepted unread. {bound}", "success")
+    if any(audit.acceptance for audit in found_audits) and st.button("Undo"):
+        say_next(
+            f"{counted(accepting.undo_acceptance(space.database, space.group), 'response')} are back in the queue."
+        )
+        st.rerun()
+    if all(audit.acceptance for audit in in_use(found_audits)):
+        session.link("review", "Review what is left")
         return
     percent = st.number_input(
         "Wrong sets of codes that you will bear, %", 0.5, 50.0, 5.0, 0.5, format="%.1f", width=300

@@ -36,7 +36,9 @@ class Cards:
         looking = queue.order is Order.SECOND_LOOK
         self.doubts = {doubt.key: doubt for doubt in second_look.waiting(space.database, self.group)} if looking else {}
         with space.database.read() as db:
-            self.auditing = not all(audit.complete for audit in audits.of_group(db, self.group.id))
+            found = audits.of_group(db, self.group.id)
+        self.auditing = not all(audit.complete for audit in found)
+        self.audited = {key for audit in found for key in audit.sample if self.asks}  # asked without any hint
         self.predictor = None
         with st.container(), errors_shown():  # a damaged model must not stop the coding
             if self.model:
@@ -96,7 +98,7 @@ class Cards:
         shown, names = [entry.response for entry in entries[: len(cards)]], self.group.codebook.names_of
         with self.space.database.read() as db:
             for card, similar in zip(cards, similar_coded(self.space.database, self.group, shown), strict=True):
-                visible = [] if card["blind"] else self.space.blindfold.visible(similar)
+                visible = [] if card["blind"] or card["key"] in self.audited else self.space.blindfold.visible(similar)
                 card["similar"] = [[e.response.text[:300], names(e.standing.codes), e.response.key] for e in visible]
                 statuses = (Status.CODED,) if asks else UNDECIDED
                 card["twins"] = (
@@ -142,6 +144,8 @@ class Cards:
 
     def _remark(self, entry: Entry, asks: tuple[int, ...]) -> str:
         names = self.group.codebook.names_of
+        if entry.response.key in self.audited:
+            return "This response is in the audit."
         if asks:
             return f"Coded as: {'; '.join(names(entry.standing.codes)) or 'no other code'}."
         if entry.standing.status is Status.DISPUTED:

@@ -4,7 +4,7 @@ import io
 
 import streamlit as st
 
-from coding.domain.decisions import Status
+from coding.domain.decisions import Source, Status
 from coding.domain.errors import counted
 from coding.store import responses
 from coding.store.responses import Filter
@@ -59,7 +59,15 @@ def export_form(space: Workspace) -> None:
         elif st.button("Prepare the file", type="primary"):
             with errors_shown():
                 export_dataset(space.database, space.group, what, out := io.BytesIO(), suffix)
+                if what == "regression":
+                    _note_download(space, session.coder(), Filter())
                 st.download_button("Download", out.getvalue(), name, on_click="ignore")
+
+
+def _note_download(space: Workspace, coder: str, revealed: Filter) -> None:
+    with space.database.read() as db:
+        keys = responses.keys(db, space.group.id, revealed)
+    note_shown(space.database, coder, keys)
 
 
 def _responses(space: Workspace, name: str, suffix: str, layout: Layout) -> None:
@@ -75,15 +83,18 @@ def _responses(space: Workspace, name: str, suffix: str, layout: Layout) -> None
     blindfold, coder = space.blindfold, session.coder()
     if blindfold.hidden:
         st.caption(f"{counted(len(blindfold.hidden), 'response')} being coded blind show your own codes only.")
-    if suggestions:
-        st.caption("Whoever downloads the suggestions can no longer code these responses blind, in an audit either.")
+    revealing = suggestions or (suffix == ".jsonl" and space.group.active_model)
+    if revealing:
+        st.caption(
+            "Whoever downloads suggestions or probabilities can no longer code these responses blind, in an audit "
+            "either."
+        )
 
     def written() -> bytes:
         export(space.database, space.group, out := io.BytesIO(), suffix, suggestions, layout, blindfold=blindfold)
-        if suggestions:
-            with space.database.read() as db:
-                keys = responses.keys(db, space.group.id, Filter(without=tuple(blindfold.hidden)))
-            note_shown(space.database, coder, keys)
+        _note_download(
+            space, coder, Filter(source=None if revealing else Source.AUTOMATIC, without=tuple(blindfold.hidden))
+        )
         return out.getvalue()
 
     st.download_button("Download", written, name, type="primary", on_click="ignore")

@@ -14,8 +14,9 @@ from coding.stats.acceptance import Step, first_tested, last_passed, steps
 from coding.store import audits, decisions, groups, responses
 from coding.store.audits import Audit
 from coding.store.database import Connection, Database
+from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.auditing import lacking
-from coding.workflows.frames import Audited, read_frame
+from coding.workflows.frames import Audited, in_use, read_frame
 
 
 @dataclass(frozen=True)
@@ -61,20 +62,23 @@ class Acceptance:
         )
 
 
-def _latest(db: Connection, group: Group) -> Audit:
+def _next(db: Connection, group: Group) -> Audit:
+    """Where added responses have an audit of their own, each is taken in turn, the one with most left first."""
     found = audits.of_group(db, group.id)
     if not found:
         raise SurveyCoderError("Only an audit can bound the model's error. Draw one, and have it coded blind.")
     if not found[-1].complete:
         raise SurveyCoderError(f"The audit is not complete. {lacking(found[-1])}")
-    return found[-1]
+    undecided = set(responses.keys(db, group.id, Filter(statuses=UNDECIDED)))
+    left = {audit.id: len(audits.frame_keys(db, audit.id) & undecided) for audit in in_use(found)}
+    return max(in_use(found), key=lambda audit: (left[audit.id] * (not audit.acceptance), left[audit.id], audit.id))
 
 
 def _tested(db: Connection, group: Group, max_error: float) -> tuple[Acceptance, Audited]:
     if not 0 < max_error < 1:
         raise SurveyCoderError(f"The error to bear is a share between 0 and 1, such as 0.05, not {max_error:g}.")
     entries = {entry.response.key: entry for entry in responses.entries(db, group.id)}
-    frame = read_frame(db, group, _latest(db, group), entries)
+    frame = read_frame(db, group, _next(db, group), entries)
     if frame.units.max() + 1 < len(frame.units):
         raise SurveyCoderError(
             "This audit drew whole respondents, but the bound needs single responses. Draw one that does."
@@ -98,14 +102,14 @@ def preview(database: Database, group: Group, max_error: float) -> Acceptance:
 
 
 def accept(database: Database, group: Group, max_error: float) -> Acceptance:
-    """It takes the place of whatever was accepted before among the same responses."""
+    """If anything qualifies, it takes the place of whatever was accepted before among the same responses."""
     with database.write() as db:
         group = groups.get(db, group.id)
         found, frame = _tested(db, group, max_error)
-        earlier = audits.of_group(db, group.id)
-        for audit in earlier if frame.audit.replaces else earlier[-1:]:
-            _take_back(db, group, audit)
         if found.chosen:
+            for audit in audits.of_group(db, group.id):
+                if audit.id == frame.audit.id or (frame.audit.replaces and audit.id < frame.audit.id):
+                    _take_back(db, group, audit)
             batch, ids = uuid.uuid4().hex, np.array(group.codebook.ids)
             for row in np.flatnonzero(~frame.decided & (frame.bands <= found.chosen.band)):
                 codes, judged = frozenset(ids[frame.predicted[row]].tolist()), frozenset(group.codebook.ids)

@@ -11,7 +11,7 @@ from coding.domain.groups import Group
 from coding.domain.progress import Progress, silent
 from coding.stats.acceptance import bands_of
 from coding.stats.shares import expected_reach
-from coding.store import audits, responses
+from coding.store import audits, blinding, responses
 from coding.store.audits import Audit, Frozen
 from coding.store.database import Connection, Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
@@ -75,7 +75,7 @@ def draw(
     with database.write() as db:
         for audit in (audit for audit in audits.of_group(db, group.id) if not audit.complete):
             if len(audit.unread) < len(audit.sample):
-                raise SurveyCoderError(f"An audit is under way. {lacking(audit)} Finish it before drawing another.")
+                raise SurveyCoderError(f"An audit is under way. {lacking(audit)} Finish or abandon it first.")
             audits.remove(db, audit.id)
         if disputes := responses.count(db, group.id, Filter(statuses=(Status.DISPUTED,))):
             raise SurveyCoderError(f"Coders disagree on {counted(disputes, 'response')}. Settle that in Review first.")
@@ -96,6 +96,21 @@ def draw(
         )
         audits.add(db, group.id, described(model), seed, by_respondent, replaces, rows)
         return audits.of_group(db, group.id)[-1]
+
+
+def seen_in_frame(database: Database, group: Group, coder: str) -> int:
+    """How many responses that could be drawn this coder could not code blind."""
+    with database.read() as db:
+        return len(blinding.shown(db, coder, (entry.response.key for entry in _frame(db, group)[0])))
+
+
+def abandon(database: Database, group: Group) -> None:
+    """The one under way. What has been coded for it stays."""
+    with database.write() as db:
+        unfinished = [audit for audit in audits.of_group(db, group.id) if not audit.complete]
+        if not unfinished or unfinished[-1].acceptance:
+            raise SurveyCoderError("No audit is under way, and one that has been used cannot be abandoned.")
+        audits.remove(db, unfinished[-1].id)
 
 
 def lacking(audit: Audit) -> str:

@@ -12,7 +12,7 @@ from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.groups import Group
 from coding.domain.labels import UNKNOWN, YES, CodeSets, Labels
 from coding.domain.tokens import fold
-from coding.store import audits, responses
+from coding.store import audits, groups, responses
 from coding.store.audits import Audit
 from coding.store.database import Database
 from coding.store.responses import Entry
@@ -29,7 +29,8 @@ class Census:
     entries: list[Entry]
     """Blank ones too, which have no weight."""
     frames: list[Audited]
-    open_audit: Audit | None
+    audits: list[Audit]
+    """All of them, in use or not."""
     weight_column: str
 
     @classmethod
@@ -38,9 +39,12 @@ class Census:
             entries, found = list(responses.entries(db, group.id)), audits.of_group(db, group.id)
             by_key = {entry.response.key: entry for entry in entries}
             frames = [read_frame(db, group, audit, by_key) for audit in in_use(found)]
-            column = db.fact("weight")
-        column = column if any(column in entry.kept for entry in entries) else ""
-        return cls(group, entries, frames, next((audit for audit in found if not audit.complete), None), column)
+            column = groups.weight_column(db, group.id)
+        return cls(group, entries, frames, found, column)
+
+    @property
+    def open_audit(self) -> Audit | None:
+        return next((audit for audit in self.audits if not audit.complete), None)
 
     def rows_of(self, frame: Audited) -> NDArray[np.intp]:
         return np.searchsorted([entry.response.key for entry in self.entries], frame.keys)

@@ -39,7 +39,7 @@ def respondents(database: Database, group: Group | None) -> list[Variable]:
     """Across all groups: each question's text, source and final codes, side by side."""
     with database.read() as db:
         found = [(one, list(responses.entries(db, one.id))) for one in groups.all_groups(db)]
-        weight = db.fact("weight")
+        weight = next(filter(None, (groups.weight_column(db, one.id) for one, _ in found)), "")
     first: dict[tuple[str, str], Entry] = {}
     kept: dict[tuple[str, str], dict[str, str]] = {}
     for entry in (entry for _, entries in found for entry in entries):

@@ -62,7 +62,7 @@ def export(
     with database.read() as db:
         group = groups.get(db, group.id)
         entries = [blindfold.masked(db, e) if blindfold else e for e in responses.entries(db, group.id)]
-        weight = db.fact("weight")
+        weight = groups.weight_column(db, group.id)
         exporter = _Exporter(group, active_in(database, db, group), suggestions)
 
     def reported() -> Iterator[Entry]:

@@ -68,7 +68,9 @@ def read_frame(db: Connection, group: Group, audit: Audit, entries: Mapping[int,
     keys, _, confidence, bands, units, sampled = (np.array(column) for column in zip(*frozen, strict=True))
     predicted = labels_of(group, [(todays(group, row.codes), nothing) for row in frozen]) == 1
     standings = [entries[row.key].standing for row in frozen]
-    blank, read = np.array([[standing.status == "blank", standing.read] for standing in standings]).T
+    blank, read = np.array(
+        [[standing.status == "blank", standing.read or standing.status == "disputed"] for standing in standings]
+    ).T
     return Audited(
         audit, keys, predicted, labels_of(group, sets), confidence, bands, units, sampled, read | blank, blank
     )

@@ -90,15 +90,16 @@ class _Importer:
         self.summary = ImportSummary(self.group.name, new_codes=new_codes, notes=list(delivery.notes))
 
     def run(self, progress: Progress) -> ImportSummary:
+        weight = groups.weight_column(self.db, self.group.id, self.delivery.weight)
         for done, row in enumerate(self.delivery.rows):
             if done % 1000 == 0:
                 progress(done / len(self.delivery.rows), "Importing responses")
+            if self.delivery.weight:  # a later wave may call its weight something else
+                row = row._replace(kept=row.kept | {weight: row.kept[self.delivery.weight]})
             key = self._store(row)
             if row.coding:
                 self._decide(key, row.coding)
         self._refuse_another_wave()
-        if self.delivery.weight:
-            self.db.set_fact("weight", self.delivery.weight)
         return self.summary
 
     def _question_id(self, question: Question) -> int:

@@ -10,7 +10,7 @@ from coding.domain.decisions import Source
 from coding.domain.errors import SurveyCoderError, counted, listed
 from coding.domain.responses import Question, Response
 from coding.domain.tokens import fold
-from coding.formats.cells import NO_CODE, split_names
+from coding.formats.cells import NO_CODE, split_names, unguard
 from coding.formats.tables import Table
 from coding.workflows.columns import BLANKS, MARKS, ZEROS, Columns
 
@@ -55,7 +55,7 @@ def parse(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list
             "for each text column, with that column's codes."
         )
     notes = list(table.notes)
-    table = _with_gaps(table, columns, notes)
+    table = _with_gaps(_names_unguarded(table), columns, notes)
     if columns.code_columns:
         codes, codings = _indicators(table, *columns.code_columns)
     else:
@@ -79,6 +79,15 @@ def parse(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list
             response = Response(cells[position], asked[text][i], ids[i], waves[i])
             deliveries[columns.groups.get(text)].rows.append(Incoming(response, codings[i], kept[i]))
     return list(deliveries.values())
+
+
+def _names_unguarded(table: Table) -> Table:
+    """An audit's list or a sheet, come back: we put an apostrophe before an id such as -4x."""
+    if table.columns[:3] != ["id", "question", "text"] or table.is_our_export:
+        return table
+    names = {0, 1, *[3] * (table.columns[3:4] == ["wave"])}
+    rows = [(n, [unguard(cell) if i in names else cell for i, cell in enumerate(cells)]) for n, cells in table.rows]
+    return replace(table, rows=rows)
 
 
 def _with_gaps(table: Table, columns: Columns, notes: list[str]) -> Table:

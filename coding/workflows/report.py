@@ -107,11 +107,11 @@ def methods_paragraph(census: Census, model: StoredModel | None, agreed: Agreeme
             f"{counted(len(frame.keys), 'response')} that nobody had decided, and {drawn} "
             f"({counted(len(frame.audit.sample), 'response')}) was coded blind."
         )
-        if accepted := frame.audit.acceptance:
-            said.append(
-                f"By Learn then Test (Angelopoulos et al., 2021), {accepted['accepted']:,} predictions were accepted "
-                f"unread, of which at most {accepted['error_bound']:.1%} had a wrong set of codes, with 95% confidence."
-            )
+    for accepted in filter(None, (audit.acceptance for audit in census.audits)):
+        said.append(
+            f"By Learn then Test (Angelopoulos et al., 2021), {accepted['accepted']:,} predictions were accepted "
+            f"unread, of which at most {accepted['error_bound']:.1%} had a wrong set of codes, with 95% confidence."
+        )
     if model and not census.frames:
         said.append(f"Suggestions came from a model ({described(model)}).")
     if shares and census.frames and any(share.low is not None for share in shares.codes.values()):

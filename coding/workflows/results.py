@@ -187,6 +187,7 @@ def _sampling_error(tally: _Tally, wanted: Breakdown) -> Callable[[Estimate, Flo
     design = numbered(wanted.strata, np.zeros_like(people)), numbered(wanted.clusters, people)
     return lambda share, weights: with_sampling_error(
         share,
+        weights @ tally.uncorrected / weights.sum(),
         design_variance(tally.uncorrected.astype(np.float64), weights, *design),
         weights.sum() ** 2 / np.square(weights).sum(),
     )

@@ -3,18 +3,22 @@
 from collections.abc import Sequence
 from typing import IO
 
+from coding.domain.codebook import Codebook
+from coding.domain.decisions import Status
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, silent
+from coding.domain.tokens import fold
 from coding.formats.cells import NO_CODE, unguard
 from coding.formats.datasets import Variable, write_dataset
 from coding.formats.tables import read_table
-from coding.store import responses
+from coding.store import audits, codes, responses
 from coding.store.database import Database
 from coding.store.responses import Filter
 from coding.workflows.blinding import Blindfold
 from coding.workflows.codebook_files import codebook_variables
-from coding.workflows.columns import Columns
+from coding.workflows.columns import MARKS, Columns
+from coding.workflows.frames import in_use
 from coding.workflows.importing import ImportSummary, import_table
 
 
@@ -45,6 +49,9 @@ def write_sheet(
 def waiting_for(database: Database, group: Group, coder: str) -> tuple[int, ...]:
     with database.read() as db:
         waiting = Blindfold.of(db, group, coder.strip()).waiting
+        audited = tuple(key for audit in in_use(audits.of_group(db, group.id)) for key in audit.sample)
+        entries = responses.entries(db, group.id, Filter(keys=audited, statuses=(Status.CODED,)))
+        waiting += tuple(e.response.key for e in entries if len(e.standing.judged) < len(group.codebook))  # a new code
     if not waiting:
         raise SurveyCoderError(f"Nothing waits for “{coder}” to code blind. Assign responses, or draw an audit.")
     return waiting
@@ -61,8 +68,16 @@ def import_sheet(
         raise SurveyCoderError(
             f"“{name}” is not a blind sheet, or its first columns were changed. Import it as any other file."
         )
+    with database.read() as db:
+        ever = Codebook((*codes.former(db, group.id), *group.codebook))
     start = table.columns.index(NO_CODE)
-    end = max(i for i, heading in enumerate(table.columns) if i == start or group.codebook.find(_code_name(heading)))
+    known = [i for i, heading in enumerate(table.columns) if i > start and ever.find(_code_name(heading))]
+    for i, heading in enumerate(table.columns):
+        if i > start and i not in known and any(fold(cells[i]) in MARKS for _, cells in table.rows):
+            raise SurveyCoderError(
+                f"“{name}” has marks under “{heading}”, which is no code. Add the code, or remove the column."
+            )
+    end = max(known, default=start)
     table.columns[start : end + 1] = [
         name if (name := _code_name(heading)).lower() not in table.columns[:4] else f"{name} "
         for heading in table.columns[start : end + 1]
