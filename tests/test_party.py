@@ -1,7 +1,4 @@
-"""Both models on the real `party` responses, through the command line alone.
-
-The LSTM gets half its epochs, to keep CI short; `tests/benchmarks/command_line.py` trains it in full.
-"""
+"""The real `party` responses, through the command line alone. The slow models are in `tests/benchmarks/`."""
 
 import json
 
@@ -11,7 +8,7 @@ from coding.formats.anes import PAPER_QUESTION, PAPER_SENTENCES
 from tests.surveys import anes_file, command, f1_of_export
 
 
-@pytest.fixture(scope="module", params=["linear", "lstm --set epochs=8"])
+@pytest.fixture(scope="module", params=["linear --set penalty=0.4", "quick --set embeddings=false"])
 def party(request, shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("party")
     arguments, truth = anes_file(folder / "party.csv", "party")

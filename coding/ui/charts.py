@@ -134,7 +134,9 @@ def show_figure(chart: alt.LayerChart) -> None:
     ).configure_view(stroke=None)
     inks: dict[str, Any] = {"labelColor": INK, "titleColor": INK}
     figure = figure.configure_axis(gridColor="#dfe3ea", **inks).configure_legend(**inks)
-    st.altair_chart(figure, theme=None, width="content")
+    st.vega_lite_chart(
+        spec=figure.to_dict(validate=False), theme=None, width="content"
+    )  # checking takes most of the time
 
 
 def change_chart(before: Explanation, after: Explanation, codes: Sequence[str]) -> alt.LayerChart:

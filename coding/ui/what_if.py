@@ -40,9 +40,12 @@ def what_if(space: Workspace, models: Sequence[StoredModel]) -> None:
         original, edit = entry.response, entry.response.text
     else:
         return
-    if not original.text.strip():
-        return
+    if original.text.strip():
+        _try_edits(space, predictor, original, edit)
 
+
+@st.fragment
+def _try_edits(space: Workspace, predictor: Predictor, original: Response, edit: str) -> None:
     edited = _editor(space, original, edit)
     with space.database.read() as db:
         hidden = responses.entries(db, space.group.id, Filter(keys=tuple(space.blindfold.hidden)))
@@ -105,12 +108,16 @@ def _comparison(space: Workspace, before: Explanation, after: Explanation, uncha
     if unchanged:
         charts.show_figure(charts.word_chart(before, codes, limit))
     else:
-        charts.show_figure(charts.change_chart(before, after, codes))
         removed, added = changed_words(before.text, after.text)
+        change = st.container()  # the words go out first, and the charts as each is ready
         st.subheader("Before", anchor=False)
         quote(before.text, removed, "del")
-        charts.show_figure(charts.word_chart(before, codes, limit, removed))
+        earlier = st.container()
         st.subheader("After", anchor=False)
         quote(after.text, added, "ins")
+        with change:
+            charts.show_figure(charts.change_chart(before, after, codes))
         charts.show_figure(charts.word_chart(after, codes, limit, added))
+        with earlier:
+            charts.show_figure(charts.word_chart(before, codes, limit, removed))
     st.caption(f"{charts.READINGS[before.unit]} ✓ marks a suggested code. Nothing on this page is stored.")

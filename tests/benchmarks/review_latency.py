@@ -23,32 +23,41 @@ from coding.workflows.recipe import Recipe
 from tests.browser.driver import App, Server
 from tests.surveys import write_csv
 
-RESPONSES, CODES, CODED, PRESSES, PAUSE = 100_000, 74, 1000, 100, 0.3
+RESPONSES, CODES, CODED, PRESSES, PAUSE = 100_000, 74, 1000, 100, 0.25
 
+# The same job as the card's, in the obvious way, with Streamlit's default collection of garbage after each run.
 PLAIN = """
-import sqlite3, sys
+import sys
 import streamlit as st
+from coding import Project
+project = Project(sys.argv[1])
+waiting = st.session_state.setdefault("waiting", st.session_state.get("waiting") or project.queue("file", 100))
+response = waiting[0].response
+why = project.explain(response.text, question=response.question.name)
 st.title("Plain")
-at = st.session_state.setdefault("at", 2000)
-with sqlite3.connect(sys.argv[1]) as db:
-    [text] = db.execute("SELECT text FROM responses WHERE id = ?", [at]).fetchone()
-    names = [name for [name] in db.execute("SELECT name FROM codes")]
-st.text(f"{at}: {text}")
-st.button("Accept", shortcut="Enter", on_click=lambda: st.session_state.update(at=at + 1))
+st.text(f"{response.key}: {response.text}")
+st.write(", ".join(f"{code} {why.probability(code):.0%}" for code in why.likeliest(6)))
+st.button("Accept", shortcut="Enter", on_click=lambda: project.decide(waiting.pop(0).response.key, why.suggested, "b"))
 with st.container(horizontal=True):
-    for name in names:
+    for name in why.codes:
         st.button(name)
 """
 
-# Resolves two frames after the element shows something else: the first frame paints it.
+# Before the page's own listeners, since the card lets no key go further.
+LISTEN = """window.addEventListener("keydown", (event) => (window.pressed = event.timeStamp), true);"""
+
+# Resolves after the first frame in which the element shows something else.
 WATCH = """([root, selector, read]) => {
     const now = () => { const found = root.querySelector(selector); return found && eval(read)(found); };
-    const before = now();
-    window.painted = new Promise((done) => window.addEventListener("keydown", (event) => {
-        const look = () => requestAnimationFrame(() =>
-            now() && now() !== before ? setTimeout(() => done(performance.now() - event.timeStamp)) : look());
+    const [before, started] = [now(), performance.now()];
+    window.painted = new Promise((done, fail) => {
+        const look = () => requestAnimationFrame(() => {
+            if (now() && now() !== before) setTimeout(() => done(performance.now() - window.pressed));
+            else if (performance.now() - started > 15000) fail("nothing was painted");
+            else look();
+        });
         look();
-    }, { capture: true, once: true }));
+    });
 }"""
 
 
@@ -68,6 +77,12 @@ def large_project(data, folder):
     return project
 
 
+def new_page(browser):
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.add_init_script(LISTEN)
+    return page
+
+
 def latencies(app, root, selector, read, count, key="Enter", prepare=lambda turn: None):
     found = []
     for turn in range(count):
@@ -76,6 +91,7 @@ def latencies(app, root, selector, read, count, key="Enter", prepare=lambda turn
         app.keys(key)
         found.append(app.page.evaluate("window.painted"))
         time.sleep(PAUSE)
+    print(np.round(found).tolist(), file=sys.stderr, flush=True)
     return np.percentile(found, [50, 95])
 
 
@@ -85,18 +101,20 @@ def while_training(browser, project, folder):
     (folder / "plain.py").write_text(PLAIN)
     ours, plain = (
         Server(folder / "home", project.folder),
-        Server(folder / "home", script=[folder / "plain.py", database.path]),
+        Server(folder / "home", script=["--runner.postScriptGC=true", folder / "plain.py", database.folder]),
     )
     try:
         while "Epoch" not in jobs.latest_job(database, project.group()).message:
             time.sleep(1)
-        app = App(browser.new_page(), ours, "review")
+        app = App(new_page(browser), ours, "review")
         app.on_card()
         time.sleep(5)  # reading the first response
         card = latencies(app, app.card, "#about", "(e) => !e.closest('[hidden]') && e.textContent", PRESSES)
         app.saved()
-        app = App(browser.new_page(), plain)
-        buttons = latencies(app, app.main, '[data-testid="stText"]', "(e) => e.textContent", PRESSES // 2)
+        app = App(new_page(browser), plain)
+        # It loses a key that is pressed while it is still running, so each press waits for it.
+        watched = app.main, '[data-testid="stText"]', "(e) => e.textContent"
+        buttons = latencies(app, *watched, PRESSES // 5, prepare=lambda turn: app.settle())
         assert jobs.latest_job(database, project.group()).state == "running"
         return card, buttons
     finally:
@@ -106,22 +124,25 @@ def while_training(browser, project, folder):
 
 
 def what_if(browser, folder):
-    """On the sample, from Ctrl+Enter until the edited text's suggestions and words are on screen."""
+    """On the sample, from Ctrl+Enter until the edited text's suggestions are on screen, and until its chart is."""
     project = Project(folder / "sample", create=True)
     project.load_sample()
     assert project.train("tuned", epochs=1).about.kind == "tuned"
     server = Server(folder / "home", project.folder)
     try:
-        app = App(browser.new_page(), server, "what_if")
+        app = App(new_page(browser), server, "what_if")
         box = app.page.get_by_role("textbox", name="Edit the text")
-        texts = [entry.response.text for entry in project.responses()[1:22]]
+        texts = list(dict.fromkeys(" ".join(entry.response.text.split()) for entry in project.responses()[1:60]))
 
         def edit(turn):
             app.settle()
-            box.fill(texts[turn])
+            box.fill(texts.pop())
 
         read = "(e) => [...e.querySelectorAll('.sc-quote')].at(-1)?.textContent ?? 'unchanged'"
-        return latencies(app, app.page.locator("body"), '[data-testid="stMain"]', read, 21, "Control+Enter", edit)
+        drawn = "(e) => [...e.querySelectorAll('[data-testid=stVegaLiteChart] svg')].at(2)?.textContent"
+        watched = app.page.locator("body"), '[data-testid="stMain"]'
+        latencies(app, *watched, drawn, 1, "Control+Enter", edit)  # the first loads Vega's layouts
+        return [latencies(app, *watched, each, 15, "Control+Enter", edit) for each in (read, drawn)]
     finally:
         server.kill()
 
@@ -130,7 +151,7 @@ def main(data):
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         browser, folder = playwright.chromium.launch(executable_path=shutil.which("chromium")), Path(name)
         card, buttons = while_training(browser, large_project(data, folder), folder)
-        edits = what_if(browser, folder)
+        edits, charts = what_if(browser, folder)
     met = [card[1] <= 100, buttons[1] >= 5 * card[1] and buttons[0] >= 5 * card[0], edits[1] <= 300]
     rows = [
         ("The review card, while a model trains", card, "95th percentile at most 100 ms"),
@@ -140,6 +161,7 @@ def main(data):
     print("| Key press to answer painted | Median, ms | 95th percentile, ms | Target |\n|---|---|---|---|")
     for (what, (median, high), target), good in zip(rows, met, strict=True):
         print(f"| {what} | {median:.0f} | {high:.0f} | {target}: {'met' if good else 'MISSED'} |")
+    print(f"| The same, until its chart of words is drawn | {charts[0]:.0f} | {charts[1]:.0f} | |")
     return not all(met)
 
 

@@ -34,7 +34,7 @@ class Server:
 
     def start(self):
         with self.log.open("ab") as log:
-            environment = os.environ | {"SURVEY_CODER_HOME": str(self.home)}
+            environment = os.environ | {"SURVEY_CODER_HOME": str(self.home), "PYTHONPATH": str(ROOT)}
             self.process = subprocess.Popen(self.command, cwd=ROOT, env=environment, stdout=log, stderr=log)
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         for _ in range(600):

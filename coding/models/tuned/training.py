@@ -61,6 +61,7 @@ class Examples:
 @torch.no_grad()
 def start_from_codebook(network: Network, examples: Examples, rows: TrainingSet, embeddings: Embeddings) -> None:
     """Each code's weights point toward its name and definition, and its bias gives it its share."""
+    embeddings.vectors([text for code in rows.codebook for text in descriptions_of(code)])  # all in one batch
     names = unit(np.array([embeddings.vectors(descriptions_of(code)).mean(axis=0) for code in rows.codebook]))
     toward = torch.from_numpy(unit(names - names.mean(axis=0)) if len(names) > 1 else names).to(device())
     shortest = sorted(range(0, len(rows), 1 + len(rows) // 80), key=lambda row: len(examples.tokens[row]))[:64]
