@@ -82,7 +82,16 @@ def main(arguments: "list[str]") -> int:
         return 0
     if arguments[:1] == ["test"]:
         return subprocess.call(
-            [str(PYTHON), "-m", "pytest", "--numprocesses=2", "--dist=loadfile", *arguments[1:]], cwd=ROOT
+            [
+                str(PYTHON),
+                "-m",
+                "pytest",
+                "--numprocesses=2",
+                "--dist=loadfile",
+                "--no-loadscope-reorder",
+                *arguments[1:],
+            ],
+            cwd=ROOT,
         )
     command = [str(PYTHON), "-m", "coding", *arguments]
     if os.name != "nt":

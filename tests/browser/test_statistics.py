@@ -46,11 +46,9 @@ def test_from_blind_coding_to_the_report(open_app, empty, tmp_path):
         app.fill("Find a response", assigned[0].id)
         expect(app.main.get_by_test_id("stVegaLiteChart")).to_have_count(0)
         app.go("Export")
-        app.click("JSON Lines")
-        assert all(
-            b'"probabilities": null' in line and b'"codes": null' in line
-            for line in map(app.download().splitlines().__getitem__, (r.key - 1 for r in assigned))
-        )
+        app.click("CSV, one column of code names")
+        rows = app.download_rows()
+        assert {rows[r.key - 1][field] for r in assigned for field in ("codes", "confidence")} == {""}
         app.go("Review")
         app.sees("12 left to code blind")
         code_blind(app, empty, 12, slip)

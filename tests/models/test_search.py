@@ -6,7 +6,7 @@ from hyperopt import hp
 
 from coding import Search, SurveyCoderError
 from coding.domain.errors import Cancelled
-from coding.models.kinds import KINDS
+from coding.models.kinds import FROM_CODEBOOK, KINDS
 from coding.models.search import run
 from coding.models.search.optimiser import propose
 from coding.models.search.plan import Trial, best_trial, read_journal
@@ -15,6 +15,8 @@ from coding.models.search.spaces import search_space
 from tests.surveys import toy_set
 
 QUICK = {"entities": "off", "dimensions": 8, "hidden": 4, "epochs": 1, "batch_size": 16}
+
+SEARCHED = [kind for kind in KINDS if kind not in FROM_CODEBOOK]
 
 
 def noisy_set():
@@ -50,7 +52,7 @@ def test_after_its_random_trials_tpe_homes_in_on_what_it_was_told():
     assert np.median(low[20:]) < 0.3 and np.median(high[20:]) > 0.7
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SEARCHED)
 def test_every_draw_is_a_valid_setting(kind):
     trials = [propose(search_space([kind], {"corpus": "a.txt"}), [], 1, seed) for seed in range(30)]
     settings = [KINDS[kind].defaults.changed(**trial.settings) for trial in trials]
@@ -99,8 +101,8 @@ def test_a_diverged_trial_fails_and_the_search_goes_on():
 
 
 def test_across_kinds(tiny_encoder):
-    winner, trials = search(list(KINDS), Search(14), QUICK | {"encoder": tiny_encoder()})
-    assert {trial.kind for trial in trials} == set(KINDS)
+    winner, trials = search(SEARCHED, Search(14), QUICK | {"encoder": tiny_encoder()})
+    assert {trial.kind for trial in trials} == set(SEARCHED)
     assert winner.validation == max(trial.validation for trial in trials)
 
 
