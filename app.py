@@ -1,32 +1,27 @@
 """The app's pages, in the order of the work."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
+from coding.ui.guard import Guard
 from coding.ui.shell import run
 
-# Without icons: Streamlit fetches a page's icon from Google.
-PAGES = {
-    "home": "Projects",
-    "data": "Load data",
-    "themes": "Themes",
-    "codebook": "Codebook",
-    "models": "Models",
-    "inspect": "Inspect",
-    "what_if": "What-if",
-    "review": "Review",
-    "batch": "Many at once",
-    "responses": "Responses",
-    "coders": "Coders",
-    "audit": "Audit",
-    "results": "Results",
-    "export": "Export",
-    "benchmark": "Benchmark",
+# The sidebar lists the steps. A step's further views are tabs on its page.
+STEPS = {
+    "Overview": {"home": "Overview"},
+    "Data": {"data": "Add responses", "responses": "Browse", "respondents": "Respondents", "backups": "Backups"},
+    "Codebook": {"codebook": "Codes", "themes": "Find themes"},
+    "Models": {"models": "Train", "inspect": "Inspect", "what_if": "What-if", "benchmark": "Benchmark"},
+    "Review": {"review": "One at a time", "batch": "Many at once"},
+    "Reliability": {"coders": "Agreement", "audit": "Audit"},
+    "Results": {"results": "Results"},
+    "Export": {"export": "Export"},
 }
 
 
 def main() -> None:
-    run(st.navigation([st.Page(f"pages/{name}.py", title=title) for name, title in PAGES.items()], expanded=True))
+    run(STEPS)
 
 
 # As a plain script beside a pages/ folder, this file would be skipped by a link straight to a page.
-app = st.App(main)
+app = st.App(main, middleware=[Middleware(Guard)])

@@ -1,4 +1,7 @@
-"""Survey Coder: code open-ended survey responses with models that explain themselves."""
+"""Survey Coder: code open-ended survey responses with models that explain themselves.
+
+The public API is what `__all__` names. The modules below it may change from one release to the next.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,17 +9,24 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from coding.benchmark.api import benchmark_anes
     from coding.domain.errors import SurveyCoderError
+    from coding.formats.table import Reading
     from coding.models.search.plan import Search
-    from coding.project import Project
+    from coding.models.weights import fetch_weights
+    from coding.project.main import Project
+    from coding.workflows.accounts import Accounts
 
-__all__ = ["Project", "Search", "SurveyCoderError", "benchmark_anes"]
+__all__ = ["Accounts", "Project", "Reading", "Search", "SurveyCoderError", "benchmark_anes", "fetch_weights"]
+__version__ = "1.0.0"
 
 # Imported on first use, so that the command's --help does not wait for NumPy.
 _HOMES = {
-    "Project": "coding.project",
+    "Accounts": "coding.workflows.accounts",
+    "Project": "coding.project.main",
+    "Reading": "coding.formats.table",
     "Search": "coding.models.search.plan",
     "SurveyCoderError": "coding.domain.errors",
     "benchmark_anes": "coding.benchmark.api",
+    "fetch_weights": "coding.models.weights",
 }
 
 
@@ -24,3 +34,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'coding' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,12 +1,15 @@
 import streamlit as st
 
-from coding.ui import codebook, projects, session
+from coding.ui import access, codebook, overview, session
 
 space = session.workspace()
+if not access.is_lead():
+    codebook.read_only(space)
+    st.stop()
 if space.group.codebook:
     codebook.edit_codes(space)
     codebook.offer_to_ask(space)
-    projects.next_step(space)
+    overview.next_step(space)
     st.header("Add codes", anchor=False)
     st.caption("A new code is unknown, not absent, on responses that were coded before it.")
 else:

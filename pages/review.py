@@ -1,14 +1,9 @@
-import streamlit as st
-
 from coding.ui import review, session
 from coding.ui.card import review_card
 
 space = session.workspace()
 if not space.group.codebook:
-    st.info("There are no codes to choose from yet.")
-    session.link("themes", "Find themes in the responses")
-    session.link("codebook", "Write or upload a codebook")
-    st.stop()
+    session.dead_end("There are no codes to choose from yet.", "themes", "Find themes in the responses, or write codes")
 review.prepare_suggestions(space)
 review.start_blind_if_due(space)
 review_card()

@@ -36,6 +36,7 @@ def pytest_runtest_makereport(item, call):
 @pytest.fixture(autouse=True)
 def own_home(tmp_path, monkeypatch):
     monkeypatch.setenv("SURVEY_CODER_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SURVEY_CODER_PROJECT", str(tmp_path / "none"))
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,12 @@
 """Small made-up surveys, and ways to hand them to the product."""
 
 import csv
+import io
 import json
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,17 @@ from coding.models.interface import TrainingSet
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
 
+EXPORTS = [  # in ../shared/data/exports: the text column, the rows, and those with text
+    ("qualtrics.csv", "Q7.3", 80, 30),
+    ("qualtrics_legacy.csv", "Q2", 1, 1),
+    ("surveymonkey.csv", "In your own words, what would you call the part of the country you live in now?", 80, 80),
+    ("redcap_simple.csv", "comments", 5, 5),
+    ("spss_long_strings.sav", "string_500", 5, 3),
+    ("spss_telugu.sav", "Q16br9oe_Q24br9oe", 1, 1),
+    ("stata_strl.dta", "modelStrL", 8, 8),
+    ("stata_strl_binary.dta", "notes", 1, 1),
+    ("xlsx_title_above_header.xlsx", "Profession", 10, 10),
+]
 CUES = {"Taxes": ["taxes", "levy"], "Jobs": ["jobs", "wages"], "Health": ["doctors", "hospitals"]}
 FILLERS = ["the", "more", "about", "we", "need", "our", "really", "think", "all", "now"]
 LIKE, DISLIKE = Question("q1", attributes=("like", "town")), Question("q2", attributes=("dislike", "town"))
@@ -47,6 +60,13 @@ def write_csv(path, rows, **options):
     return path
 
 
+def zipped(members):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
 def read_csv(path):
     with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
@@ -64,11 +84,12 @@ def exported(project, **options):
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
-def command(*arguments, check=True, **variables):
+def command(*arguments, check=True, typed="", **variables):
     done = subprocess.run(
         [sys.executable, "-X", "utf8", "-m", "coding", *map(str, arguments)],
         cwd=ROOT,
         env=os.environ | variables,
+        input=typed,
         capture_output=True,
         encoding="utf-8",
     )

@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from coding import SurveyCoderError
-from coding.formats.tables import read_table
+from coding.formats.reading import read_table
 from coding.stats.agreement import alpha, coefficients, kappa
 from coding.store.database import Database
 from coding.workflows.blinding import note_shown
@@ -56,7 +56,7 @@ def waiting(project, coder):
 
 
 def test_a_round_is_blind_until_each_is_done_and_agreement_is_from_before_adjudication(trained):
-    trained.assign(["kim", "lee"], overlap=10, each=3)
+    trained.coders.assign(["kim", "lee"], overlap=10, each=3)
     kim, lee = ({entry.response.key for entry in waiting(trained, coder)} for coder in ("kim", "lee"))
     assert (len(kim), len(kim & lee)) == (13, 10) and min(kim | lee) >= OPEN
     assert not kim & {entry.response.key for entry in trained.queue("file", 100, coder="kim")}
@@ -66,25 +66,25 @@ def test_a_round_is_blind_until_each_is_done_and_agreement_is_from_before_adjudi
     assert all(entry.suggestion is None and not entry.standing.judged for entry in waiting(trained, "lee"))
     for i, key in enumerate(shared):
         trained.decide(key, ["Jobs", "Taxes"][i % 2 * (i > 1)], "lee")
-    before = trained.agreement(round=1)
+    before = trained.coders.agreement(round=1)
     assert before.responses == 10 and before.codes["Jobs"][1].value == pytest.approx(0.8)
     assert before.codes["Health"][0].value is None
     assert [entry.response.key for entry in trained.queue("disputes")] == [shared[1]]
-    assert trained.agreement(with_model=True).coders == ["(the model)", "kim", "lee"]
+    assert trained.coders.agreement(with_model=True).coders == ["(the model)", "kim", "lee"]
     trained.train("linear")
-    assert "(the model)" not in trained.agreement(with_model=True).coders, "it has learnt these by now"
+    assert "(the model)" not in trained.coders.agreement(with_model=True).coders, "it has learnt these by now"
     found = json.loads(command("agreement", trained.folder, "--json").stdout)
     assert (found["responses"], found["codes"]["Health"]["alpha"]) == (10, None)
-    assert trained.withdraw("kim").startswith("3 responses") and not waiting(trained, "kim")
+    assert trained.coders.withdraw("kim").startswith("3 responses") and not waiting(trained, "kim")
 
 
 def test_whoever_has_seen_a_suggestion_is_not_blind_for_it(trained):
     note_shown(Database(trained.folder), "kim", range(OPEN, OPEN + 35))
     with pytest.raises(SurveyCoderError, match="5 are undecided"):
-        trained.assign(["kim", "lee"], overlap=6)
+        trained.coders.assign(["kim", "lee"], overlap=6)
     trained.decide(OPEN, "Jobs", "kim")
     trained.decide(OPEN, "Jobs", "lee")
-    assert trained.agreement().responses == 0
+    assert trained.coders.agreement().responses == 0
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
@@ -92,16 +92,16 @@ def test_a_sheet_goes_out_blind_and_comes_back(empty, tmp_path, suffix):
     for wave in "12":
         rows = [["id", "answer"], ["007", f"=1+{wave}"], ["008", "- a list"]]
         empty.import_file(write_csv(tmp_path / "in.csv", rows), "answer", id="id", wave=wave)
-    empty.add_codes({"Text": "About text", "+1": ""})
-    empty.assign(["kim", "lee"], overlap=4)
+    empty.codebook.add({"Text": "About text", "+1": ""})
+    empty.coders.assign(["kim", "lee"], overlap=4)
     sheet = tmp_path / f"sheet{suffix}"
-    assert empty.write_sheet(sheet, "lee") == 4
+    assert empty.coders.write_sheet(sheet, "lee") == 4
     table = read_table(sheet.name, sheet.read_bytes(), "Responses" if suffix == ".xlsx" else None)
     marks = [["x", "", ""], ["", "1", "X"], ["", "", ""], ["", "", "x"]]
     filled = [table.columns, *(cells[:4] + own for (_, cells), own in zip(table.rows, marks, strict=True))]
-    empty.edit_code("+1", name="Plus")  # while the sheet is away
-    empty.import_sheet(write_csv(tmp_path / "back.csv", filled), "lee")
-    empty.undo_codebook_change()
+    empty.codebook.edit("+1", name="Plus")  # while the sheet is away
+    empty.coders.import_sheet(write_csv(tmp_path / "back.csv", filled), "lee")
+    empty.codebook.undo()
     assert [(row["codes"], row["source"]) for row in exported(empty)] == [
         ([], "blind"),
         (["Text", "+1"], "blind"),
@@ -111,4 +111,4 @@ def test_a_sheet_goes_out_blind_and_comes_back(empty, tmp_path, suffix):
     assert empty.group().codebook.names == ("Text", "+1") and exported(empty)[0]["text"] == "=1+1"
     filled[1][5] = "x"
     with pytest.raises(SurveyCoderError, match=r"Row 2 .* both a code"):
-        empty.import_sheet(write_csv(tmp_path / "back.csv", filled), "lee")
+        empty.coders.import_sheet(write_csv(tmp_path / "back.csv", filled), "lee")

@@ -42,7 +42,7 @@ def test_each_group_has_its_rows_split_and_names(shared, number, name):
 
 def test_loading_leaves_the_test_rows_to_review(shared, empty):
     empty.load_anes(["general-election", "cheney"], shared / "anes2008" / "clean_data")
-    records = exported(empty, group="general-election")
+    records = exported(empty.in_group("general-election"))
     assert [record["question"] for record in records] == ["obama-won"] * 101 + ["mccain-lost"] * 137
     assert sum(record["codes"] is None and bool(record["kept"]["anes_codes"]) for record in records) == 27
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from coding import Project, SurveyCoderError
-from coding.formats.tables import read_table
+from coding.formats.reading import read_table
 from coding.stats.shares import score_bounds
 from tests.conftest import missing
 from tests.surveys import command, exported, read_csv, toy_rows, write_csv
@@ -61,7 +61,7 @@ def code_blind(project, keys, coder="kim"):
 
 
 def audit(project, size, **options):
-    drawn = project.draw_audit(project.folder.parent / "audit.csv", size, **options)
+    drawn = project.audit.draw(project.folder.parent / "audit.csv", size, **options)
     code_blind(project, drawn.sample)
     return drawn
 
@@ -74,14 +74,14 @@ def test_by_the_command_line_from_the_draw_to_the_report(surveyed, tmp_path):
     def shares():
         return json.loads(command("shares", surveyed.folder, "--json").stdout)["codes"]["Health"]
 
-    assert shares()["low"] is None and "±" in str(surveyed.audit_outlook(400))
+    assert shares()["low"] is None and "±" in str(surveyed.audit.plan(400))
     command("audit", "draw", surveyed.folder, tmp_path / "audit.csv", "--size", 400, "--seed", 1)
-    sample = surveyed.audits()[0].sample
+    sample = surveyed.audit.all()[0].sample
     assert list(read_csv(tmp_path / "audit.csv")[0]) == ["id", "question", "text"] and min(sample) > CODED
     code_blind(surveyed, sample[1:])
     assert "1 of its 400" in command("auto-accept", surveyed.folder, "--max-error", 0.05, check=False).stderr
     with pytest.raises(SurveyCoderError, match="under way"):
-        surveyed.draw_audit(tmp_path / "other.csv", 10)
+        surveyed.audit.draw(tmp_path / "other.csv", 10)
     code_blind(surveyed, sample[:1])
     corrected = shares()
     assert (
@@ -97,21 +97,21 @@ def test_by_the_command_line_from_the_draw_to_the_report(surveyed, tmp_path):
     assert np.mean([sorted(codes) != truth for codes, truth in marked]) <= found["error_bound"] <= 0.05
     assert shares()["estimate"] == corrected["estimate"] and surveyed.train("linear").about.trained_on == CODED + 400
 
-    surveyed.edit_code("Jobs", definition="<script>alert(1)</script>")
+    surveyed.codebook.edit("Jobs", definition="<script>alert(1)</script>")
     command("report", surveyed.folder, tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert (
         f"{found['accepted']} predictions were accepted unread" in report and f"{corrected['estimate']:.1%}" in report
     )
     assert "<script" not in report and "http://" not in report and "https://" not in report
-    assert surveyed.undo_auto_accept() == found["accepted"] and "automatic" not in {
+    assert surveyed.audit.undo_auto_accept() == found["accepted"] and "automatic" not in {
         r["source"] for r in exported(surveyed)
     }
 
 
 def test_nothing_qualifies_says_what_would_change_it(surveyed):
     audit(surveyed, 20)
-    found = surveyed.auto_accept(0.05)
+    found = surveyed.audit.auto_accept(0.05)
     assert found.accepted == 0 and "a larger audit" in str(found)
 
 
@@ -126,14 +126,14 @@ def test_later_decisions_count_only_in_whole_bands_and_a_census_is_exact(surveye
 
 def test_nothing_is_copied_within_an_open_audit(surveyed, tmp_path):
     surveyed.import_file(write_csv(tmp_path / "in.csv", [["text"], *[["same"]] * 3]), "text", wave="2")
-    surveyed.draw_audit(tmp_path / "audit.csv", 5)
+    surveyed.audit.draw(tmp_path / "audit.csv", 5)
     surveyed.decide(ROWS + 1, "Jobs", "kim", propagate=True)
     assert [row["source"] for row in exported(surveyed)[-3:]] == ["blind", None, None]
 
 
 def test_added_responses_and_new_codes_are_uncorrected_until_audited(surveyed, tmp_path):
     first = audit(surveyed, 60)
-    surveyed.add_codes({"Pets": ""})
+    surveyed.codebook.add({"Pets": ""})
     found = surveyed.shares()
     assert found.codes["Pets"].low is None and found.codes["Jobs"].low is not None
     assert {entry.response.key for entry in surveyed.queue("new-code", 30, code="Pets")} <= set(first.sample)
@@ -144,7 +144,7 @@ def test_added_responses_and_new_codes_are_uncorrected_until_audited(surveyed, t
         write_csv(tmp_path / "in.csv", [["text"], *([f"jobs {i}"] for i in range(30))]), "text", wave="2"
     )
     assert surveyed.shares(weighted=False).codes["Jobs"].low is None
-    second = surveyed.draw_audit(tmp_path / "audit.csv", 10)
+    second = surveyed.audit.draw(tmp_path / "audit.csv", 10)
     surveyed.decide(second.sample, "Jobs", "kim")
     assert min(second.sample) > ROWS and surveyed.shares("wave", weighted=False).levels["2"]["Jobs"].estimate == 1
 
@@ -166,7 +166,7 @@ def test_subgroups_categories_and_respondents(surveyed):
         and difference.low <= a - b <= difference.high
     )
     for code in ("Taxes", "Jobs"):
-        surveyed.edit_code(code, parent="Economy")
+        surveyed.codebook.edit(code, parent="Economy")
     either = np.mean([bool({"Taxes", "Jobs"} & set(truth_of(row))) for row in range(ROWS)])
     assert surveyed.shares(categories=True, weighted=False).codes["Economy"].estimate == pytest.approx(either)
 
@@ -263,7 +263,7 @@ def test_each_audit_is_accepted_in_turn_and_a_failure_takes_nothing_back(surveye
     surveyed.import_file(
         write_csv(tmp_path / "in.csv", [["id", "text"], ["-x", "jobs"], ["=y", "wages"]]), "text", id="id"
     )
-    surveyed.draw_audit(tmp_path / "audit.csv", 2)
+    surveyed.audit.draw(tmp_path / "audit.csv", 2)
     back = [["id", "question", "text", "c"], *([*row.values(), "Jobs"] for row in read_csv(tmp_path / "audit.csv"))]
     surveyed.import_file(
         write_csv(tmp_path / "back.csv", back), "text", id="id", question="question", codes="c", coder="kim"
@@ -271,15 +271,17 @@ def test_each_audit_is_accepted_in_turn_and_a_failure_takes_nothing_back(surveye
     contested = next(entry.response.key for entry in surveyed.queue("most-sure"))
     surveyed.decide(contested, "Jobs", "kim")
     surveyed.decide(contested, "Taxes", "lee")
-    accepted = surveyed.auto_accept(0.2).accepted
-    assert surveyed.auto_accept(0.0001).accepted == 0
+    accepted = surveyed.audit.auto_accept(0.2).accepted
+    assert surveyed.audit.auto_accept(0.0001).accepted == 0
     assert sum(row["source"] == "automatic" for row in exported(surveyed)) == accepted == ROWS - CODED - 201
 
 
 def test_each_group_keeps_its_own_weight_and_an_audit_can_be_abandoned(surveyed, tmp_path):
     before = surveyed.shares().codes
-    surveyed.import_file(write_csv(tmp_path / "b.csv", [["text", "w2"], ["x", 3]]), "text", weight="w2", group="b")
-    assert surveyed.shares(group="main").codes == before != surveyed.shares(weighted=False, group="main").codes
-    surveyed.decide(surveyed.draw_audit(tmp_path / "a.csv", 5, group="main").sample[0], [], "kim", group="main")
-    surveyed.abandon_audit(group="main")
-    assert surveyed.audits(group="main") == []
+    other = write_csv(tmp_path / "b.csv", [["text", "w2"], ["x", 3]])
+    surveyed.in_group("b").import_file(other, "text", weight="w2")
+    surveyed = surveyed.in_group("main")
+    assert surveyed.shares().codes == before != surveyed.shares(weighted=False).codes
+    surveyed.decide(surveyed.audit.draw(tmp_path / "a.csv", 5).sample[0], [], "kim")
+    surveyed.audit.abandon()
+    assert surveyed.audit.all() == []

@@ -40,7 +40,7 @@ def test_the_sample_is_coded_first_quickly_then_better(empty, encoder):
 def test_a_worse_fine_tuned_model_does_not_take_over(toy, tiny, monkeypatch):
     monkeypatch.setattr(tuned.TunedModel, "probabilities", lambda self, some: np.full((len(some), 3), 0.4))
     model = toy.train(**tiny)
-    assert model.about.kind == "quick" and "did worse" in model.about.notes[0] and toy.models() == [model]
+    assert model.about.kind == "quick" and "did worse" in model.about.notes[0] and toy.models.all() == [model]
 
 
 def test_with_nothing_coded_names_give_uncalibrated_suggestions(empty, tmp_path, encoder):
@@ -48,13 +48,13 @@ def test_with_nothing_coded_names_give_uncalibrated_suggestions(empty, tmp_path,
     empty.import_file(write_csv(tmp_path / "in.csv", [["text"], *zip(texts)]), "text")
     with pytest.raises(SurveyCoderError, match="no codes yet"):
         empty.train()
-    empty.add_codes({"Health care": "", "Jobs": "", "C3": "Taxes taken by the government"})
+    empty.codebook.add({"Health care": "", "Jobs": "", "C3": "Taxes taken by the government"})
     assert "uncalibrated" in command("train", empty.folder).stdout
     assert [row["codes"] for row in exported(empty, suggestions=True)] == [["Health care"], ["Jobs"], ["C3"]]
     empty.decide(2, "C3", "kim")
     before = empty.explain("nobody is hiring here").probability("C3")
     empty.train()
-    assert empty.explain("nobody is hiring here").probability("C3") > before + 0.2 and len(empty.models()) == 1
+    assert empty.explain("nobody is hiring here").probability("C3") > before + 0.2 and len(empty.models.all()) == 1
 
 
 def test_retraining_carries_on_and_never_tests_on_what_it_has_read(empty, tmp_path, tiny, monkeypatch):
@@ -75,7 +75,7 @@ def test_retraining_carries_on_and_never_tests_on_what_it_has_read(empty, tmp_pa
 def test_without_a_network_it_reads_n_grams_and_says_so(toy, offline):
     done = command("train", toy.folder, **offline)
     assert "could not be downloaded" in done.stdout and "downloads" in done.stderr and "MB" in done.stderr
-    assert toy.explain("our wages").suggested == ("Jobs",) and not toy.models()[0].about.settings["embeddings"]
+    assert toy.explain("our wages").suggested == ("Jobs",) and not toy.models.all()[0].about.settings["embeddings"]
     refused = command("train", toy.folder, "--encoder", "someone/else", check=False, **offline)
     assert refused.returncode == 1 and "“someone/else” could not be loaded" in refused.stderr
 
@@ -118,9 +118,9 @@ def test_suggestions_obey_the_codebooks_rules_at_once(trained):
         return [row["codes"] for row in exported(trained, suggestions=True)[120:]]
 
     assert any("Health" in codes and len(codes) > 1 for codes in suggested())
-    trained.edit_code("Health", exclusive=True)
+    trained.codebook.edit("Health", exclusive=True)
     assert all(codes == ["Health"] or "Health" not in codes for codes in suggested()) and ["Health"] in suggested()
-    trained.require_one_code()
+    trained.codebook.require_one_code()
     assert {len(codes) for codes in suggested()} == {1} == {len(trained.explain("taxes and jobs").suggested)}
 
 
@@ -135,7 +135,9 @@ def test_a_repeat_of_a_coded_answer_is_calibrated_apart(toy, tmp_path):
 
 def test_the_estimate_grows_with_the_effort_and_the_curve_with_the_coding(empty, encoder):
     empty.load_sample()
-    quick, standard, thorough = (empty.estimate(effort).seconds[1] for effort in ("quick", "standard", "thorough"))
+    quick, standard, thorough = (
+        empty.models.estimate(effort).seconds[1] for effort in ("quick", "standard", "thorough")
+    )
     assert quick < standard < thorough
-    curve = empty.learning_curve()
+    curve = empty.models.curve()
     assert curve.points[0][1] < curve.points[-1][1] and 0 < curve.gain < 0.1 and "200 more" in str(curve)

@@ -31,40 +31,40 @@ def labels(project, code):
 
 
 def test_a_merge_is_yes_if_any_was_and_no_only_if_all_were(small):
-    small.merge_codes(["A", "B"], "AB")
+    small.codebook.merge(["A", "B"], "AB")
     assert small.group().codebook.names == ("AB", "C") and labels(small, "AB") == "11110?1??"
 
 
 def test_a_split_keeps_the_noes_and_asks_about_the_rest(small):
-    small.split_code("A", ["A1", "A2"])
+    small.codebook.split("A", ["A1", "A2"])
     assert labels(small, "A1") == labels(small, "A2") == "???000???" and small.group().code("A1").parent == "A"
     assert {entry.response.key for entry in small.queue("new-code", code="A1")} == {1, 2, 3, 7, 8, 9}
     small.decide(1, "A2", "kim", among=["A1", "A2"])
     first = exported(small)[0]
     assert (first["codes"], first["unknown"]) == (["A2", "B"], []), "the imported codes must survive the answer"
     small.decide(7, "A1", "kim", among=["A1", "A2"])
-    small.undo_codebook_change()
+    small.codebook.undo()
     assert labels(small, "A") == "1110001??"
 
 
 def test_decisions_on_a_merged_code_carry_back_when_the_merge_is_undone(small):
-    small.merge_codes(["A", "B"], "AB")
+    small.codebook.merge(["A", "B"], "AB")
     for key, codes in ((1, []), (2, "AB"), (5, "AB")):
         small.decide(key, codes, "kim")
-    small.undo_codebook_change()
+    small.codebook.undo()
     assert (labels(small, "A")[:5], labels(small, "B")[:5]) == ("0110?", "00?1?")
 
 
 def test_a_dispute_between_two_codes_ends_when_they_are_merged(toy):
     toy.decide(OPEN, "Taxes", "kim")
     toy.decide(OPEN, "Jobs", "lee")
-    toy.merge_codes(["Taxes", "Jobs"], "Economy")
+    toy.codebook.merge(["Taxes", "Jobs"], "Economy")
     assert exported(toy)[OPEN - 1]["codes"] == ["Economy"]
 
 
 def test_a_late_decision_and_an_old_file_still_count_after_a_merge(toy, tmp_path):
     late = Decision(OPEN, Action.CODE, frozenset([toy.group().code_id("Jobs")]), frozenset([1, 2, 3]), "kim")
-    toy.merge_codes(["Taxes", "Jobs"], "Economy")
+    toy.codebook.merge(["Taxes", "Jobs"], "Economy")
     record(Database(toy.folder), toy.group(), [Made(late)])
     toy.import_file(write_csv(tmp_path / "old.csv", [["text", "c"], ["levy", "Taxes"]]), "text", codes="c", wave="2")
     assert [exported(toy)[row]["codes"] for row in (OPEN - 1, -1)] == [["Economy"]] * 2
@@ -72,8 +72,8 @@ def test_a_late_decision_and_an_old_file_still_count_after_a_merge(toy, tmp_path
 
 
 def test_a_model_suggests_the_merged_code_and_not_the_retired_one(trained):
-    trained.merge_codes(["Taxes", "Jobs"], "Economy")
-    trained.retire_code("Health")
+    trained.codebook.merge(["Taxes", "Jobs"], "Economy")
+    trained.codebook.retire("Health")
     assert trained.explain("wages").suggested == trained.explain("levy doctors").suggested == ("Economy",)
     rows = exported(trained, suggestions=True)[120:]
     assert all((row["codes"] == ["Economy"]) == (row["probabilities"]["Economy"] > 0.5) for row in rows)
@@ -81,21 +81,21 @@ def test_a_model_suggests_the_merged_code_and_not_the_retired_one(trained):
 
 def test_a_retired_code_comes_back_whole_and_a_used_one_cannot_be_unadded(small):
     before = exported(small)
-    small.retire_code("A")
+    small.codebook.retire("A")
     assert all("A" not in row["codes"] for row in exported(small))
-    small.add_codes({"a": ""})
+    small.codebook.add({"a": ""})
     assert exported(small) == before
     with pytest.raises(SurveyCoderError, match="Retire it instead"):
-        small.undo_codebook_change()
+        small.codebook.undo()
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda p: p.merge_codes(["A", "a"], "X"), "two codes or more"),
-        (lambda p: p.merge_codes(["A", "B"], "c"), "the same code"),
-        (lambda p: p.split_code("A", ["X"]), "two new codes"),
-        (lambda p: p.retire_code("Z"), "no code “Z”"),
+        (lambda p: p.codebook.merge(["A", "a"], "X"), "two codes or more"),
+        (lambda p: p.codebook.merge(["A", "B"], "c"), "the same code"),
+        (lambda p: p.codebook.split("A", ["X"]), "two new codes"),
+        (lambda p: p.codebook.retire("Z"), "no code “Z”"),
     ],
 )
 def test_an_impossible_change_changes_nothing(small, change, message):
@@ -111,7 +111,7 @@ def test_a_codebook_travels_whole_by_the_command_line(small, tmp_path):
     command("codebook", "merge", small.folder, "B", "C", "--into", "BC")
     command("codebook", "export", small.folder, tmp_path / "codes.csv")
     other = Project(tmp_path / "other", create=True)
-    other.import_codebook(tmp_path / "codes.csv")
+    other.codebook.import_file(tmp_path / "codes.csv")
     ours, theirs = ([vars(code) | {"id": 0} for code in project.group().codebook] for project in (small, other))
     assert ours == theirs and ours[0]["examples"] == ("a; b", '"c"')
     assert "Renamed “A” to “Ä”" in command("codebook", "history", small.folder).stdout
@@ -134,11 +134,11 @@ def take(project, number, kind, key, picks, coder):
         return lambda: project.undo(coder)
     with suppress(SurveyCoderError, IndexError):
         {
-            "add": lambda: project.add_codes({new: ""}),
-            "rename": lambda: project.edit_code(codes[0], name=new, exclusive=True),
-            "merge": lambda: project.merge_codes(codes, new),
-            "split": lambda: project.split_code(codes[0], [new, f"{new}b"]),
-            "retire": lambda: project.retire_code(codes[0]),
+            "add": lambda: project.codebook.add({new: ""}),
+            "rename": lambda: project.codebook.edit(codes[0], name=new, exclusive=True),
+            "merge": lambda: project.codebook.merge(codes, new),
+            "split": lambda: project.codebook.split(codes[0], [new, f"{new}b"]),
+            "retire": lambda: project.codebook.retire(codes[0]),
             "rule": project.require_one_code,
         }[kind]()
     return project.undo_codebook_change if project.group().changes != history else None
@@ -168,21 +168,21 @@ def test_importing_a_file_again_after_a_rename_and_a_merge_changes_nothing(empty
     file = write_csv(tmp_path / "in.csv", [["text", "c"], ["a", "Tax"], ["b", "Jobs"], ["c", "War"]])
     empty.import_file(file, "text", codes="c", coder=coder)
     empty.decide(1, "War", "kim")
-    empty.merge_codes(["Tax", "Jobs"], "Tax")
-    empty.edit_code("War", name="Wars")
+    empty.codebook.merge(["Tax", "Jobs"], "Tax")
+    empty.codebook.edit("War", name="Wars")
     before = exported(empty), empty.group()
     empty.import_file(file, "text", codes="c", coder=coder)
     assert (exported(empty), empty.group()) == before
 
 
 def test_a_model_is_not_sure_of_no_code_where_a_split_code_would_apply(trained):
-    trained.split_code("Health", ["Doctors", "Hospitals"])
+    trained.codebook.split("Health", ["Doctors", "Hospitals"])
     about_health = [row for row in exported(trained)[120:] if "doctors" in row["text"]]
     assert {row["confidence"] for row in about_health} == {0} and trained.explain("doctors").incomplete
 
 
 def test_a_retired_name_typed_on_the_card_brings_the_code_back(small):
     before = labels(small, "A")
-    small.retire_code("A")
+    small.codebook.retire("A")
     record(Database(small.folder), small.group(), [Made(Decision(9, coder="kim"), new_codes=("a",))])
     assert labels(small, "A") == before[:-1] + "1"

@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from coding import Project, SurveyCoderError
-from coding.formats.tables import read_table
+from coding.formats.reading import read_table
 from coding.store.database import Database
 from coding.workflows.columns import guess_columns
 from coding.workflows.importing import import_table
@@ -24,7 +24,7 @@ def test_importing_our_own_export_gives_the_original(rows, names):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         first, second = Project(folder / "first", create=True), Project(folder / "second", create=True)
-        first.add_codes(dict.fromkeys(NAMES, ""))
+        first.codebook.add(dict.fromkeys(NAMES, ""))
         source = write_csv(folder / "in.csv", [["id", "text"], *([f"={i}", text] for i, (text, _) in enumerate(rows))])
         first.import_file(source, "text", id="id")
         for key, (_, codes) in enumerate(rows, 1):
@@ -43,13 +43,13 @@ def test_importing_our_own_export_gives_the_original(rows, names):
 def test_csv_tells_no_code_from_not_read(empty, tmp_path):
     source = write_csv(tmp_path / "in.csv", [["text", "source"], ["café", "web"], ["b", "phone"]])
     empty.import_file(source, "text", keep="source")
-    empty.add_codes({"Jobs": "", "text": ""})
+    empty.codebook.add({"Jobs": "", "text": ""})
     empty.decide(1, [], "kim", unsure=True, reason="too vague")
     assert empty.export(tmp_path / "out.csv") == 2
     assert (tmp_path / "out.csv").read_bytes().decode() == (
-        "\ufeffid,question,text,Jobs,text (code),status,source,coder,unsure,reason,confidence,source (kept)\r\n"
-        "1,text,café,0,0,coded,blind,kim,1,too vague,,web\r\n"
-        "2,text,b,,,open,,,0,,,phone\r\n"
+        "\ufeffid,question,text,Jobs,text (code),status,source,coder,unsure,reason,confidence,excluded,source (kept)\r\n"
+        "1,text,café,0,0,coded,blind,kim,1,too vague,,0,web\r\n"
+        "2,text,b,,,open,,,0,,,0,phone\r\n"
     )
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from coding import Project, SurveyCoderError
-from coding.formats.tables import read_table
+from coding.formats.reading import read_table
 from coding.store.database import Database
 from coding.workflows.codebook_files import codes_in_text
 from coding.workflows.columns import Columns
@@ -62,7 +62,7 @@ def test_among_marks_alone_a_blank_is_no(load, empty):
 
 def test_a_new_code_is_unknown_on_earlier_decisions_even_after_a_reimport(load, empty):
     load("text,codes\na,Jobs\n", codes="codes")
-    empty.add_codes({"War": "Any war"})
+    empty.codebook.add({"War": "Any war"})
     assert load("text,codes\na,Jobs\n", codes="codes").coded == 0
     assert fields(empty, "codes", "unknown") == [(["Jobs"], ["War"])]
 
@@ -71,7 +71,7 @@ def test_text_columns_join_their_groups(empty):
     table = read_table("a.csv", b"id,like,dislike,job,w\n1,a,b,c,1.5\n")
     groups = {"like": "town", "dislike": "town", "job": "work"}
     import_table(Database(empty.folder, create=True), table, Columns(list(groups), "id", weight="w", groups=groups))
-    assert [(r["question"], r["kept"]) for r in exported(empty, group="town")] == [
+    assert [(r["question"], r["kept"]) for r in exported(empty.in_group("town"))] == [
         ("like", {"w": "1.5"}),
         ("dislike", {"w": "1.5"}),
     ]
@@ -145,15 +145,15 @@ def test_a_bad_file_changes_nothing(load, empty, content, options, message):
 
 def test_codebooks(empty, tmp_path):
     (tmp_path / "codes.csv").write_text("Name;Definition\nTaxes;Any tax\nJobs;\n")
-    assert empty.import_codebook(tmp_path / "codes.csv") == "2 codes added, 0 definitions updated."
-    assert empty.add_codes({"jobs": "Work", "taxes": ""}) == "0 codes added, 1 definition updated."
+    assert empty.codebook.import_file(tmp_path / "codes.csv") == "2 codes added, 0 updated."
+    assert empty.codebook.add({"jobs": "Work", "taxes": ""}) == "0 codes added, 1 updated."
     assert [(code.name, code.definition) for code in empty.group().codebook] == [("Taxes", "Any tax"), ("Jobs", "Work")]
     assert [(c.name, c.definition) for c in codes_in_text("a=b = x = y\n\nWar=Any")] == [
         ("a=b", "x = y"),
         ("War", "Any"),
     ]
-    with pytest.raises(SurveyCoderError, match="same code"):
-        empty.edit_code("Jobs", name="TAXES")
+    with pytest.raises(SurveyCoderError, match="merge “Jobs” into it"):
+        empty.codebook.edit("Jobs", name="TAXES")
 
 
 def test_the_sample(empty):

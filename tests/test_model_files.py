@@ -10,7 +10,7 @@ from tests.surveys import exported, write_csv
 
 @pytest.fixture
 def model_file(trained, tmp_path):
-    trained.save_model(tmp_path / "toy.scmodel")
+    trained.models.save(tmp_path / "toy.scmodel")
     return tmp_path / "toy.scmodel"
 
 
@@ -21,8 +21,8 @@ def next_wave(empty, tmp_path):
 
 
 def test_codes_are_matched_by_name_and_the_rest_are_named(model_file, next_wave, trained):
-    next_wave.add_codes({"Climate": "", "JOBS": "", "taxes": ""})
-    model = next_wave.load_model(model_file)
+    next_wave.codebook.add({"Climate": "", "JOBS": "", "taxes": ""})
+    model = next_wave.models.load(model_file)
     first, second = exported(next_wave, suggestions=True)
     assert (first["codes"], first["unknown"], second["codes"]) == (["JOBS", "taxes"], ["Climate"], [])
     assert next_wave.explain("wages").probability("JOBS") == trained.explain("wages").probability("Jobs")
@@ -31,7 +31,7 @@ def test_codes_are_matched_by_name_and_the_rest_are_named(model_file, next_wave,
 
 
 def test_a_group_without_a_codebook_takes_the_models(model_file, next_wave, trained):
-    assert next_wave.load_model(model_file).mismatches(next_wave.group()) == []
+    assert next_wave.models.load(model_file).mismatches(next_wave.group()) == []
     assert next_wave.group().codebook.names == trained.group().codebook.names
 
 
@@ -40,16 +40,16 @@ def test_other_kinds_travel_too(trained, tmp_path, next_wave, kind, tiny_encoder
     small = {"lstm": {"epochs": 1}, "vectors": {"dimensions": 8}, "encoder": {"epochs": 1, "encoder": tiny_encoder()}}
     small |= {"quick": {"encoder": tiny_encoder()}, "tuned": small["encoder"]}
     trained.train(kind, **small[kind])
-    trained.save_model(tmp_path / "model")
-    next_wave.load_model(tmp_path / "model")
+    trained.models.save(tmp_path / "model")
+    next_wave.models.load(tmp_path / "model")
     assert next_wave.explain("our wages").to_json() == trained.explain("our wages").to_json()
 
 
 def test_a_model_with_no_code_in_common_is_refused(model_file, next_wave):
-    next_wave.add_codes({"Climate": ""})
+    next_wave.codebook.add({"Climate": ""})
     with pytest.raises(SurveyCoderError, match="None of the codes"):
-        next_wave.load_model(model_file)
-    assert next_wave.models() == []
+        next_wave.models.load(model_file)
+    assert next_wave.models.all() == []
 
 
 def rezipped(content, change):
@@ -90,26 +90,26 @@ def test_a_damaged_file_gets_one_message_and_changes_nothing(model_file, trained
     model_file.write_bytes(DAMAGE[damage](model_file.read_bytes()))
     before = {path: path.is_file() and path.read_bytes() for path in trained.folder.rglob("*")}
     with pytest.raises(SurveyCoderError, match=r"“toy\.scmodel” is damaged"):
-        trained.load_model(model_file)
+        trained.models.load(model_file)
     assert {path: path.is_file() and path.read_bytes() for path in trained.folder.rglob("*")} == before
 
 
 def test_a_newer_format_is_refused_by_name(model_file, trained):
     model_file.write_bytes(edited("about.json", format=99)(model_file.read_bytes()))
     with pytest.raises(SurveyCoderError, match="format 99"):
-        trained.load_model(model_file)
+        trained.models.load(model_file)
 
 
 def test_a_stored_model_that_has_been_damaged(trained):
-    (trained.models()[0].folder / "weights.safetensors").unlink()
+    (trained.models.all()[0].folder / "weights.safetensors").unlink()
     with pytest.raises(SurveyCoderError, match="missing or damaged"):
         trained.explain("jobs")
     assert len(exported(trained)) == 160
 
 
 def test_the_file_follows_a_rename(trained, next_wave, tmp_path):
-    trained.edit_code("Jobs", name="Employment")
-    trained.save_model(tmp_path / "model")
-    next_wave.add_codes({"Employment": ""})
-    next_wave.load_model(tmp_path / "model")
+    trained.codebook.edit("Jobs", name="Employment")
+    trained.models.save(tmp_path / "model")
+    next_wave.codebook.add({"Employment": ""})
+    next_wave.models.load(tmp_path / "model")
     assert next_wave.explain("wages").suggested == ("Employment",)

@@ -22,7 +22,7 @@ from tests.surveys import command, exported, write_csv
 def stock(empty, tmp_path):
     rows = [["q1", "the economy"], ["q1", "war"], ["q1", " The  ECONOMY"], ["q2", "the economy"], ["q1", "the economy"]]
     empty.import_file(write_csv(tmp_path / "in.csv", [["q", "text"], *rows]), "text", question="q")
-    empty.add_codes({"Economy": "", "War": ""})
+    empty.codebook.add({"Economy": "", "War": ""})
     return empty
 
 
@@ -85,7 +85,7 @@ def test_teaching_starts_with_variety_then_goes_where_many_are_in_doubt():
 
 
 def test_a_new_code_is_asked_of_the_likeliest_first(trained, encoder):
-    trained.add_codes({"Hospitals": ""})
+    trained.codebook.add({"Hospitals": ""})
     asked = trained.queue("new-code", 200, code="Hospitals")
     assert len(asked) > 110 and all("hospitals" in entry.response.text for entry in asked[:8])
 
@@ -121,13 +121,13 @@ def test_themes_become_a_codebook_and_then_show_what_it_misses(empty, tmp_path, 
     }
     texts = [f"{start} {thing}" for things in topics.values() for thing in things for start in ("the", "bad", "our")]
     empty.import_file(write_csv(tmp_path / "in.csv", [["text"], *zip([*texts, "the rent"])]), "text")
-    found = empty.themes(2)
+    found = empty.codebook.themes(2)
     assert [theme.size for theme in found.themes] == [13, 12] and len(found.map) == 24
     assert "bad" not in found.themes[0].words[:4] and found.themes[1].typical[0] in texts[12:]
-    empty.adopt_themes(found, {0: "Housing", 1: ""})
+    empty.codebook.adopt(found, {0: "Housing", 1: ""})
     assert empty.group().codebook.names == ("Housing",) and empty.group().code("Housing").examples
     empty.decide(list(range(13, 25)), [], "kim")
-    assert sum(theme.size for theme in empty.themes(misfits=True).themes) == 12
+    assert sum(theme.size for theme in empty.codebook.themes(misfits=True).themes) == 12
 
 
 def test_the_quick_model_refreshes_when_there_is_something_to_learn_and_downloads_nothing(stock, offline, monkeypatch):
@@ -139,10 +139,10 @@ def test_the_quick_model_refreshes_when_there_is_something_to_learn_and_download
 
     for name, value in offline.items():
         monkeypatch.setenv(name, value)
-    assert refreshed() and "not on this computer yet" in stock.models()[0].about.notes[0]
+    assert refreshed() and "not on this computer yet" in stock.models.all()[0].about.notes[0]
     assert not refreshed()
     stock.decide(2, "War", "kim")
-    assert refreshed() and [model.about.trained_on for model in stock.models()] == [1]
+    assert refreshed() and [model.about.trained_on for model in stock.models.all()] == [1]
 
 
 def test_a_skip_puts_identical_answers_off_too_and_a_queue_outlives_its_code(stock):
@@ -151,7 +151,7 @@ def test_a_skip_puts_identical_answers_off_too_and_a_queue_outlives_its_code(sto
     assert keys(stock.queue("file")) == [2, 4, 1]
     with database.write() as db:
         Queue(Order.NEW_CODE, 2).remember(db, stock.group(), "kim")
-    stock.retire_code("War")
+    stock.codebook.retire("War")
     with database.read() as db:
         assert Queue.remembered(db, stock.group(), "kim") == Queue()
 
@@ -161,4 +161,4 @@ def test_a_refresh_leaves_a_model_that_was_chosen_meanwhile(trained):
     jobs.start_training(database, trained.group(), Recipe((), effort="quick", in_background=True))
     while jobs.latest_job(database, trained.group()).state == "running":
         time.sleep(0.1)
-    assert [model.id for model in trained.models()] == [1] == [trained.group().active_model]
+    assert [model.id for model in trained.models.all()] == [1] == [trained.group().active_model]

@@ -5,15 +5,16 @@ import io
 import pytest
 import xlsxwriter
 
-from coding import SurveyCoderError
-from coding.formats.tables import read_table
+from coding import Reading, SurveyCoderError
+from coding.formats.reading import read_table
 from coding.workflows.columns import guess_columns
+from tests.surveys import zipped
 
 CLEAN = [["id", "answer"], ["007", "café – don’t"], ["7", 'a, "b"\nc; d']]
 
 
 def cells(content, **options):
-    table = read_table("survey.csv", content.encode() if isinstance(content, str) else content, **options)
+    table = read_table("survey.csv", content.encode() if isinstance(content, str) else content, Reading(**options))
     return [table.columns, *(row for _, row in table.rows)]
 
 
@@ -129,15 +130,52 @@ def test_guessing_columns():
 
 
 @pytest.mark.parametrize(
-    ("name", "column", "rows", "with_text"),
+    "footer",
+    ["Total,2\n", ",\nSource: our own panel,\nN = 2,\n", "Exported on 1 May by the panel\n", "Note:,two left early\n"],
+)
+def test_notes_and_totals_below_the_data_are_passed_over_and_named(footer):
+    table = read_table("a.csv", (saved() + footer).encode())
+    assert len(table.rows) == 2 and "notes or totals" in table.notes[0]
+    assert len(cells(saved() + footer, last_row=9)) > 3
+
+
+@pytest.mark.parametrize(
+    "content",
     [
-        ("qualtrics.csv", "Q7.3", 80, 30),
-        ("qualtrics_legacy.csv", "Q2", 1, 1),
-        ("surveymonkey.csv", 1, 80, 80),
-        ("redcap_simple.csv", "comments", 5, 5),
+        "id,text,age,sex\n1,a,30,f\n2,b,40,m\n3,,,\n4,,,\n",
+        "text,codes\ntaxes,T\njobs,J\nTotal mess,\n",
+        "id,text,age,sex\n1,a,30,f\n2,b,40,m\n,no id,,\n",
+        "name,text\nAnn Lee,a\nBo Yu,b\nCy Ng,\n",
     ],
 )
-def test_real_exports(shared, name, column, rows, with_text):
-    table = read_table(name, (shared / "exports" / name).read_bytes())
-    texts = table.values(table.columns[column] if isinstance(column, int) else column)
-    assert (len(texts), sum(bool(text.strip()) for text in texts)) == (rows, with_text)
+def test_respondents_who_said_little_are_no_notes(content):
+    assert len(cells(content)) == content.count("\n")
+
+
+def test_the_header_row_can_be_named():
+    assert cells("Town survey,2024\n" + saved(), header_row=2) == CLEAN
+    with pytest.raises(SurveyCoderError, match=r"Row 9 .* no column names"):
+        cells(saved(), header_row=9)
+
+
+def test_the_sheet_that_has_the_column_is_read():
+    content = workbook(Long=[["x"], *[["y"]] * 9], Data=CLEAN)
+    assert read_table("a.xlsx", content, wanted=["Answer"]).columns == CLEAN[0]
+
+
+def test_a_zip_of_one_table_is_read_and_one_of_two_refused():
+    assert cells(zipped({"Town/survey.csv": saved(), "readme.md": ""})) == CLEAN
+    with pytest.raises(SurveyCoderError, match="several tables"):
+        cells(zipped({"a.csv": saved(), "b.csv": saved()}))
+
+
+def test_json_lines_keep_numbers_as_written_and_name_a_broken_line():
+    content = '{"id": 9007199254740993, "w": 1.50}\r\n\n{"id": "007", "text": "a\\ud83d", "codes": ["a;b", "c"]}\n'
+    assert cells(content) == [
+        ["id", "w", "text", "codes"],
+        ["9007199254740993", "1.50", "", ""],
+        ["007", "", "a\ufffd", '"a;b"; c'],
+    ]
+    assert cells('[\n {"text": "a"},\n {"text": null}\n]') == [["text"], ["a"], [""]]
+    with pytest.raises(SurveyCoderError, match="Line 4"):
+        cells(content + '{"id": "8", "te')

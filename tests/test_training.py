@@ -11,7 +11,7 @@ from tests.surveys import exported, toy_file, write_csv
 
 
 def test_a_model_comes_with_its_held_out_scores(trained):
-    [model] = trained.models()
+    [model] = trained.models.all()
     about, (low, high) = model.about, model.about.evaluation.intervals["sample_f1"]
     assert trained.group().active_model == model.id and about.trained_on == 120
     assert 20 <= about.evaluation.held_out <= 28 and 0.9 < low <= about.evaluation.scores["sample_f1"] <= high
@@ -54,7 +54,7 @@ def test_choosing_the_active_model(trained):
     assert exported(trained, suggestions=True) != first
     assert trained.explain("jobs").unit == "probability" and trained.explain("jobs", model="linear").unit == "log-odds"
     assert trained.explain("jobs", gradients=True).unit == "attribution"
-    trained.use_model(1)
+    trained.models.use(1)
     assert exported(trained, suggestions=True) == first
     with pytest.raises(SurveyCoderError, match="no “lstm” model"):
         trained.explain("jobs", model="lstm")
@@ -64,7 +64,7 @@ def test_everything_follows_a_rename_and_a_changed_attribute_waits_for_training(
     empty.load_sample()
     empty.train("linear", penalty=0.1)
     before = empty.explain("more buses", question="change")
-    empty.edit_code("Public transport", name="Transit")
+    empty.codebook.edit("Public transport", name="Transit")
     empty.describe_question("change", attributes=["wish"])
     after = empty.explain("more buses", question="change")
     assert after.suggested == ("Transit",) and np.array_equal(after.values, before.values)
@@ -75,7 +75,7 @@ def test_everything_follows_a_rename_and_a_changed_attribute_waits_for_training(
 @pytest.mark.parametrize("kind", ["linear", "lstm", "vectors"])
 def test_ten_responses_are_enough_even_with_odd_codes(empty, tmp_path, kind):
     rows = [[f"answer {word}", "Always" + ";Once" * (word == "a")] for word in "abcdefghij"]
-    empty.add_codes({"Never": ""})
+    empty.codebook.add({"Never": ""})
     empty.import_file(write_csv(tmp_path / "in.csv", [["text", "codes"], *rows]), "text", codes="codes")
     empty.train(kind)
     assert empty.explain("answer c").suggested == ("Always",)
@@ -99,7 +99,8 @@ def test_a_failed_training_changes_nothing(trained, options, message):
     with pytest.raises(SurveyCoderError, match=message):
         trained.train(**options)
     assert (
-        exported(trained) == before and len(trained.models()) == len(list((trained.folder / "models").iterdir())) == 1
+        exported(trained) == before
+        and len(trained.models.all()) == len(list((trained.folder / "models").iterdir())) == 1
     )
 
 
@@ -112,7 +113,7 @@ def test_too_few_coded_responses(empty, tmp_path):
     empty.import_file(toy_file(tmp_path / "few.csv", coded=5), "text", id="id", codes="codes")
     with pytest.raises(SurveyCoderError, match=r"at least 10 .* has 5\. Code 5 more"):
         empty.train("linear")
-    assert empty.models() == []
+    assert empty.models.all() == []
 
 
 def test_a_search_without_a_network_leaves_out_entities_and_resumes(toy, monkeypatch):
@@ -128,7 +129,7 @@ def test_a_search_without_a_network_leaves_out_entities_and_resumes(toy, monkeyp
 
 def test_a_codes_strongest_words_and_examples(trained):
     database, group = Database(trained.folder), Project(trained.folder).group()
-    profile = profile_code(database, group, catalogue.open_model(group, trained.models()[0]), "Health")
+    profile = profile_code(database, group, catalogue.open_model(group, trained.models.all()[0]), "Health")
     assert {strength.word for strength in profile.words[:2]} == {"doctors", "hospitals"}
     assert profile.examples and all(
         "doctors" in e.response.text or "hospitals" in e.response.text for e, _ in profile.examples
@@ -136,7 +137,7 @@ def test_a_codes_strongest_words_and_examples(trained):
 
 
 def test_a_new_code_is_not_suggested_for_everything(trained):
-    trained.add_codes({"Crime": "", "War": ""})
+    trained.codebook.add({"Crime": "", "War": ""})
     for key in (1, 2):
         trained.decide(key, "Crime", "kim")
     trained.decide(3, [], "kim")

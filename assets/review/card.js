@@ -13,6 +13,7 @@ class Card {
     this.deck = new Deck(data, this.outbox);
     this.notice = "";
     this.finder = new Finder(this.$("search"), this.$("matches"), this.deck, (code) => this.act("toggle", code));
+    if (!data.mayAddCodes) this.$("search").placeholder = "Find a code: press / and type";
     this.listen();
     this.$("card").focus({ preventScroll: true });
   }
@@ -85,6 +86,7 @@ class Card {
   act(action, code) {
     const { deck } = this;
     this.hint = "";
+    const tabbedTo = this.root.activeElement?.matches(".row input:focus-visible") && action === "toggle";
     this.$("card").focus({ preventScroll: true });
     if (action === "back") deck.back();
     else if (action === "undo" && deck.undoable.length) deck.undo();
@@ -95,6 +97,10 @@ class Card {
     else if (action === "choose") deck.choose({ order: this.$("order").value, code: this.renderQueueCodes() });
     else if (deck.card) this.actOnCard(action, code);
     this.render();
+    if (tabbedTo) this.$("rows").querySelectorAll("input")[deck.draft.rows.indexOf(code?.id)]?.focus();
+    if (action === "toggle" && code) this.speak(`${code.name} ${deck.draft?.chosen.has(code.id) ? "ticked" : "unticked"}`);
+    else if (action === "help" && this.$("help").open) this.speak(this.$("keys").innerText);
+    else if (this.hint) this.speak(this.hint);
     return true;
   }
 
@@ -157,6 +163,25 @@ class Card {
     const [title, beside] = views.length ? ["What each coder gave", views] : ["Similar responses, as coded", similar];
     this.$("similar").replaceChildren(...(beside.length ? [element("h3", {}, title), ...beside] : []));
     this.renderText();
+    if (this.spokenOf !== card) this.speak(this.inWords(card));
+    this.spokenOf = card;
+  }
+
+  speak(words) {
+    this.$("spoken").textContent = words;
+  }
+
+  // What the eye takes in at a glance: the response, the ticked codes with their words, and the keys of the others.
+  inWords(card) {
+    const { rows, chosen } = this.deck.draft;
+    const described = (id) => {
+      const words = card.pieces.filter(([, codes]) => codes.includes(id)).map(([word]) => word);
+      const why = chosen.has(id) && words.length ? `for ${words.join(", ")}` : "";
+      return [rows.indexOf(id) + 1, this.deck.codes.get(id).name, percent(card.probabilities[id]), why].filter(Boolean).join(", ");
+    };
+    const [ticked, others] = [true, false].map((wanted) => rows.filter((id) => chosen.has(id) === wanted).map(described).join("; "));
+    const shown = ["question", "text", "remark", "hint"].map((id) => this.$(id).textContent);
+    return [...shown, `Ticked: ${ticked || "none"}`, others && `Others: ${others}`].filter(Boolean).join(". ");
   }
 
   aboutSuggestion({ asks, suggestion, calibrated, incomplete, blind }) {

@@ -63,7 +63,7 @@ class Deck {
   // Another order clears the screen until the server has answered.
   choose(changes) {
     this.queue = { ...this.queue, ...changes };
-    this.outbox.extra.queue = { ...this.queue, ticket: crypto.randomUUID() };
+    this.outbox.extra.queue = { ...this.queue, ticket: randomId() };
     this.outbox.send();
     if ("propagate" in changes) return;
     this.trail = this.trail.filter((card) => this.undoable.some((done) => done.card === card));

@@ -32,7 +32,8 @@ class Finder {
       ].indexOf(true);
     this.matches = [...this.deck.codes.values()].filter((code) => rank(code) >= 0).sort((a, b) => rank(a) - rank(b));
     const found = this.matches.length;
-    if (typed && query !== "(no code)" && !this.matches.some((code) => rank(code) === 0)) this.matches.push(newCode(typed));
+    const isNewName = typed && query !== "(no code)" && !this.matches.some((code) => rank(code) === 0);
+    if (isNewName && this.deck.data.mayAddCodes) this.matches.push(newCode(typed));
     // A slip of the finger must not make a code: the new one is reached only by an arrow or a click.
     this.at = Math.max(found ? 0 : -1, Math.min(index, this.matches.length - 1));
     this.list.replaceChildren(...this.matches.map((code, i) => this.option(code, i, i >= found)));

@@ -1,9 +1,14 @@
+// crypto.randomUUID is missing from a page that comes over plain HTTP from another computer.
+function randomId() {
+  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(16).padStart(8, "0")).join("");
+}
+
 // Streamlit drops or merges messages that come quickly. So every message carries all decisions that the server
 // has not acknowledged, and they wait in localStorage in case the tab closes. The server writes each only once.
 class Outbox {
   constructor(project) {
     this.prefix = `survey-coder:${project}:`;
-    this.tab = crypto.randomUUID();
+    this.tab = randomId();
     this.sent = this.sentAt = 0;
     this.extra = {};
     this.seen = {};

@@ -15,12 +15,12 @@ from coding.domain.groups import Group
 from coding.domain.labels import CodeSets, Probabilities
 from coding.formats import anes, concerns
 from coding.formats.anes import CodedSurvey
-from coding.formats.tables import read_table
+from coding.formats.reading import read_table
 from coding.formats.writing import write_csv
 from coding.store import groups
 from coding.store.database import Database
 from coding.workflows.columns import Columns
-from coding.workflows.exporting import export
+from coding.workflows.exporting import Wanted, export
 from coding.workflows.importing import import_table
 
 Rows = NDArray[np.bool_]
@@ -46,7 +46,7 @@ class Scratch:
 
     def exported(self, rows: NDArray[np.intp]) -> tuple[CodeSets, Probabilities, NDArray[np.float64]]:
         """The sets, probabilities and confidence that `export --suggestions` gives these rows."""
-        export(self.database, self.group, out := io.BytesIO(), ".jsonl", suggestions=True)
+        export(self.database, self.group, out := io.BytesIO(), ".jsonl", Wanted(suggestions=True))
         lines, names = out.getvalue().splitlines(), self.group.codebook.names
         records = [json.loads(lines[row]) for row in rows]
         return (

@@ -5,21 +5,21 @@ from typing import Annotated
 
 import typer
 
-from coding.cli.shared import Folder, GroupName, open_project, progress_bar, say
+from coding.cli.shared import DataFile, Folder, GroupName, open_project, progress_bar, say
 
 CodeName = Annotated[str, typer.Argument(metavar="CODE", help="A code's name.")]
 
 
-def import_codebook(
-    project: Folder, file: Annotated[Path, typer.Argument(help="A CSV or Excel file.")], group: GroupName = None
-) -> None:
+def import_codebook(project: Folder, file: DataFile, group: GroupName = None) -> None:
     """Add codes from a file with the column name, and any of definition, number, parent, examples and exclusive."""
-    say(open_project(project, create=True).import_codebook(file, group=group))
+    say(open_project(project, group, create=True).codebook.import_file(file))
 
 
-def export(project: Folder, out: Annotated[Path, typer.Argument(help="A .csv file.")], group: GroupName = None) -> None:
+def export(
+    project: Folder, out: Annotated[Path, typer.Argument(help="A .csv or .xlsx file.")], group: GroupName = None
+) -> None:
     """Write the codebook to a file."""
-    open_project(project).export_codebook(out, group=group)
+    open_project(project, group).codebook.export(out)
     say(f"Wrote {out}.")
 
 
@@ -35,7 +35,7 @@ def edit(
     group: GroupName = None,
 ) -> None:
     """Rename or describe a code."""
-    open_project(project).edit_code(
+    open_project(project, group).codebook.edit(
         code,
         name=name,
         definition=definition,
@@ -43,7 +43,6 @@ def edit(
         parent=parent,
         examples=example,
         exclusive=exclusive,
-        group=group,
     )
 
 
@@ -53,7 +52,7 @@ def one_code(
     group: GroupName = None,
 ) -> None:
     """Suggest exactly one code for each response."""
-    open_project(project).require_one_code(not off, group=group)
+    open_project(project, group).codebook.require_one_code(not off)
 
 
 def merge(
@@ -63,7 +62,7 @@ def merge(
     group: GroupName = None,
 ) -> None:
     """Make one code of several. A response has it if it had any of them."""
-    say(open_project(project).merge_codes(codes, into, group=group))
+    say(open_project(project, group).codebook.merge(codes, into))
 
 
 def split(
@@ -73,22 +72,22 @@ def split(
     group: GroupName = None,
 ) -> None:
     """Make several codes of one. Responses that had it wait to be asked which."""
-    say(open_project(project).split_code(code, into, group=group))
+    say(open_project(project, group).codebook.split(code, into))
 
 
 def retire(project: Folder, code: CodeName, group: GroupName = None) -> None:
     """Take a code out of use. Its decisions are kept."""
-    say(open_project(project).retire_code(code, group=group))
+    say(open_project(project, group).codebook.retire(code))
 
 
 def undo(project: Folder, group: GroupName = None) -> None:
     """Take back the latest change."""
-    say(open_project(project).undo_codebook_change(group=group))
+    say(open_project(project, group).codebook.undo())
 
 
 def history(project: Folder, group: GroupName = None) -> None:
     """List the changes, oldest first."""
-    for change in open_project(project).group(group).changes:
+    for change in open_project(project, group).group().changes:
         say(f"{change.time[:16].replace('T', ' ')}  {change.summary}{' (undone)' * change.undone}")
 
 
@@ -100,15 +99,15 @@ def themes(
     group: GroupName = None,
 ) -> None:
     """Find themes among the responses."""
-    opened = open_project(project)
+    opened = open_project(project, group)
     with progress_bar() as progress:
-        found = opened.themes(count, misfits=misfits, group=group, progress=progress)
+        found = opened.codebook.themes(count, misfits=misfits, progress=progress)
     for theme in found.themes:
         say(f"{theme.size:6,}  {', '.join(theme.words)}\n        “{' '.join(theme.typical[0].split())[:100]}”")
     for note in found.notes:
         say(note)
     if adopt:
-        say(opened.adopt_themes(found, {i: theme.name for i, theme in enumerate(found.themes)}, group=group))
+        say(opened.codebook.adopt(found, {i: theme.name for i, theme in enumerate(found.themes)}))
 
 
 def queue(
@@ -125,6 +124,6 @@ def queue(
 ) -> None:
     """List the responses to read next: id, question and text."""
     with progress_bar() as progress:
-        entries = open_project(project).queue(order, limit, code=code, group=group, progress=progress)
+        entries = open_project(project, group).queue(order, limit, code=code, progress=progress)
     for response, *_ in entries:
         say(f"{response.id}\t{response.question.name}\t{' '.join(response.text.split())}")

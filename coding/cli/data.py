@@ -5,15 +5,27 @@ from typing import Annotated
 
 import typer
 
-from coding.cli.shared import Folder, GroupName, open_project, progress_bar, say
-from coding.domain.errors import SurveyCoderError
-
-File = Annotated[Path, typer.Argument(help="A CSV or Excel file.")]
+from coding.cli.shared import (
+    DataFile,
+    Encoding,
+    Folder,
+    GroupName,
+    HeaderRow,
+    Keep,
+    LastRow,
+    Sheet,
+    Weight,
+    open_project,
+    progress_bar,
+    say,
+)
+from coding.domain.errors import SurveyCoderError, counted
+from coding.formats.table import Reading
 
 
 def import_file(
     project: Folder,
-    file: File,
+    file: DataFile,
     text: Annotated[list[str], typer.Option(metavar="COLUMN", help="A column of responses; may be repeated.")],
     id: Annotated[str | None, typer.Option(metavar="COLUMN", help="Without it, the row number is the id.")] = None,
     question: Annotated[str | None, typer.Option(metavar="COLUMN", help="Names each row's question.")] = None,
@@ -24,44 +36,45 @@ def import_file(
         str | None, typer.Option(metavar="FIRST:LAST", help="Existing codes as a run of 0/1 columns.")
     ] = None,
     coder: Annotated[str, typer.Option(metavar="NAME", help="Whose blind coding the existing codes are.")] = "",
-    weight: Annotated[str | None, typer.Option(metavar="COLUMN", help="The survey weight.")] = None,
-    keep: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Carry into exports; may be repeated.")
-    ] = None,
+    weight: Weight = None,
+    keep: Keep = None,
     wave: Annotated[str, typer.Option(metavar="NAME", help="Keeps a later wave apart from earlier ones.")] = "",
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook; the fullest by default.")] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of a CSV file, such as cp1250.")] = None,
+    wave_column: Annotated[str | None, typer.Option(metavar="COLUMN", help="Names each row's wave.")] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header_row: HeaderRow = None,
+    last_row: LastRow = None,
     group: GroupName = None,
 ) -> None:
     """Import responses, and any codes that they have. Creates the project if need be."""
+    reading = Reading(sheet, encoding, header_row, last_row)
     with progress_bar() as progress:
-        summary = open_project(project, create=True).import_file(
+        summary = open_project(project, group, create=True).import_file(
             file,
             text,
             id=id,
             question=question,
             codes=codes or (),
-            code_columns=_first_and_last(code_columns, file, sheet, encoding) if code_columns else None,
+            code_columns=_first_and_last(code_columns, file, reading) if code_columns else None,
             weight=weight,
             keep=keep or (),
             coder=coder,
             wave=wave,
-            group=group,
-            sheet=sheet,
-            encoding=encoding,
+            wave_column=wave_column,
+            reading=reading,
             progress=progress,
         )
     say(summary)
 
 
-def _first_and_last(run: str, file: Path, sheet: str | None, encoding: str | None) -> tuple[str, str]:
+def _first_and_last(run: str, file: Path, reading: Reading) -> tuple[str, str]:
     cuts = [(run[:i], run[i + 1 :]) for i, character in enumerate(run) if character == ":"]
     if not cuts:
         raise SurveyCoderError(f"--code-columns takes the first and last column with a colon between, not “{run}”.")
     if len(cuts) > 1:  # the names themselves hold colons
-        from coding.formats.tables import read_bytes, read_table
+        from coding.formats.reading import read_bytes, read_table
 
-        columns = set(read_table(file.name, read_bytes(file), sheet, encoding).columns)
+        columns = set(read_table(file.name, read_bytes(file), reading).columns)
         cuts.sort(key=lambda cut: not set(cut) <= columns)
     return cuts[0]
 
@@ -93,7 +106,7 @@ def question(
     group: GroupName = None,
 ) -> None:
     """Give a question its wording, or the attributes that it shares with others."""
-    open_project(project).describe_question(name, wording=wording, attributes=attribute, group=group)
+    open_project(project, group).describe_question(name, wording=wording, attributes=attribute)
 
 
 def export(
@@ -104,11 +117,12 @@ def export(
         bool, typer.Option("--suggestions", help="Fill undecided responses from the model.")
     ] = False,
     names: Annotated[bool, typer.Option("--names", help="One column of code names, not one column per code.")] = False,
+    mask: Annotated[bool, typer.Option("--mask", help="Replace likely e-mail addresses and phone numbers.")] = False,
     group: GroupName = None,
 ) -> None:
     """Write one row per response, with its final codes."""
     with progress_bar() as progress:
-        rows = open_project(project).export(
-            out, what=what, suggestions=suggestions, names=names, group=group, progress=progress
+        rows = open_project(project, group).export(
+            out, what=what, suggestions=suggestions, names=names, mask=mask, progress=progress
         )
-    say(f"Wrote {rows:,} rows to {out}.")
+    say(f"Wrote {counted(rows, 'row')} to {out}.")

@@ -2,59 +2,122 @@
 
 import io
 import sys
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from coding.cli import app, benchmark, codebook, data, models, statistics
+from coding import __version__
+from coding.cli import app, benchmark, codebook, data, models, respondents, safekeeping, statistics
 from coding.cli.shared import say
 from coding.domain.errors import SurveyCoderError
 
+Command = Callable[..., None]
+
+# In the order of the work. A pair is a family of commands, with what it is for.
+_COMMANDS: Mapping[str, Command | tuple[str, Mapping[str, Command]]] = {
+    "app": app.app,
+    "import": data.import_file,
+    "sample": data.sample,
+    "anes": data.anes,
+    "question": data.question,
+    "respondents": (
+        "Join variables to respondents; exclude or purge them.",
+        {
+            "join": respondents.join,
+            "exclude": respondents.exclude,
+            "include": respondents.include,
+            "excluded": respondents.excluded,
+            "purge": respondents.purge,
+        },
+    ),
+    "themes": codebook.themes,
+    "codebook": (
+        "Work on a group's codebook.",
+        {
+            "import": codebook.import_codebook,
+            "export": codebook.export,
+            "edit": codebook.edit,
+            "one-code": codebook.one_code,
+            "merge": codebook.merge,
+            "split": codebook.split,
+            "retire": codebook.retire,
+            "undo": codebook.undo,
+            "history": codebook.history,
+        },
+    ),
+    "train": models.train,
+    "explain": models.explain,
+    "model": (
+        "List, choose, save and load models.",
+        {
+            "list": models.list_models,
+            "curve": models.curve,
+            "use": models.use,
+            "save": models.save,
+            "load": models.load,
+        },
+    ),
+    "queue": codebook.queue,
+    "assign": statistics.assign,
+    "sheet": (
+        "Blind sheets, for coders on other computers.",
+        {"write": statistics.write_sheet, "import": statistics.import_sheet},
+    ),
+    "agreement": statistics.agreement,
+    "audit": (
+        "Plan and draw a random audit.",
+        {"plan": statistics.plan, "draw": statistics.draw, "abandon": statistics.abandon},
+    ),
+    "auto-accept": statistics.auto_accept,
+    "shares": statistics.shares,
+    "report": statistics.report,
+    "export": data.export,
+    "backup": (
+        "List, make and restore backups.",
+        {"list": safekeeping.list_backups, "create": safekeeping.create, "restore": safekeeping.restore},
+    ),
+    "archive": ("A whole project as one file.", {"write": safekeeping.write_archive, "open": safekeeping.open_archive}),
+    "account": (
+        "A lab server's accounts.",
+        {"add": app.add_account, "list": app.list_accounts, "remove": app.remove_account},
+    ),
+    "fetch-weights": models.fetch_weights,
+    "benchmark": benchmark.benchmark,
+}
+_OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
+_REPEATABLE = ("--text", "--codes", "--keep")
+
+
+class _InOrder(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_COMMANDS)
+
+
 cli = typer.Typer(
-    help="Code open-ended survey responses. Without a command, opens the app.",
-    add_completion=False,
+    cls=_InOrder,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-codes = typer.Typer(help="Work on a group's codebook.", no_args_is_help=True)
-model = typer.Typer(help="List, choose, save and load models.", no_args_is_help=True)
-audit = typer.Typer(help="Plan and draw a random audit.", no_args_is_help=True)
-sheet = typer.Typer(help="Blind sheets, for coders on other computers.", no_args_is_help=True)
+for _name, _entry in _COMMANDS.items():
+    if isinstance(_entry, tuple):
+        cli.add_typer(_family := typer.Typer(help=_entry[0], no_args_is_help=True), name=_name)
+        for _inner, _command in _entry[1].items():
+            _family.command(_inner)(_command)
+    else:
+        cli.command(_name)(_entry)
 
-cli.command("app")(app.app)
-cli.command("import")(data.import_file)
-cli.command("sample")(data.sample)
-cli.command("anes")(data.anes)
-cli.command("question")(data.question)
-cli.command("train")(models.train)
-cli.command("explain")(models.explain)
-cli.command("export")(data.export)
-cli.command("benchmark")(benchmark.benchmark)
-cli.command("themes")(codebook.themes)
-cli.command("queue")(codebook.queue)
-codes.command("import")(codebook.import_codebook)
-for command in (codebook.export, codebook.edit, codebook.one_code, codebook.merge, codebook.split, codebook.retire):
-    codes.command()(command)
-codes.command("undo")(codebook.undo)
-codes.command("history")(codebook.history)
-model.command("list")(models.list_models)
-model.command("curve")(models.curve)
-model.command("use")(models.use)
-model.command("save")(models.save)
-model.command("load")(models.load)
-for step in (statistics.assign, statistics.agreement, statistics.auto_accept, statistics.shares, statistics.report):
-    cli.command(step.__name__.replace("_", "-"))(step)
-audit.command("plan")(statistics.plan)
-audit.command("abandon")(statistics.abandon)
-audit.command("draw")(statistics.draw)
-sheet.command("write")(statistics.write_sheet)
-sheet.command("import")(statistics.import_sheet)
-cli.add_typer(audit, name="audit")
-cli.add_typer(sheet, name="sheet")
-cli.add_typer(codes, name="codebook")
-cli.add_typer(model, name="model")
 
-_REPEATABLE = ("--text", "--codes", "--keep")
+@cli.callback(invoke_without_command=True)
+def _options(version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False) -> None:
+    """Code open-ended survey responses. Without a command, opens the app."""
+    if version:
+        say(f"survey-coder {__version__}")
+        raise typer.Exit
 
 
 def main() -> None:
@@ -63,20 +126,23 @@ def main() -> None:
             stream.reconfigure(errors="replace")  # a Windows pipe cannot take every character
     try:
         cli(_spelt_out(sys.argv[1:]), prog_name="survey-coder")
-    except SurveyCoderError as error:
-        say(error, error=True)
+    except (SurveyCoderError, MemoryError) as error:
+        out_of_memory = "This computer ran out of memory. Close other programs, or work on a smaller part of the data."
+        say(out_of_memory if isinstance(error, MemoryError) else error, error=True)
         sys.exit(1)
 
 
 def _spelt_out(arguments: list[str]) -> list[str]:
     """Supply the command `app`, and read `import PROJECT FILE --text a b` as `--text a --text b`."""
-    commands = [info.name for info in cli.registered_commands] + [info.name for info in cli.registered_groups]
-    if not arguments or arguments[0] not in (*commands, "-h", "--help"):
+    first = arguments[0] if arguments else ""
+    mistyped = get_close_matches(first, _COMMANDS, cutoff=0.75) and not Path(first).exists()
+    if first not in (*_COMMANDS, *_OWN_OPTIONS) and not mistyped:
         return ["app", *arguments]
-    if arguments[0] != "import" or any(argument.startswith("-") for argument in arguments[1:3]):
+    start = 3 if first == "import" else 4 if arguments[:2] == ["respondents", "join"] else len(arguments)
+    if any(argument.startswith("-") for argument in arguments[:start]):
         return arguments
-    spelt, option = arguments[:3], ""
-    for argument in arguments[3:]:
+    spelt, option = arguments[:start], ""
+    for argument in arguments[start:]:
         if argument.startswith("--"):
             option = argument
         elif option in _REPEATABLE and spelt[-1] != option:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from coding.cli.shared import Folder, GroupName, Scheduler, TrialSeconds, open_project, progress_bar, say
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import SurveyCoderError, counted
 
 if TYPE_CHECKING:
     from coding.workflows.catalogue import StoredModel
@@ -54,8 +54,8 @@ def train(
         raise SurveyCoderError("Time limits and a scheduler belong to a search. Add --search 40.")
     plan = None if search is None else Search(search, reusable_holdout, minutes, trial_seconds, scheduler)
     with progress_bar() as progress:
-        stored = open_project(project).train(
-            model, effort=effort, preset=preset, search=plan, group=group, progress=progress, **settings
+        stored = open_project(project, group).train(
+            model, effort=effort, preset=preset, search=plan, progress=progress, **settings
         )
     say("\n".join([f"{_line(stored)} It is now the active model.", *stored.about.notes]))
     if plan:
@@ -85,7 +85,7 @@ def explain(
     group: GroupName = None,
 ) -> None:
     """Suggest codes for a text, and show the words behind them."""
-    explanation = open_project(project).explain(text, model=model, question=question, gradients=gradients, group=group)
+    explanation = open_project(project, group).explain(text, model=model, question=question, gradients=gradients)
     if as_json:
         print(json.dumps(explanation.to_json()))
         return
@@ -99,17 +99,15 @@ def explain(
 
 def list_models(project: Folder, group: GroupName = None) -> None:
     """List the models, newest first. The active one is starred."""
-    opened = open_project(project)
-    active = opened.group(group).active_model
-    say(
-        "\n".join(f"{'*' if m.id == active else ' '} {_line(m)}" for m in opened.models(group=group)) or "No model yet."
-    )
+    opened = open_project(project, group)
+    active = opened.group().active_model
+    say("\n".join(f"{'*' if m.id == active else ' '} {_line(m)}" for m in opened.models.all()) or "No model yet.")
 
 
 def curve(project: Folder, group: GroupName = None) -> None:
     """Would coding 200 more help? Shows the quick model's learning curve."""
     with progress_bar() as progress:
-        found = open_project(project).learning_curve(group=group, progress=progress)
+        found = open_project(project, group).models.curve(progress=progress)
     say("\n".join([*(f"{size:6,} coded: sample F1 {score:.3f}" for size, score in found.points), str(found)]))
 
 
@@ -120,7 +118,7 @@ def use(
 ) -> None:
     """Make a model the active one."""
     with progress_bar() as progress:
-        stored = open_project(project).use_model(model, group=group, progress=progress)
+        stored = open_project(project, group).models.use(model, progress=progress)
     say(f"{stored.title} is now the active model.")
 
 
@@ -131,13 +129,26 @@ def save(
     group: GroupName = None,
 ) -> None:
     """Write a model to one file."""
-    open_project(project).save_model(out, model, group=group)
+    open_project(project, group).models.save(out, model)
     say(f"Wrote {out}.")
 
 
 def load(project: Folder, file: Annotated[Path, typer.Argument(help="A model file.")], group: GroupName = None) -> None:
     """Load a model file and make it active. Codes are matched by name."""
-    opened = open_project(project)
+    opened = open_project(project, group)
     with progress_bar() as progress:
-        stored = opened.load_model(file, group=group, progress=progress)
-    say("\n".join([f"{stored.title} is now the active model.", *stored.mismatches(opened.group(group))]))
+        stored = opened.models.load(file, progress=progress)
+    say("\n".join([f"{stored.title} is now the active model.", *stored.mismatches(opened.group())]))
+
+
+def fetch_weights(
+    names: Annotated[list[str] | None, typer.Argument(help="On the Hugging Face hub; by default, ours.")] = None,
+    to: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Copy them here, such as to a USB stick.")] = None,
+) -> None:
+    """Download the language models now, for a computer that will have no network."""
+    from coding.models import weights
+
+    with progress_bar() as progress:
+        folders = weights.fetch_weights(names or (), to=to, progress=progress)
+    carry = f" Copy {to / weights.CARRIED} into the other computer's projects folder." if to else ""
+    say(f"{counted(len(folders), 'language model')} ready, with no need of a network.{carry}")

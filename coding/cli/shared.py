@@ -13,19 +13,28 @@ import typer
 from coding.domain.progress import Progress
 
 if TYPE_CHECKING:
-    from coding.project import Project
+    from coding.project.main import Project
 
 Folder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
 GroupName = Annotated[str | None, typer.Option("--group", help="Needed where the project has several groups.")]
 AsJson = Annotated[bool, typer.Option("--json", help="For programs.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
+DataFile = Annotated[Path, typer.Argument(help="CSV, Excel, OpenDocument, SPSS, Stata or JSON Lines.")]
+Weight = Annotated[str | None, typer.Option(metavar="COLUMN", help="The survey weight.")]
+Keep = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN", help="Carry into results and exports; may be repeated.")
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook, if it is not found by itself.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1250, if accents come out wrong.")]
+HeaderRow = Annotated[int | None, typer.Option(metavar="N", min=1, help="The row of column names, if it is not found.")]
+LastRow = Annotated[int | None, typer.Option(metavar="N", min=2, help="The last row of data, if it is not found.")]
 TrialSeconds = Annotated[float | None, typer.Option(help="Processor time for each trial of a search.")]
 
 
-def open_project(folder: Path, create: bool = False) -> "Project":
-    from coding.project import Project
+def open_project(folder: Path, group: str | None = None, create: bool = False) -> "Project":
+    from coding.project.main import Project
 
-    return Project(folder, create)
+    return Project(folder, group, create=create)
 
 
 def say(text: object, error: bool = False) -> None:

@@ -28,11 +28,11 @@ def assign(
     group: GroupName = None,
 ) -> None:
     """Share out random responses for blind coding."""
-    opened = open_project(project)
+    opened = open_project(project, group)
     if withdraw:
-        say("\n".join(opened.withdraw(coder, group=group) for coder in coders))
+        say("\n".join(opened.coders.withdraw(coder) for coder in coders))
     else:
-        say(opened.assign(coders, overlap, each, seed=seed, group=group))
+        say(opened.coders.assign(coders, overlap, each, seed=seed))
 
 
 def write_sheet(
@@ -42,12 +42,12 @@ def write_sheet(
     group: GroupName = None,
 ) -> None:
     """Write what waits for a coder as a blind sheet."""
-    say(f"Wrote {open_project(project).write_sheet(out, coder, group=group):,} responses to {out}.")
+    say(f"Wrote {open_project(project, group).coders.write_sheet(out, coder):,} responses to {out}.")
 
 
 def import_sheet(project: Folder, file: Path, coder: Coder, group: GroupName = None) -> None:
     """Read a filled-in sheet as that coder's blind coding."""
-    say(open_project(project).import_sheet(file, coder, group=group))
+    say(open_project(project, group).coders.import_sheet(file, coder))
 
 
 def agreement(
@@ -60,7 +60,7 @@ def agreement(
     """Krippendorff's alpha and Cohen's kappa of blind decisions."""
     from coding.workflows.report import with_interval
 
-    found = open_project(project).agreement(round=round, with_model=with_model, group=group)
+    found = open_project(project, group).coders.agreement(round=round, with_model=with_model)
     if as_json:
         print(json.dumps(found.to_json()))
     elif not found.responses:
@@ -76,7 +76,7 @@ def agreement(
 
 def plan(project: Folder, size: Size, group: GroupName = None) -> None:
     """Say what precision an audit of that size would buy."""
-    say(open_project(project).audit_outlook(size, group=group))
+    say(open_project(project, group).audit.plan(size))
 
 
 def draw(
@@ -89,8 +89,8 @@ def draw(
 ) -> None:
     """Freeze the predictions, and draw a random sample to be coded blind."""
     with progress_bar() as progress:
-        audit = open_project(project).draw_audit(
-            out, size, seed=seed, by_respondent=respondents, group=group, progress=progress
+        audit = open_project(project, group).audit.draw(
+            out, size, seed=seed, by_respondent=respondents, progress=progress
         )
     say(
         f"Wrote {len(audit.sample):,} responses to {out}. Code them blind in the app, or import their codes with "
@@ -100,7 +100,7 @@ def draw(
 
 def abandon(project: Folder, group: GroupName = None) -> None:
     """Give up the audit that is under way. What has been coded for it stays."""
-    open_project(project).abandon_audit(group=group)
+    open_project(project, group).audit.abandon()
 
 
 def auto_accept(
@@ -116,12 +116,13 @@ def auto_accept(
     """Accept the suggestions that the audit vouches for."""
     if undo:
         say(
-            f"{open_project(project).undo_auto_accept(group=group):,} responses are no longer automatic.", error=as_json
+            f"{open_project(project, group).audit.undo_auto_accept():,} responses are no longer automatic.",
+            error=as_json,
         )
         return
     if max_error is None:
         raise SurveyCoderError("Say what share of wrong code sets you will bear, such as --max-error 0.05.")
-    found = open_project(project).auto_accept(max_error, dry_run=dry_run, group=group)
+    found = open_project(project, group).audit.auto_accept(max_error, dry_run=dry_run)
     say(f"{found}{' They are now marked automatic.' * (found.accepted > 0 and not dry_run)}", error=as_json)
     if as_json:
         print(json.dumps(found.to_json()))
@@ -140,7 +141,7 @@ def shares(
     group: GroupName = None,
 ) -> None:
     """Each code's share, corrected by the audit, with a 95% interval."""
-    found = open_project(project).shares(
+    found = open_project(project, group).shares(
         by,
         categories=categories,
         per_respondent=respondents,
@@ -148,7 +149,6 @@ def shares(
         sampling_error=sampling_error,
         strata=strata,
         clusters=clusters,
-        group=group,
     )
     if as_json:
         print(json.dumps(found.to_json()))
@@ -171,5 +171,5 @@ def report(
     project: Folder, out: Annotated[Path, typer.Argument(help="An .html file.")], group: GroupName = None
 ) -> None:
     """Write the methods report."""
-    open_project(project).report(out, group=group)
+    open_project(project, group).report(out)
     say(f"Wrote {out}.")

@@ -59,6 +59,13 @@ class Codebook:
     def find(self, name: str) -> Code | None:
         return self._by_key.get(code_key(name))
 
+    def numbered(self, number: str) -> Code | None:
+        return self._by_number.get(code_key(number))
+
+    @cached_property
+    def _by_number(self) -> dict[str, Code]:
+        return {code_key(code.number): code for code in self.codes if code.number}
+
     def names_of(self, ids: frozenset[int]) -> list[str]:
         """The names of these codes, in codebook order."""
         return [code.name for code in self.codes if code.id in ids]

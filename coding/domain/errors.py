@@ -11,6 +11,18 @@ class Cancelled(SurveyCoderError):
     """The user stopped a long task."""
 
 
+class Damaged(SurveyCoderError):
+    """The project's database cannot be read, and a backup has to take its place."""
+
+
+class NameTaken(SurveyCoderError):
+    """A code was to be renamed to another's name, which is most likely a wish to merge them."""
+
+    def __init__(self, code: str, other: str) -> None:
+        super().__init__(f"There is a code “{other}” already. Choose another name, or merge “{code}” into it.")
+        self.code, self.other = code, other
+
+
 class Rejected(SurveyCoderError):
     """A decision that can never be stored, however often it is sent."""
 

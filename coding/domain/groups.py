@@ -22,6 +22,8 @@ class Group:
     active_model: int | None
     changes: tuple[Change, ...] = ()
     """The codebook's history, oldest first."""
+    weight: str = ""
+    """The kept column that holds its survey weights."""
 
     def question(self, name: str | None) -> Question:
         """By name; the first if none is named."""

@@ -3,12 +3,33 @@
 import csv
 import re
 from collections.abc import Sequence
+from datetime import datetime, time
 
 NO_CODE = "(no code)"
 """In a column of names: read, and no code applies. An empty cell means not read yet."""
 
+MARKS = {"1", "1.0", "1,0", "1.00", "1,00", "x", "yes", "y", "true", "✓", "checked", "mentioned", "selected"}
+ZEROS = {"0", "0.0", "0,0", "0.00", "0,00", "no", "n", "false", "unchecked", "not mentioned", "not selected"}
+BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "#null!", "."}
+"""Folded, in a column of numbers or marks. In a column of responses they are text."""
+
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _NUMBER = re.compile(r"-(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+def as_text(cell: object) -> str:
+    """A typed cell, as a person would say it."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None or cell != cell:
+        return ""
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
+    if isinstance(cell, datetime) and cell.time() == time():
+        return str(cell.date())
+    return str(cell)
 
 
 def guard(text: str) -> str:

@@ -76,13 +76,15 @@ def _write_workbook(out: IO[bytes], sheets: dict[str, Sequence[Variable]]) -> No
 
 
 def _legal_names(variables: Sequence[Variable]) -> list[str]:
+    """A name that is legal as it stands is kept, so a code called Status never takes the place of `status`."""
     names: list[str] = []
+    own = {variable.name for variable in variables}
     for variable in variables:
         plain = unicodedata.normalize("NFKD", variable.name).encode("ascii", "ignore").decode().lower()
         stem = re.sub(r"[^a-z0-9]+", "_", plain).strip("_")
         legal = stem[:1].isalpha() and stem not in _RESERVED and not re.fullmatch(r"str\d+", stem)
         name = stem = (stem if legal else f"v_{stem}")[:27].rstrip("_")
-        while name in names:
+        while name in names or (name in own and name != variable.name):
             name = f"{stem}_{len(names) + name.count('_')}" if name == stem else f"{name}x"
         names.append(name)
     return names

@@ -2,14 +2,15 @@
 
 import codecs
 import csv
-import io
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
+from coding.domain import limits
 from coding.domain.errors import SurveyCoderError
-
-Grid = list[list[str]]
+from coding.formats.table import Grid
 
 SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\0"  # for a file of one column; no text that gets this far holds it
@@ -21,7 +22,10 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 
-csv.field_size_limit(2**31 - 1)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LONGEST_CELL = 10_000_000  # far above a response's limit, since other columns may hold a picture
+
+csv.field_size_limit(_LONGEST_CELL)
 
 
 def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str, list[str]]:
@@ -38,21 +42,26 @@ def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str,
                 raise
             text = content.decode("cp1252")
             notes.append("The file is not UTF-8, so it was read as Western European (Windows-1252). Check its accents.")
-    except (UnicodeDecodeError, LookupError):
+    except (ValueError, LookupError):
         text = "\0"
     text = text.removeprefix("\ufeff").rstrip("\x1a")
     if "\0" in text:
         raise SurveyCoderError(
-            f"“{name}” is not text in an encoding that can be read. Save it as “CSV UTF-8” or Excel."
+            f"“{name}” is not text in an encoding that can be read. Name its encoding (--encoding), or save it as "
+            "“CSV UTF-8” or Excel."
         )
     return text, notes
 
 
 def split_cells(name: str, text: str) -> Grid:
-    first, _, rest = text.partition("\n")
-    if first.strip('"\r').lower().startswith("sep=") and len(first.strip('"\r')) == 5:  # Excel's own hint
-        return [[], *_parse(name, rest, first.strip('"\r')[4])]
-    return _parse(name, text, _separator(text))
+    if hint := re.match(r'(?i)"?sep=([^"\r\n])"?\r?\n', text):  # Excel's own
+        return [[], *_parse(name, text[hint.end() :], hint[1])]
+    return _parse(name, text, _separator(text[:2_000_000]))
+
+
+def _lines(text: str) -> Iterator[str]:
+    """A StringIO would copy the text, at four bytes a character."""
+    return map(re.Match.group, _LINE.finditer(text))
 
 
 def _separator(text: str) -> str:
@@ -62,7 +71,7 @@ def _separator(text: str) -> str:
     sentences = head.isidentifier() and any(below[:1]) and not any(re.search(r",\S", line) for line in below)
 
     def evenness(separator: str) -> tuple[float, int]:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        reader = csv.reader(_lines(text), delimiter=separator)
         widths = [len(row) for row in islice(reader, 500) if "".join(row).strip()]
         wide = Counter(width for width in widths if width > 1)
         if not wide:
@@ -86,22 +95,41 @@ def _separator(text: str) -> str:
 
 
 def _parse(name: str, text: str, separator: str) -> Grid:
+    _check_size(name, text, separator)
     rows: Grid = []
-    first = text.partition("\n")[0]
+    first = next(_lines(text), "")
     spaced = 0 < first.count(separator) == first.count(separator + " ")  # typed by hand, as in "id, text"
     try:
-        rows.extend(
-            csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=True)
-        )
-    except csv.Error:
-        # Some programs never quote, and then a quotation mark is just a character.
-        plain = list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, quoting=csv.QUOTE_NONE))
-        quoted_before = plain[: len(rows)] != rows
-        spans_lines = any(cell.startswith('"') and cell.count('"') % 2 for row in plain for cell in row)
-        if quoted_before or spans_lines or len({len(row) for row in plain if row}) > 1:
+        rows.extend(csv.reader(_lines(text), delimiter=separator, skipinitialspace=spaced, strict=True))
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise SurveyCoderError(
+                f"Row {len(rows) + 1} of “{name}” has a cell of over {_LONGEST_CELL:,} characters, and the limit for "
+                f"a response is {limits.CHARACTERS:,}. Check that its quotation marks are closed."
+            ) from None
+        if (plain := _never_quoted(text, separator, rows)) is None:
             raise SurveyCoderError(
                 f"Row {len(rows) + 1} of “{name}” has a quotation mark that is not closed properly. The file may be "
                 "cut short: export it again, or open it in a spreadsheet and save it."
             ) from None
         return plain
     return rows
+
+
+def _never_quoted(text: str, separator: str, so_far: Grid) -> Grid | None:
+    """Some programs never quote, and then a quotation mark is just a character. None if that cannot be so here."""
+    plain = [line.split(separator) if line else [] for line in (line.rstrip("\r\n") for line in _lines(text))]
+    spans_lines = any(cell.startswith('"') and cell.count('"') % 2 for row in plain for cell in row)
+    even = len({len(row) for row in plain if row}) == 1
+    return plain if even and not spans_lines and plain[: len(so_far)] == so_far else None
+
+
+def _check_size(name: str, text: str, separator: str) -> None:
+    """Counting characters is quick, and tells whether it is worth counting rows and cells."""
+    if max(text.count("\n"), text.count("\r")) > limits.RESPONSES or text.count(separator) > limits.CELLS / 2:
+        rows = 0
+        with suppress(csv.Error):  # reported when the rows are read
+            for row in filter(None, csv.reader(_lines(text), delimiter=separator)):
+                if rows > limits.RESPONSES or rows * len(row) > limits.CELLS:
+                    limits.check_shape(name, rows, len(row))
+                rows += 1

@@ -1,39 +1,98 @@
-"""Excel and OpenDocument workbooks, with each cell as the text that a person would say it holds."""
+"""Excel and OpenDocument workbooks, and the zip in which a survey platform hands over a table."""
 
 import io
-from datetime import datetime, time
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineWorkbook
 
-from coding.domain.errors import SurveyCoderError
-from coding.formats.delimited import Grid
+from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.limits import check_bytes, check_shape
+from coding.formats.cells import as_text
+from coding.formats.table import Grid
+
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".sav", ".zsav", ".dta", ".jsonl")
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
 def is_workbook(content: bytes) -> bool:
-    return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    return content.startswith((_ZIP, _OLD_EXCEL))
+
+
+@contextmanager
+def _opened(name: str, content: bytes) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            check_bytes(name, sum(member.file_size for member in archive.infolist()), unpacked=True)
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+        raise _damaged(name) from None
+
+
+def unzipped(name: str, content: bytes) -> bytes:
+    """The one table in a plain zip. Anything else comes back as it is."""
+    if not content.startswith(_ZIP):
+        return content
+    with _opened(name, content) as archive:
+        members = [member for member in archive.namelist() if not member.startswith("__MACOSX")]
+        if {"[Content_Types].xml", "content.xml"} & set(members):
+            return content
+        if "project.sqlite" in members:
+            raise SurveyCoderError(f"“{name}” is a project's archive, not a table. Open it as a project.")
+        if len(tables := [member for member in members if member.lower().endswith(_TABLES)]) != 1:
+            holds = f"several tables: {listed(tables)}" if tables else "no table"
+            raise SurveyCoderError(f"“{name}” is a zip that holds {holds}. Unpack it, and choose one file.")
+        check_bytes(tables[0], archive.getinfo(tables[0]).file_size)
+        with archive.open(tables[0]) as file:
+            return b"".join(_chunks(file))
 
 
 def read_sheets(name: str, content: bytes) -> dict[str, Grid]:
-    """The sheets that hold anything."""
+    """The sheets that hold anything, with each cell as the text that a person would say it holds."""
+    if content.startswith(_ZIP):
+        _check_extent(name, content)
+    grids = {}
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {
-            title: workbook.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in workbook.sheet_names
-        }
-    except CalamineError:
-        raise SurveyCoderError(
-            f"“{name}” cannot be opened as a workbook: it is damaged, cut short, locked with a password, or another "
-            "kind of file. Open it in Excel and save a fresh copy."
-        ) from None
-    grids = {title: [[_as_text(cell) for cell in row] for row in rows] for title, rows in sheets.items()}
-    return {title: grid for title, grid in grids.items() if any(any(row) for row in grid)}
+        for title in workbook.sheet_names:
+            sheet = workbook.get_sheet_by_name(title)
+            check_shape(name, *(last + 1 for last in sheet.end or (0, 0)))
+            grids[title] = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    except (SurveyCoderError, KeyboardInterrupt):
+        raise
+    except BaseException:  # a panic in the reader is no Exception
+        raise _damaged(name) from None
+    return {title: grid for title, grid in grids.items() if any(map(any, grid))}
 
 
-def _as_text(cell: object) -> str:
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
-    if isinstance(cell, datetime) and cell.time() == time():
-        return str(cell.date())
-    return str(cell)
+def _check_extent(name: str, content: bytes) -> None:
+    """The reader reserves the whole rectangle up to the farthest cell, and trusts the sizes that the zip states."""
+    with _opened(name, content) as archive:
+        for member in archive.infolist():
+            rows, columns = 0, 0
+            with archive.open(member) as file:
+                for chunk in _chunks(file):
+                    if cells := "worksheets/" in member.filename and _FILLED_CELL.findall(chunk):
+                        rows = max(rows, int(cells[-1][1]))
+                        columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+                        check_shape(name, rows, columns)
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(2**22), b"")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _damaged(name: str) -> SurveyCoderError:
+    return SurveyCoderError(
+        f"“{name}” cannot be opened as a workbook: it is damaged, cut short, locked with a password, or another kind "
+        "of file. Open it in Excel and save a fresh copy."
+    )

@@ -26,6 +26,7 @@ from coding.models.interface import TrainingSet
 from coding.models.neural import distinct_rows, hold_unlearnable_codes, masked_loss, start_at_priors, warm_up_and_decay
 from coding.models.pretrained import load_pretrained
 from coding.models.settings import EncoderSettings
+from coding.models.weights import fetch
 
 MOST_TOKENS = 256
 """Sub-words read of each response; the rest is cut off."""
@@ -56,11 +57,11 @@ class EncoderModel:
                 copy.deepcopy(previous.network),
             )
         else:
+            fetch(settings.encoder, part(progress, 0, 0))
             progress(0, "Loading the encoder")
             tokeniser, network = load_pretrained(
                 settings.encoder,
                 AutoModelForSequenceClassification,
-                part(progress, 0, 0),
                 num_labels=len(data.codebook),
                 ignore_mismatched_sizes=True,
             )
@@ -151,5 +152,5 @@ class EncoderModel:
     @classmethod
     def load(cls, folder: Path, cache: Cache | None = None) -> Self:
         facts = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-        loaded = load_pretrained(str(folder), AutoModelForSequenceClassification, use_safetensors=True)
+        loaded = load_pretrained(folder, AutoModelForSequenceClassification, use_safetensors=True)
         return cls(tuple(facts["codes"]), EncoderSettings(**facts["settings"]), facts["with_question"], *loaded)

@@ -50,8 +50,8 @@ class Reader:
         ][lead:]
 
     @classmethod
-    def open(cls, name: str, progress: Progress = silent, **options: Any) -> Self:
-        tokeniser, network = load_pretrained(name, AutoModel, progress, **options)
+    def open(cls, name: str | Path, **options: Any) -> Self:
+        tokeniser, network = load_pretrained(name, AutoModel, **options)
         if network.config.is_encoder_decoder:
             from transformers import AutoModelForTextEncoding
 

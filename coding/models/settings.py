@@ -14,6 +14,7 @@ Effort = Literal["quick", "standard", "thorough"]
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DEEPER_ENCODER = "intfloat/e5-small-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENTITY_TAGGER = "dslim/distilbert-NER"
 HAS_GENSIM = find_spec("gensim") is not None
 """It has no build for the newest Pythons. There, recurrent networks start from random word vectors."""
 

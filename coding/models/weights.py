@@ -3,26 +3,34 @@
 import io
 import json
 import logging
+import re
+import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from coding.domain.errors import Unavailable
-from coding.domain.progress import Progress, silent
-from coding.models.settings import DEEPER_ENCODER, DEFAULT_ENCODER, MULTILINGUAL_ENCODER
+from coding.domain.errors import SurveyCoderError, Unavailable
+from coding.domain.places import on_server, projects_folder
+from coding.domain.progress import Progress, part, silent
+from coding.models.settings import DEEPER_ENCODER, DEFAULT_ENCODER, ENTITY_TAGGER, MULTILINGUAL_ENCODER
 
-MEGABYTES = {DEFAULT_ENCODER: 92, DEEPER_ENCODER: 134, MULTILINGUAL_ENCODER: 485}
+MEGABYTES = {DEFAULT_ENCODER: 92, DEEPER_ENCODER: 134, MULTILINGUAL_ENCODER: 485, ENTITY_TAGGER: 262}
 """For saying beforehand, without asking the hub."""
+CARRIED = "weights"
+"""In the projects folder, for a computer that has no network."""
 
 _TOKENISER = ("tokenizer*.json", "special_tokens_map.json", "added_tokens.json", "vocab.*", "merges.txt", "*.model")
 _WEIGHTS = (("model.safetensors",), ("model-*.safetensors", "model.safetensors.index.json"), ("pytorch_model.bin",))
 
 
 def on_this_computer(name: str) -> Path | None:
-    """The folder of that name, or where the hub's model of that name was downloaded to."""
-    if (folder := Path(name).expanduser()).is_dir():
+    """The folder of that name, or where the hub's model of that name was carried or downloaded to."""
+    if name and not on_server() and (folder := Path(name).expanduser()).is_dir():
         return folder
+    if (carried := projects_folder() / CARRIED / _folder_name(name)).joinpath("config.json").is_file():
+        return carried
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(ValueError):  # no name that the hub could have
@@ -36,6 +44,8 @@ def fetch(name: str, progress: Progress = silent) -> Path:
     """The hub is contacted only when the weights are not here yet. Code is never among the files."""
     if folder := on_this_computer(name):
         return folder
+    if on_server() and name not in MEGABYTES:
+        raise Unavailable(f"“{name}” is not on this server. Whoever runs it can fetch it: survey-coder fetch-weights")
     from huggingface_hub import HfApi, constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
@@ -59,6 +69,25 @@ def fetch(name: str, progress: Progress = silent) -> Path:
     if folder := on_this_computer(name):
         return folder
     raise unavailable(name)
+
+
+def fetch_weights(
+    names: Sequence[str] = (), *, to: str | Path | None = None, progress: Progress = silent
+) -> list[Path]:
+    """By default, the encoders that `auto` may need. Copies `to` a folder are for a computer without a network."""
+    names, folders = names or [DEFAULT_ENCODER, DEEPER_ENCODER, MULTILINGUAL_ENCODER], []
+    for i, name in enumerate(names):
+        folders.append(fetch(name, part(progress, i / len(names), (i + 1) / len(names))))
+        if to and (target := Path(to).expanduser() / CARRIED / _folder_name(name)).resolve() != folders[-1].resolve():
+            try:
+                folders[-1] = shutil.copytree(folders[-1], target, copy_function=shutil.copyfile, dirs_exist_ok=True)
+            except OSError:
+                raise SurveyCoderError(f"“{target}” could not be written. Check its folder and free space.") from None
+    return folders
+
+
+def _folder_name(name: str) -> str:
+    return re.sub(r"[^\w.-]", "--", name).strip(".")
 
 
 def unavailable(name: str) -> Unavailable:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding.domain.errors import SurveyCoderError, Unavailable
+from coding.domain.places import on_server
 from coding.domain.progress import Progress
 from coding.domain.tokens import terms
 from coding.models.cache import Arrays, fingerprint
@@ -78,6 +79,8 @@ def _named_file(settings: WordVectorSettings) -> Path | None:
     if settings.vectors == "responses":
         return None
     setting = "vector_file" if settings.vectors == "file" else "corpus"
+    if on_server():
+        raise SurveyCoderError("A server reads no file by its path. Train the word vectors on the responses.")
     path = Path(getattr(settings, setting)).expanduser()
     if not path.is_file():
         raise SurveyCoderError(

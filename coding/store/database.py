@@ -2,19 +2,17 @@
 
 import json
 import sqlite3
-import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from importlib.resources import files
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import overload
 
 from coding.domain.decisions import CodeIds
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import Damaged, SurveyCoderError
+from coding.store import backups, schema
+from coding.store.backups import Occasion
 
 FILE_NAME = "project.sqlite"
-FORMAT = 2
-_APPLICATION_ID = int.from_bytes(b"SvCd", "big")
 
 
 class Connection(sqlite3.Connection):
@@ -22,6 +20,7 @@ class Connection(sqlite3.Connection):
 
     def __init__(self, path: Path | str) -> None:
         super().__init__(path, timeout=60, isolation_level=None)
+        self.execute("PRAGMA trusted_schema = OFF")
         self._members: dict[int, CodeIds] = {}
         self._set_ids: dict[CodeIds, int] = {}
 
@@ -66,69 +65,90 @@ class Database:
                 f"“{folder}” is not a Survey Coder project: it has no {FILE_NAME}. Check the name, or import a file "
                 "to create it."
             )
-        with self.read():
-            pass
+        with self.read() as db:
+            outdated = schema.format_of(db) != schema.FORMAT
+        if outdated:
+            with self.write(backup="migration", references=False) as db:
+                schema.migrate(db)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self._explained(), closing(Connection(self.path if self.path.exists() else ":memory:")) as connection:
-            connection.execute("BEGIN")
-            if self._is_new(connection):
-                with closing(Connection(":memory:")) as empty:
-                    _create_schema(empty)
-                    yield empty
+        with explained(self.folder), closing(Connection(self.path if self.path.exists() else ":memory:")) as db:
+            db.execute("BEGIN")
+            if readable_format(db, self.folder.name):
+                yield db
             else:
-                yield connection
+                with closing(Connection(":memory:")) as empty:
+                    schema.create(empty)
+                    yield empty
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """All or nothing, and on the disk when the block ends."""
-        with self._explained():
+    def write(self, backup: Occasion | None = None, references: bool = True, wait: bool = True) -> Iterator[Connection]:
+        """All or nothing, and on the disk when the block ends. A backup is kept only if something changes."""
+        with explained(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
-            with closing(Connection(self.path)) as connection:
-                connection.execute("PRAGMA foreign_keys = ON")
-                connection.execute("PRAGMA cache_size = -200000")  # kB; once that is full, readers are locked out
-                connection.execute("BEGIN IMMEDIATE")
-                if self._is_new(connection):
-                    _create_schema(connection)
-                yield connection
-                connection.execute("COMMIT")
+            with transaction(self.path, references, wait) as db:
+                if not (found := readable_format(db, self.folder.name)):
+                    schema.create(db)
+                with backups.drafted(self.path, backup) if backup and found else nullcontext() as draft:
+                    yield db
+                    if draft and (db.total_changes or found != schema.FORMAT or backup == "request"):
+                        backups.keep(draft)
 
-    def _is_new(self, connection: Connection) -> bool:
-        [application] = connection.execute("PRAGMA application_id").fetchone()
-        [found] = connection.execute("PRAGMA user_version").fetchone()
-        if application != _APPLICATION_ID:
-            if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
-                raise SurveyCoderError(f"“{self.path}” belongs to another program. Choose another folder.")
-            return True
-        if found > FORMAT:
-            raise SurveyCoderError(
-                f"“{self.folder.name}” has project format {found}, and this Survey Coder reads up to format {FORMAT}. "
-                "Update Survey Coder to open it."
-            )
-        if found < FORMAT:
-            raise SurveyCoderError(
-                f"“{self.folder.name}” was made by a development version of Survey Coder (project format {found}). "
-                "Export its codes with that version, and import them into a new project."
-            )
-        return False
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise SurveyCoderError(
-                f"“{self.folder}” cannot be written to: {error.strerror}. Nothing was changed."
+@contextmanager
+def transaction(path: Path, references: bool = True, wait: bool = True) -> Iterator[Connection]:
+    """It holds the file's write lock from the start. Without `references`, the caller checks foreign keys."""
+    with closing(Connection(path)) as db:
+        if not wait:
+            db.execute("PRAGMA busy_timeout = 200")
+        db.execute(f"PRAGMA foreign_keys = {int(references)}")
+        db.execute("PRAGMA synchronous = EXTRA")  # with the next, a commit outlasts a power cut
+        db.execute("PRAGMA fullfsync = ON")
+        db.execute("PRAGMA secure_delete = ON")
+        db.execute("PRAGMA cache_size = -400000")  # kB; once that is full, readers are locked out
+        db.execute("BEGIN IMMEDIATE")
+        yield db
+        db.execute("COMMIT")
+
+
+def readable_format(db: Connection, name: str) -> int:
+    """0 for an empty file."""
+    found = schema.format_of(db)
+    if found is None:
+        raise SurveyCoderError(f"The {FILE_NAME} of “{name}” belongs to another program. Choose another project.")
+    if found > schema.FORMAT:
+        raise SurveyCoderError(
+            f"“{name}” has project format {found}, and this Survey Coder reads up to format {schema.FORMAT}. Update "
+            "Survey Coder to open it."
+        )
+    if found not in (0, schema.FORMAT, *schema.MIGRATIONS):
+        raise SurveyCoderError(
+            f"“{name}” was made by a development version of Survey Coder (project format {found}). Export its codes "
+            "with that version, and import them into a new project."
+        )
+    return found
+
+
+@contextmanager
+def explained(folder: Path) -> Iterator[None]:
+    """Turns what disks and SQLite report into what the user can do."""
+    try:
+        yield
+    except OSError as error:
+        raise SurveyCoderError(f"“{folder}” cannot be written to: {error.strerror}. Nothing was changed.") from None
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise Damaged(
+                f"The project “{folder.name}” has a damaged {FILE_NAME}. Restore a backup: on the app's first page, "
+                "or with “survey-coder backup restore”."
             ) from None
-        except sqlite3.DatabaseError as error:
-            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-            if cause is None:
-                raise
-            raise SurveyCoderError(f"The project “{self.folder.name}” {cause}") from None
+        if code not in _CAUSES:
+            raise
+        raise SurveyCoderError(f"The project “{folder.name}” {_CAUSES[code]}") from None
 
 
-_DAMAGED = f"has a damaged {FILE_NAME}. Put back a copy of the folder from your backup."
 _NOT_WRITABLE = "cannot be written to. Check the folder's permissions, or copy it to your own disk."
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is being written to by another program. Try again when that has finished.",
@@ -136,19 +156,4 @@ _CAUSES = {
     sqlite3.SQLITE_IOERR: "could not be read or written. Check that its drive is connected and has space.",
     sqlite3.SQLITE_READONLY: _NOT_WRITABLE,
     sqlite3.SQLITE_CANTOPEN: _NOT_WRITABLE,
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
 }
-
-
-def _create_schema(connection: Connection) -> None:
-    # Statement by statement, because executescript would end the transaction.
-    statement = ""
-    for line in files("coding.store").joinpath("schema.sql").read_text(encoding="utf-8").splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            connection.execute(statement)
-            statement = ""
-    connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-    connection.execute(f"PRAGMA user_version = {FORMAT}")
-    connection.set_fact("uid", uuid.uuid4().hex)

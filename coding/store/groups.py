@@ -12,22 +12,26 @@ from coding.store.database import Connection
 
 
 def all_groups(db: Connection) -> list[Group]:
-    return [get(db, group_id) for [group_id] in db.execute("SELECT id FROM groups ORDER BY id").fetchall()]
+    return [get(db, group_id) for group_id in ids(db)]
+
+
+def ids(db: Connection) -> list[int]:
+    return [group_id for [group_id] in db.execute("SELECT id FROM groups ORDER BY id")]
 
 
 def get(db: Connection, group_id: int) -> Group:
-    query = "SELECT name, about, one_code, active_model FROM groups WHERE id = ?"
-    name, about, one_code, active = db.execute(query, [group_id]).fetchone()
+    query = "SELECT name, about, one_code, weight, active_model FROM groups WHERE id = ?"
+    name, about, one_code, weight, active = db.execute(query, [group_id]).fetchone()
     codebook, asked = Codebook(tuple(codes.of_group(db, group_id)), bool(one_code)), questions(db, group_id).values()
-    return Group(group_id, name, about, tuple(asked), codebook, active, tuple(codes.history(db, group_id)))
+    return Group(group_id, name, about, tuple(asked), codebook, active, tuple(codes.history(db, group_id)), weight)
 
 
 def find(db: Connection, name: str | None) -> Group | None:
     """By name; without one, the project's only group. None if there is no such group yet."""
-    ids = dict(db.execute("SELECT name, id FROM groups ORDER BY id"))
-    if name is None and len(ids) > 1:
-        raise SurveyCoderError(f"This project has several groups: {listed(ids, most=20)}. Name one with --group.")
-    return next((get(db, ids[known]) for known in ids if name is None or fold(known) == fold(name)), None)
+    named = dict(db.execute("SELECT name, id FROM groups ORDER BY id"))
+    if name is None and len(named) > 1:
+        raise SurveyCoderError(f"This project has several groups: {listed(named, most=20)}. Name one with --group.")
+    return next((get(db, named[known]) for known in named if name is None or fold(known) == fold(name)), None)
 
 
 def require(db: Connection, name: str | None) -> Group:
@@ -67,8 +71,5 @@ def update_question(db: Connection, group_id: int, question: Question) -> None:
     )
 
 
-def weight_column(db: Connection, group_id: int, if_none: str = "") -> str:
-    """The kept column that holds the group's weights. The first that is named stays so."""
-    if if_none and not db.fact(f"weight of {group_id}"):
-        db.set_fact(f"weight of {group_id}", if_none)
-    return db.fact(f"weight of {group_id}")
+def set_weight(db: Connection, group_id: int, column: str) -> None:
+    db.execute("UPDATE groups SET weight = ? WHERE id = ?", [column, group_id])

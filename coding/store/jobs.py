@@ -38,6 +38,10 @@ def latest(db: Connection, group_id: int) -> Job | None:
     return get(db, job_id) if job_id else None
 
 
+def running(db: Connection) -> list[int]:
+    return [job_id for [job_id] in db.execute("SELECT id FROM jobs WHERE state = 'running'")]
+
+
 def add(db: Connection, group_id: int, task: dict[str, Any]) -> int:
     added = db.execute(
         "INSERT INTO jobs VALUES (NULL, ?, ?, 'running', 0, 'Starting', 0, 0)", [group_id, json.dumps(task)]

@@ -13,15 +13,21 @@ from typing import IO
 
 import psutil
 
+from coding.domain import limits
 from coding.domain.errors import SurveyCoderError
 
 SUFFIX = ".scmodel"
-MOST_BYTES = 4 * 2**30
-_PLAIN_FILE = re.compile(r"\w[\w.-]*\.(json|safetensors|txt|model)", re.ASCII)
+FOLDER_NAME = "[0-9a-f]{12}"
+FILE_NAME = r"\w[\w.-]*\.(json|safetensors|txt|model)"
+_PLAIN_FILE = re.compile(FILE_NAME, re.ASCII)
 
 
 def folder_of(project: Path, name: str) -> Path:
     return project / "models" / Path(name).name
+
+
+def is_there(project: Path, name: str) -> bool:
+    return re.fullmatch(FOLDER_NAME, name) is not None and folder_of(project, name).is_dir()
 
 
 @contextmanager
@@ -54,8 +60,8 @@ def publish(folder: Path) -> str:
 
 def sweep(project: Path, in_use: set[str]) -> None:
     """Delete the published folders that no model has any more. Only while holding the project's write lock."""
-    for folder in (project / "models").iterdir():
-        if re.fullmatch("[0-9a-f]{12}", folder.name) and folder.name not in in_use:
+    for folder in project.glob("models/*"):
+        if re.fullmatch(FOLDER_NAME, folder.name) and folder.name not in in_use:
             shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -75,6 +81,6 @@ def unpack(file: IO[bytes], folder: Path) -> None:
         members = archive.infolist()
         if not all(_PLAIN_FILE.fullmatch(member.filename) for member in members):
             raise ValueError("it holds files that no model has")
-        if sum(member.file_size for member in members) > MOST_BYTES:
+        if sum(member.file_size for member in members) > limits.MODEL_BYTES:
             raise ValueError("it is larger than any model")
         archive.extractall(folder)

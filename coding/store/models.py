@@ -3,6 +3,7 @@
 import json
 from typing import NamedTuple
 
+from coding.store import responses
 from coding.store.database import Connection
 
 
@@ -26,7 +27,8 @@ def of_group(db: Connection, group_id: int) -> list[ModelRow]:
 
 def add(db: Connection, group_id: int, row: ModelRow) -> int:
     added = db.execute(
-        "INSERT INTO models (group_id, folder, codes, loaded_from, last_decision, about) VALUES (?, ?, ?, ?, ?, ?)",
+        """INSERT INTO models (group_id, folder, codes, loaded_from, last_decision, about, last_response)
+           VALUES (?, ?, ?, ?, ?, ?, (SELECT coalesce(max(id), 0) FROM responses))""",
         [group_id, row.folder, json.dumps(row.codes), row.loaded_from, row.last_decision, row.about],
     )
     return added.lastrowid or 0
@@ -39,6 +41,16 @@ def set_active(db: Connection, group_id: int, model_id: int) -> None:
 def remove(db: Connection, model_id: int) -> None:
     """Its files stay until `model_files.sweep`."""
     db.execute("DELETE FROM models WHERE id = ?", [model_id])
+
+
+def retire(db: Connection, gone: set[str]) -> None:
+    """Remove the models that have those folders, and the suggestions that came from them."""
+    chosen, values = "SELECT id FROM models WHERE folder IN (SELECT value FROM json_each(?))", [json.dumps(list(gone))]
+    for [group_id] in db.execute(f"SELECT id FROM groups WHERE active_model IN ({chosen})", values).fetchall():
+        responses.clear_suggestions(db, group_id)
+        db.execute("UPDATE groups SET active_model = NULL WHERE id = ?", [group_id])
+        db.set_fact(f"refresh of {group_id}", "")
+    db.execute(f"DELETE FROM models WHERE id IN ({chosen})", values)
 
 
 def folders(db: Connection) -> set[str]:

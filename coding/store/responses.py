@@ -189,6 +189,12 @@ def find(db: Connection, question_id: int, wave: str, respondent: str) -> tuple[
     return (row[0], row[1], json.loads(row[2])) if row else None
 
 
+def identities(db: Connection, group_id: int) -> set[tuple[str, str, str]]:
+    """Each response's question, wave and id."""
+    query = "SELECT name, wave, respondent FROM questions q JOIN responses ON question_id = q.id WHERE q.group_id = ?"
+    return set(db.execute(query, [group_id]))
+
+
 def add(db: Connection, group_id: int, question_id: int, response: Response, kept: dict[str, str]) -> int:
     status = Status.OPEN if response.text.strip() else Status.BLANK
     added = db.execute(

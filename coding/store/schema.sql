@@ -1,10 +1,12 @@
+-- The project's identity, and bookmarks that it can do without: where a coder stopped, what was last worked out.
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 CREATE TABLE groups (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE,
     about TEXT NOT NULL DEFAULT '',
     one_code INTEGER NOT NULL DEFAULT 0,
+    weight TEXT NOT NULL DEFAULT '', -- the kept column that holds the weights
     active_model INTEGER REFERENCES models
 );
 
@@ -48,7 +50,7 @@ CREATE TABLE changes (
 CREATE TABLE code_sets (id INTEGER PRIMARY KEY, members TEXT NOT NULL UNIQUE); -- sorted JSON list of code ids
 
 CREATE TABLE responses (
-    id INTEGER PRIMARY KEY, -- import order
+    id INTEGER PRIMARY KEY AUTOINCREMENT, -- import order; never used again, even after a purge or a restore
     group_id INTEGER NOT NULL REFERENCES groups,
     question_id INTEGER NOT NULL REFERENCES questions,
     respondent TEXT NOT NULL,
@@ -71,9 +73,9 @@ CREATE TABLE responses (
 CREATE INDEX responses_by_status ON responses (group_id, status);
 CREATE INDEX responses_by_answer ON responses (group_id, answer, status);
 
--- Only ever appended to.
+-- Only a purge deletes from it.
 CREATE TABLE decisions (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     response_id INTEGER NOT NULL REFERENCES responses,
     action TEXT NOT NULL,
     codes INTEGER NOT NULL REFERENCES code_sets,
@@ -102,6 +104,7 @@ CREATE TABLE models (
     codes TEXT NOT NULL, -- JSON list: for each of the model's codes, the id here or null
     loaded_from TEXT NOT NULL, -- a file's name; empty if trained here
     last_decision INTEGER NOT NULL,
+    last_response INTEGER NOT NULL, -- it cannot have read any later one
     about TEXT NOT NULL -- JSON, as in the folder's about.json
 );
 
@@ -163,3 +166,14 @@ CREATE TABLE frames (
     PRIMARY KEY (audit_id, response_id)
 ) WITHOUT ROWID;
 CREATE INDEX frames_sampled ON frames (audit_id) WHERE sampled;
+
+-- Respondents who are left out of results.
+CREATE TABLE excluded (
+    respondent TEXT NOT NULL,
+    wave TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (respondent, wave)
+) WITHOUT ROWID;
+
+-- That somebody withdrew, and nothing about who.
+CREATE TABLE purges (time TEXT NOT NULL, respondents INTEGER NOT NULL);

@@ -8,10 +8,10 @@ import pandas as pd
 import streamlit as st
 
 from coding.domain.errors import counted
+from coding.formats.word_chart import BLUE, GREY, ORANGE
 from coding.store import audits, responses
 from coding.store.audits import Audit
 from coding.ui import session
-from coding.ui.charts import BLUE, GREY, ORANGE
 from coding.ui.coders import blind_work
 from coding.ui.session import Workspace
 from coding.ui.sheets import sheet_exchange

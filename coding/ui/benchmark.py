@@ -9,6 +9,7 @@ from coding.benchmark.columns import COLUMNS
 from coding.benchmark.effort_report import replay_chart
 from coding.benchmark.report import Report
 from coding.benchmark.results import RESULTS_FILE, read_results
+from coding.domain.places import on_server
 from coding.formats.bundled import ASSETS
 from coding.ui.search import progress_chart
 from coding.ui.text import muted, say
@@ -21,8 +22,9 @@ def benchmark_results() -> None:
         "are this app's own defaults; “LSTM search” and “Table 6 settings” are the paper's networks."
     )
     with st.expander("Run it yourself"):
-        st.code("python start.py benchmark --groups cheney,terrorists", language=None)
-        folder = st.text_input("Then name its folder (benchmark-run) to see your own results").strip().strip('"')
+        st.code("survey-coder benchmark --groups cheney,terrorists", language=None)
+        label = "Then name its folder (benchmark-run) to see your own results"
+        folder = "" if on_server() else st.text_input(label).strip().strip('"')
     results = read_results(Path(folder).expanduser() / RESULTS_FILE if folder else ASSETS / "benchmark" / RESULTS_FILE)
     if not results:
         say(f"The folder “{folder}” holds no results. Name the one with {RESULTS_FILE} in it.", "error")

@@ -14,7 +14,7 @@ from coding.domain.settling import opinions, settle
 from coding.models.predictor import Predictor
 from coding.store import audits, decisions, responses
 from coding.store.responses import UNDECIDED, Entry
-from coding.ui import session
+from coding.ui import access, session
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown
 from coding.workflows import catalogue, reviewing, second_look
@@ -69,6 +69,7 @@ class Cards:
                 | {"parent": code.parent, "exclusive": code.exclusive, "unasked": to_ask.get(code, 0)}
                 for code in group.codebook
             ],
+            "mayAddCodes": access.is_lead(),
             "oneCode": group.codebook.one_code,
             "chosen": asdict(self.queue),
             "queue": queue,

@@ -1,21 +1,15 @@
-"""Explanations as charts, after Card and Smith's Figures 3 to 5. Users' text is always data, never part of a spec."""
+"""The charts that pages share."""
 
-import unicodedata
-from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
-import numpy as np
-import pandas as pd
 import streamlit as st
 
 from coding.domain.explanation import Explanation, Unit
+from coding.formats.word_chart import BLUE, GREY, LABELS, RED, ROW, TITLES, chart_of, on_white
 from coding.workflows.inspecting import CodeProfile
 
-BLUE, RED, GREY, ORANGE, INK = "#1f6fd0", "#d6402f", "#7a7f88", "#b35c00", "#1c1f26"
-_WIDTH, _LABELS, _ROW, _HEADER, _GAP = 860, 215, 22, 22, 16  # pixels
-
-TITLES = {Unit.LOG_ODDS: "Weight (log-odds)", Unit.PROBABILITY: "Probability here", Unit.ATTRIBUTION: "Attribution"}
 READINGS = {
     Unit.LOG_ODDS: "Blue words speak for a code, red ones against. Each row adds up to the code's log-odds: [bias] is "
     "where the code starts, and [question] is what the question adds.",
@@ -24,124 +18,19 @@ READINGS = {
 }
 
 
-class _Column(NamedTuple):
-    label: str
-    values: np.ndarray  # by code shown
-    style: str = "word"
-
-
-def colour_limit(explanations: Sequence[Explanation], codes: Sequence[str]) -> float:
-    """The value that gets the full colour, shared by charts that are to be compared."""
-    if not explanations[0].unit.signed:
-        return 1.0
-    return max([1.0, *(float(np.abs(e.values_for(code)).max(initial=0)) for e in explanations for code in codes)])
-
-
-def word_chart(
-    explanation: Explanation, codes: Sequence[str], limit: float | None = None, marked: Collection[int] = ()
-) -> alt.LayerChart:
-    """Words across and codes down, wrapped into as many lines as the text needs."""
-    rows = [explanation.codes.index(code) for code in codes]
-    columns = [
-        _Column(word.text, explanation.values[rows, i], "changed" if i in marked else "word")
-        for i, word in enumerate(explanation.words)
-    ]
-    if explanation.bias is not None and explanation.question is not None:
-        constants = {"[bias]": explanation.bias, "[question]": explanation.question}
-        columns[:0] = [_Column(name, values[rows], "constant") for name, values in constants.items() if values.any()]
-
-    cells: list[dict[str, Any]] = []
-    heads: list[dict[str, Any]] = []
-    line_height, tops, x = _HEADER + _ROW * len(codes) + _GAP, [0], _LABELS
-    for column in columns:
-        width = min(round(_pixels(column.label)) + 12, 170)
-        if x + width > _WIDTH:
-            tops, x = [*tops, tops[-1] + line_height], _LABELS
-        heads.append({"x": x + width / 2, "y": tops[-1] + _HEADER / 2, "word": column.label, "style": column.style})
-        for row, (code, value) in enumerate(zip(codes, column.values.tolist(), strict=True)):
-            y = tops[-1] + _HEADER + row * _ROW
-            cells.append(
-                {"x": x, "x2": x + width, "y": y, "y2": y + _ROW, "word": column.label, "code": code, "value": value}
-            )
-        x += width
-    labels = [
-        {
-            "y": top + _HEADER + (row + 0.5) * _ROW,
-            "code": code,
-            "chance": f"{'✓ ' * (code in explanation.suggested)}{explanation.probability(code):.0%}",
-        }
-        for top in tops
-        for row, code in enumerate(codes)
-    ]
-
-    limit = limit or colour_limit([explanation], codes)
-    signed = explanation.unit.signed
-    scale = alt.Scale(
-        domain=[-limit, 0, limit] if signed else [0, 1],
-        range=[RED, "white", BLUE][not signed :],
-        clamp=True,
-        interpolate="rgb",
-    )
-    title, across, down = TITLES[explanation.unit], alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
-    heat = _chart(cells).mark_rect(stroke="#dfe3ea", strokeWidth=0.6, aria=False)
-    words = _chart(heads).encode(across, down, text="word:N")
-    names = _chart(labels).encode(down)
-    layers = [
-        heat.encode(
-            across,
-            down,
-            x2="x2:Q",
-            y2="y2:Q",
-            color=alt.Color("value:Q", scale=scale, title=title, legend=alt.Legend(gradientLength=90)),
-            tooltip=["word:N", "code:N", alt.Tooltip("value:Q", title=title, format=".3f")],
-        ),
-        *(
-            words.transform_filter(alt.datum.style == style).mark_text(fontSize=12, limit=166, **look)
-            for style, look in _LOOKS.items()
-        ),
-        names.mark_text(align="right", x=_LABELS - 56, limit=_LABELS - 58, fontSize=12, color=INK).encode(
-            text="code:N", tooltip="code:N"
-        ),
-        names.mark_text(align="right", x=_LABELS - 6, fontSize=12, fontWeight="bold", color=INK).encode(
-            text="chance:N"
-        ),
-    ]
-    return alt.LayerChart(layer=layers, width=_WIDTH, height=max(tops[-1] + line_height - _GAP, 110))
-
-
-_LOOKS: dict[str, dict[str, Any]] = {
-    "word": {"color": INK},
-    "changed": {"color": ORANGE, "fontWeight": "bold", "fontStyle": "italic"},
-    "constant": {"color": GREY},
-}
-
-
-def _pixels(text: str) -> float:
-    def width(character: str) -> float:
-        return 13 if unicodedata.east_asian_width(character) in "WF" else 8.6 if character.isupper() else 6.4
-
-    return sum(width(character) for character in text if not unicodedata.combining(character))
-
-
-def _chart(records: list[dict[str, Any]]) -> alt.Chart:
-    return alt.Chart(pd.DataFrame(records))
+def ink() -> str:
+    """For text and rules on the page's own background."""
+    return "#fafafa" if st.context.theme.type == "dark" else "#1c1f26"
 
 
 def show_figure(chart: alt.LayerChart) -> None:
-    """On white in either theme, as it is downloaded."""
-    figure = chart.properties(
-        background="white", autosize="pad", padding=dict.fromkeys(["top", "right", "bottom", "left"], 8)
-    ).configure_view(stroke=None)
-    inks: dict[str, Any] = {"labelColor": INK, "titleColor": INK}
-    figure = figure.configure_axis(gridColor="#dfe3ea", **inks).configure_legend(**inks)
-    st.vega_lite_chart(
-        spec=figure.to_dict(validate=False), theme=None, width="content"
-    )  # checking takes most of the time
+    spec = on_white(chart).to_dict(validate=False)  # checking takes most of the time
+    st.vega_lite_chart(spec=spec, theme=None, width="content")
 
 
 def change_chart(before: Explanation, after: Explanation, codes: Sequence[str]) -> alt.LayerChart:
     rows = [{"code": code, "before": before.probability(code), "after": after.probability(code)} for code in codes]
-    base = _chart(rows).encode(alt.Y("code:N", sort=None, title=None, axis=alt.Axis(labelLimit=_LABELS)))
+    base = chart_of(rows).encode(alt.Y("code:N", sort=None, title=None, axis=alt.Axis(labelLimit=LABELS)))
     tooltip = ["code:N", alt.Tooltip("before:Q", format=".1%"), alt.Tooltip("after:Q", format=".1%")]
     moments = ["before", "after"]
     legend = alt.Legend(title=None, orient="right")
@@ -157,12 +46,12 @@ def change_chart(before: Explanation, after: Explanation, codes: Sequence[str]) 
         )
     )
     link = base.mark_rule(color=GREY, strokeWidth=2).encode(alt.X("before:Q", **chance), x2="after:Q")
-    return alt.LayerChart(layer=[link, dots], width=640, height=_ROW * len(codes))
+    return alt.LayerChart(layer=[link, dots], width=640, height=ROW * len(codes))
 
 
 def strength_chart(profile: CodeProfile) -> alt.LayerChart:
     title = f"Mean: {TITLES[profile.unit].lower()}"
-    bars = _chart([word._asdict() for word in profile.words]).mark_bar()
+    bars = chart_of([word._asdict() for word in profile.words]).mark_bar()
     encoded = bars.encode(
         alt.X("value:Q", title=title),
         alt.Y("word:N", sort=None, title=None),

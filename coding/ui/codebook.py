@@ -1,21 +1,24 @@
 """Writing, uploading and editing the codebook, and describing the questions."""
 
 import io
+import uuid
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from coding.domain.codebook import Code
-from coding.domain.errors import counted
+from coding.domain.errors import NameTaken, counted
 from coding.domain.responses import Question
 from coding.formats.cells import split_names
-from coding.formats.tables import read_table
-from coding.ui import session
+from coding.formats.datasets import write_dataset
+from coding.store import groups
+from coding.ui import session, uploads
 from coding.ui.queue import choose_queue
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, say, say_next
 from coding.workflows import codebooks
-from coding.workflows.codebook_files import codes_in_table, codes_in_text, examples_cell, write_codebook
+from coding.workflows.codebook_files import codebook_variables, codes_in_file, codes_in_text, examples_cell
 from coding.workflows.queues import Order, Queue, unasked
 
 
@@ -30,12 +33,18 @@ def add_codes(space: Workspace) -> None:
                 say_next(codebooks.add_codes(space.database, space.group.name, codes_in_text(text), session.coder()))
                 st.rerun()
     with uploaded:
-        file = st.file_uploader("Or upload a CSV or Excel file with a column called name", key=f"codes {fresh}")
+        file = uploads.upload("Or upload a CSV or Excel file with the columns name and definition", f"codes {fresh}")
         if file and st.button("Add the file's codes"):
             with errors_shown():
-                codes = codes_in_table(read_table(file.name, file.getvalue()))
+                codes = codes_in_file(file.name, file.getvalue())
                 say_next(codebooks.add_codes(space.database, space.group.name, codes, session.coder()))
                 st.rerun()
+
+
+def read_only(space: Workspace) -> None:
+    st.caption("A lead can change it." if space.group.codebook else "There are no codes yet. A lead can add them.")
+    rows = [(c.number, c.name, c.definition, c.parent, examples_cell(c)) for c in space.group.codebook]
+    st.dataframe(pd.DataFrame(rows, columns=["Number", "Code", "Definition", "Category", "Examples"]), hide_index=True)
 
 
 def edit_codes(space: Workspace) -> None:
@@ -55,11 +64,16 @@ def edit_codes(space: Workspace) -> None:
             width=60, help="Never suggested with another code, like “Don't know”."
         ),
     }
-    frame, key = pd.DataFrame(rows, columns=list(columns)), f"{space.scope} {space.group.changes}"
+    # The editor starts afresh only after a change from elsewhere. Otherwise quick edits would be lost while it saves.
+    editor = st.session_state.setdefault(f"editor {space.scope}", {})
+    if editor.get("changes") != space.group.changes:
+        editor.update(changes=space.group.changes, key=uuid.uuid4().hex)
+    key = editor["key"]
+    frame = pd.DataFrame(rows, columns=list(columns))
     edited = st.data_editor(frame, hide_index=True, column_config=columns, key=key)
     with st.container(horizontal=True, vertical_alignment="center"):
         one_code = st.checkbox("Every response gets exactly one code", codebook.one_code, key=f"one code {key}")
-        write_codebook(codebook, out := io.BytesIO())
+        write_dataset(out := io.BytesIO(), ".csv", codebook_variables(codebook))
         st.download_button(
             "Download the codebook", out.getvalue(), f"{space.group.name}-codebook.csv", on_click="ignore"
         )
@@ -71,9 +85,23 @@ def edit_codes(space: Workspace) -> None:
     ]
     if not edited.equals(frame) or one_code != codebook.one_code:
         with errors_shown():
-            codebooks.edit_codes(space.database, space.group, codes, one_code, session.coder())
-            if session.workspace().group != space.group:
-                st.rerun()
+            _save(space, codes, one_code, editor)
+
+
+def _save(space: Workspace, codes: list[Code], one_code: bool, editor: dict[str, Any]) -> None:
+    coder = session.coder()
+    try:
+        codebooks.edit_codes(space.database, space.group, codes, one_code, coder)
+    except NameTaken as taken:
+        say(taken, "warning")
+        if st.button("Merge the two"):
+            say_next(codebooks.merge(space.database, space.group, [taken.other, taken.code], taken.other, coder))
+            st.rerun()
+        return
+    with space.database.read() as db:
+        editor["changes"] = groups.get(db, space.group.id).changes
+    if editor["changes"] != space.group.changes:
+        st.rerun()
 
 
 def offer_to_ask(space: Workspace) -> None:

@@ -1,6 +1,7 @@
 """Downloading the codes."""
 
 import io
+from dataclasses import replace
 
 import streamlit as st
 
@@ -13,16 +14,16 @@ from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, progress_bar, say
 from coding.workflows.blinding import note_shown
 from coding.workflows.datasets import export_dataset
-from coding.workflows.exporting import Layout, export
+from coding.workflows.exporting import Wanted, export
 from coding.workflows.suggesting import complete_suggestions
 
-_FORMATS = {
-    "CSV, one 0/1 column per code": (".csv", Layout.COLUMNS, "For any program. Undecided cells are empty, not 0."),
-    "CSV, one column of code names": (".csv", Layout.NAMES, "Easy to read. Names are separated by semicolons."),
-    "Excel": (".xlsx", Layout.COLUMNS, "With the codebook on a second sheet."),
-    "SPSS": (".sav", Layout.COLUMNS, "With variable and value labels."),
-    "Stata": (".dta", Layout.COLUMNS, "With variable and value labels."),
-    "JSON Lines": (".jsonl", Layout.NAMES, "For programs. Includes every code's probability."),
+_FORMATS = {  # the suffix, whether codes go by name in one column, and a caption
+    "CSV, one 0/1 column per code": (".csv", False, "For any program. Undecided cells are empty, not 0."),
+    "CSV, one column of code names": (".csv", True, "Easy to read. Names are separated by semicolons."),
+    "Excel": (".xlsx", False, "With the codebook on a second sheet."),
+    "SPSS": (".sav", False, "With variable and value labels."),
+    "Stata": (".dta", False, "With variable and value labels."),
+    "JSON Lines": (".jsonl", True, "For programs. Includes every code's probability."),
 }
 _CONTENTS = {
     "responses": ("One row per response", "This group's responses, with their final codes."),
@@ -47,18 +48,19 @@ def export_form(space: Workspace) -> None:
     what = left.radio(
         "Contents", _CONTENTS, format_func=lambda key: _CONTENTS[key][0], captions=[c for _, c in _CONTENTS.values()]
     )
-    suffix, layout, _ = _FORMATS[
+    suffix, names, _ = _FORMATS[
         right.radio("Format", _FORMATS, captions=[caption for *_, caption in _FORMATS.values()])
     ]
     name = f"{space.group.name}-{'codes' if what == 'responses' else what}{suffix}"
     with left:
+        mask = st.checkbox("Mask likely e-mail addresses and phone numbers", help="Names and ids are not masked.")
         if what == "responses":
-            _responses(space, name, suffix, layout)
+            _responses(space, name, suffix, Wanted(names=names, mask=mask))
         elif space.blindfold.hidden:
             say("This export holds other people's codes, so it waits until your blind coding and the audit are done.")
         elif st.button("Prepare the file", type="primary"):
             with errors_shown():
-                export_dataset(space.database, space.group, what, out := io.BytesIO(), suffix)
+                export_dataset(space.database, space.group.name, what, out := io.BytesIO(), suffix, mask)
                 if what == "regression":
                     _note_download(space, session.coder(), Filter())
                 st.download_button("Download", out.getvalue(), name, on_click="ignore")
@@ -70,7 +72,7 @@ def _note_download(space: Workspace, coder: str, revealed: Filter) -> None:
     note_shown(space.database, coder, keys)
 
 
-def _responses(space: Workspace, name: str, suffix: str, layout: Layout) -> None:
+def _responses(space: Workspace, name: str, suffix: str, wanted: Wanted) -> None:
     suggestions = st.checkbox(
         "Fill undecided responses with the model's suggestions",
         disabled=not space.group.active_model,
@@ -80,7 +82,7 @@ def _responses(space: Workspace, name: str, suffix: str, layout: Layout) -> None
         st.caption("Counting suggested codes gives biased shares: Results corrects them.")
         with progress_bar() as progress:
             complete_suggestions(space.database, space.group, progress)
-    blindfold, coder = space.blindfold, session.coder()
+    blindfold, coder, chosen = space.blindfold, session.coder(), replace(wanted, suggestions=suggestions)
     if blindfold.hidden:
         st.caption(f"{counted(len(blindfold.hidden), 'response')} being coded blind show your own codes only.")
     revealing = suggestions or (suffix == ".jsonl" and space.group.active_model)
@@ -91,7 +93,7 @@ def _responses(space: Workspace, name: str, suffix: str, layout: Layout) -> None
         )
 
     def written() -> bytes:
-        export(space.database, space.group, out := io.BytesIO(), suffix, suggestions, layout, blindfold=blindfold)
+        export(space.database, space.group, out := io.BytesIO(), suffix, chosen, blindfold=blindfold)
         _note_download(
             space, coder, Filter(source=None if revealing else Source.AUTOMATIC, without=tuple(blindfold.hidden))
         )

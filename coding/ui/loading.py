@@ -6,6 +6,7 @@ from typing import NoReturn
 
 import streamlit as st
 
+from coding.domain.places import on_server
 from coding.formats import anes
 from coding.store.database import Database
 from coding.ui import session
@@ -17,7 +18,7 @@ from coding.workflows.importing import ImportSummary
 def destination(suggested_name: str) -> "Database | str":
     """The open project or, if there is none, the name for a new one."""
     if database := session.current_project():
-        muted(f"This goes into the project “{database.folder.name}”. To start a new one, go to Projects.")
+        muted(f"This goes into the project “{database.folder.name}”. To start a new one, go to Overview.")
         return database
     return st.text_input("Name of the new project", suggested_name)
 
@@ -37,9 +38,8 @@ def anes_form() -> None:
     muted(anes.CREDIT)
     names = st.multiselect("Question groups", anes.group_names(), ["party"])
     muted("\n".join(question.wording for name in names for question in anes.questions(name)))
-    from_folder = (
-        st.radio("Get the files", ["Download them from GitHub", "From a folder"], horizontal=True) == "From a folder"
-    )
+    sources = ["Download them from GitHub", *["From a folder"] * (not on_server())]
+    from_folder = st.radio("Get the files", sources, horizontal=True) == "From a folder"
     folder = st.text_input("The folder that holds clean_data").strip().strip('"') if from_folder else ""
     uncoded = st.checkbox(
         "Leave a tenth of the responses uncoded, to review",

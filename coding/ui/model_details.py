@@ -6,10 +6,10 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
+from coding.formats.word_chart import BLUE, GREY
 from coding.models.about import Evaluation
 from coding.stats.metrics import METRICS, calibration_error
 from coding.store import decisions
-from coding.ui.charts import BLUE, GREY
 from coding.ui.search import search_progress
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, progress_bar, say

@@ -12,6 +12,7 @@ from coding.formats.bundled import ASSETS
 from coding.models.cache import fingerprint
 from coding.store import groups
 from coding.store.database import Database
+from coding.ui import access
 from coding.ui.session import Workspace, coder
 from coding.ui.text import say
 from coding.workflows.blinding import note_shown
@@ -31,7 +32,11 @@ def message(key: str) -> dict[str, Any]:
 def receive(database: Database, key: str) -> dict[str, Any]:
     """Commit the decisions in a component's message, and return the answer for it."""
     with database.read() as db:
-        project, by_id = db.fact("uid"), {group.id: group for group in groups.all_groups(db)}
+        # Each account has its own outbox, or on a shared computer one would deliver another's decisions.
+        project, by_id = (
+            f"{db.fact('uid')}/{fingerprint([access.account_name()])}",
+            {group.id: group for group in groups.all_groups(db)},
+        )
     saved: list[str] = []
     notices: list[str] = []
     error = ""
@@ -50,7 +55,7 @@ def receive(database: Database, key: str) -> dict[str, Any]:
                         notices.append("A decision was dropped: its group is no longer in this project.")
             saved += [one.decision.request for one in made]
         for who, keys in message(key).get("seen", {}).items():
-            note_shown(database, who, keys)
+            note_shown(database, access.account_name() or who, keys)
     except SurveyCoderError as failure:
         error = str(failure)
     return {"project": project, "saved": saved, "notices": notices, "error": error}
@@ -63,7 +68,7 @@ def _made(fields: dict[str, Any]) -> Made:
         action=Action(fields["action"]),
         codes=frozenset(fields.get("codes", ())),
         judged=frozenset(fields.get("judged", ())),
-        coder=fields["coder"],
+        coder=access.account_name() or fields["coder"],
         unsure=bool(fields.get("unsure")),
         reason=fields.get("reason", "").strip(),
         suggestion=None if suggestion is None else frozenset(suggestion),
@@ -75,7 +80,7 @@ def _made(fields: dict[str, Any]) -> Made:
     return Made(
         decision,
         bool(fields.get("propagate")),
-        tuple(fields.get("newCodes", ())),
+        tuple(fields.get("newCodes", ()) if access.is_lead() else ()),
         bool(fields.get("asked")),
         bool(fields.get("blind")),
     )

@@ -1,5 +1,6 @@
 """Shares with their intervals, the answers behind them, and the methods report."""
 
+import io
 from typing import Any
 
 import altair as alt
@@ -7,8 +8,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from coding.formats.word_chart import BLUE
+from coding.formats.writing import write_csv
 from coding.ui import session
-from coding.ui.charts import BLUE
+from coding.ui.charts import ink
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, say
 from coding.workflows.census import Census
@@ -59,7 +62,7 @@ def _breakdown(census: Census) -> Breakdown:
     kept = census.variables[2:]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         by = st.selectbox("Compare by", census.variables, None, placeholder="Nothing", width=220)
-        weighted = bool(census.weight_column) and st.toggle("Weighted", True)
+        weighted = bool(census.group.weight) and st.toggle("Weighted", True)
         categories = any(code.parent for code in census.group.codebook) and st.toggle("Categories")
         per_respondent = len(census.group.questions) > 1 and st.toggle("Per respondent")
         sampling = st.toggle("Add sampling error", help="To speak of the population, and not only of these responses.")
@@ -92,11 +95,10 @@ def _chart(found: Results) -> alt.LayerChart:
     bars = base.mark_bar(opacity=0.6).encode(
         alt.X("Share:Q", title=None, axis=alt.Axis(format="%", orient="top")), color=colour
     )
-    ink = "#fafafa" if st.context.theme.type == "dark" else "#1c1f26"
-    layers = [bars, base.mark_rule(color=ink, strokeWidth=1.5).encode(x="Low:Q", x2="High:Q")]
+    layers = [bars, base.mark_rule(color=ink(), strokeWidth=1.5).encode(x="Low:Q", x2="High:Q")]
     if found.levels:  # so that colour is not the only sign
         ends = base.transform_calculate(end="max(datum.Share, datum.High || 0)")
-        layers.append(ends.mark_text(align="left", dx=4, fontSize=10, color=ink).encode(x="end:Q", text="Group:N"))
+        layers.append(ends.mark_text(align="left", dx=4, fontSize=10, color=ink()).encode(x="end:Q", text="Group:N"))
     return alt.LayerChart(layer=layers, height=len(order) * (10 + 13 * len(levels)))
 
 
@@ -113,6 +115,9 @@ def _tables(found: Results) -> None:
         column_config=percent,
         placeholder="",
     )
+    rows = (["" if cell is None else str(cell) for cell in (code, *share)] for code, share in shown[title].items())
+    write_csv(out := io.BytesIO(), list(frame.columns), rows)
+    st.download_button("Download this table", out.getvalue(), "shares.csv", on_click="ignore")
     st.caption(
         "Low and high are the ends of the 95% interval. A difference whose interval holds 0 may be no difference."
     )
@@ -127,8 +132,10 @@ def _answers(space: Workspace, census: Census, wanted: Breakdown, found: Results
     columns = [
         name == ((code.parent or code.name) if wanted.categories else code.name) for code in census.group.codebook
     ]
-    rows = census.as_they_stand[:, columns].any(axis=1) & (
-        census.values(wanted.by) == level if wanted.by and level else True
+    rows = (
+        census.as_they_stand[:, columns].any(axis=1)
+        & census.counted
+        & (census.values(wanted.by) == level if wanted.by and level else True)
     )
     entries = space.blindfold.visible(census.entries[row] for row in np.flatnonzero(rows))[:_MOST_ANSWERS]
     space.note_shown(entries)

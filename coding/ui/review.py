@@ -9,7 +9,7 @@ from coding.domain.errors import SurveyCoderError, counted, listed
 from coding.models.weights import MEGABYTES, on_this_computer
 from coding.store import decisions
 from coding.store.jobs import State
-from coding.ui import session
+from coding.ui import access, session
 from coding.ui.queue import choose_queue
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar
@@ -67,7 +67,7 @@ def about_the_model(space: Workspace) -> None:
     elif not on_this_computer(encoder := model.about.settings["encoder"]):
         st.caption("The quick model goes by spelling alone so far. With a language model it understands meaning too.")
         size = f" ({MEGABYTES[encoder]} MB)" if encoder in MEGABYTES else ""
-        if st.button(f"Download the language model from huggingface.co{size}"):
+        if access.is_lead() and st.button(f"Download the language model from huggingface.co{size}"):
             with errors_shown():
                 jobs.start_training(space.database, space.group, Recipe.of(effort="quick"))
                 st.rerun()

@@ -8,9 +8,9 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
+from coding.formats.word_chart import BLUE, GREY
 from coding.models.kinds import KINDS
 from coding.models.search.plan import Trial, best_trial
-from coding.ui.charts import BLUE, GREY
 from coding.ui.text import muted
 
 

@@ -1,6 +1,7 @@
 """Which project, group and coder this browser tab is working with. Session state holds only ids and drafts."""
 
 import getpass
+import json
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,7 +17,8 @@ from coding.domain.groups import Group
 from coding.store import groups, responses
 from coding.store.database import Database
 from coding.store.responses import Entry, Filter
-from coding.ui.text import say
+from coding.ui import access
+from coding.ui.text import say, say_next
 from coding.workflows import catalogue, shelf
 from coding.workflows.blinding import Blindfold, note_shown
 from coding.workflows.catalogue import StoredModel
@@ -55,12 +57,12 @@ def current_project() -> Database | None:
     try:
         if "project" not in st.session_state:
             close_project()
-            for folder in shelf.known_projects()[:1]:
+            for folder in shelf.known_projects(access.account_name())[:1]:
                 open_project(folder)
         return Database(st.session_state.project) if st.session_state.project else None
     except SurveyCoderError as error:
         close_project()
-        say(error, "error")
+        say_next(error, "error")
         return None
 
 
@@ -68,14 +70,14 @@ def open_project(folder: Path, group: str | None = None) -> str:
     """Returns the page where its coder stopped."""
     database = Database(folder)
     with database.read() as db:
+        place = json.loads(db.fact(f"place of {access.account_name()}") or "{}")
         ids = {found.name: found.id for found in groups.all_groups(db)}
         st.session_state.project = database.folder
-        st.session_state.group = ids.get(group or db.fact("last group"), next(iter(ids.values()), None))
-        st.session_state.coder = db.fact("last coder") or coder()
-        page = db.fact("last page")
+        st.session_state.group = ids.get(group or place.get("group", ""), next(iter(ids.values()), None))
+        st.session_state.coder = place.get("coder") or coder()
     st.session_state.pop("focus", None)
-    shelf.remember(database.folder)
-    return page
+    shelf.remember(database.folder, access.account_name())
+    return str(place.get("page", ""))
 
 
 def close_project() -> None:
@@ -83,16 +85,17 @@ def close_project() -> None:
 
 
 def note_place(space: Workspace, page: str) -> None:
-    place = {"last group": space.group.name, "last coder": coder()} | ({"last page": page} if page else {})
+    place = {"group": space.group.name, "coder": coder()} | ({"page": page} if page != "home" else {})
     if st.session_state.get("noted") != (space.scope, place):
         st.session_state.noted = (space.scope, place)
-        with suppress(SurveyCoderError), space.database.write() as db:  # a read-only project can still be looked at
-            for name, value in place.items():
-                db.set_fact(name, value)
+        # A read-only project can still be looked at, and so can one that is busy with a long import.
+        with suppress(SurveyCoderError), space.database.write(wait=False) as db:
+            name = f"place of {access.account_name()}"
+            db.set_fact(name, json.dumps(json.loads(db.fact(name) or "{}") | place))
 
 
 def coder() -> str:
-    if name := st.session_state.get("coder", "").strip():
+    if name := access.account_name() or st.session_state.get("coder", "").strip():
         return str(name)
     with suppress(OSError, KeyError, ImportError):
         return getpass.getuser()
@@ -100,10 +103,13 @@ def coder() -> str:
 
 
 def current() -> Workspace | None:
-    if (database := current_project()) is None or st.session_state.group is None:
+    if (database := current_project()) is None:
         return None
     with database.read() as db:
-        return Workspace(database, groups.get(db, st.session_state.group))
+        ids = groups.ids(db)
+        if st.session_state.group not in ids:  # a restore may have taken it away
+            st.session_state.group = next(iter(ids), None)
+        return Workspace(database, groups.get(db, st.session_state.group)) if ids else None
 
 
 def workspace() -> Workspace:
@@ -122,13 +128,14 @@ def workspace_with_model() -> tuple[Workspace, list[StoredModel]]:
 
 
 def dead_end(why: str, page: str, way_out: str) -> NoReturn:
-    st.info(why)
+    say(why + " A lead can see to that." * (not access.may_visit(page)))
     link(page, way_out)
     st.stop()
 
 
 def link(page: str, label: str) -> None:
-    st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
+    if access.may_visit(page):
+        st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
 
 
 def go(page: str, response: int | None = None) -> NoReturn:

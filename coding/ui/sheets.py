@@ -4,6 +4,7 @@ import io
 
 import streamlit as st
 
+from coding.ui import uploads
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, progress_bar, say_next
 from coding.workflows import sheets
@@ -23,7 +24,8 @@ def sheet_exchange(space: Workspace) -> None:
             sheets.write_sheet(space.database, space.group, keys, out := io.BytesIO(), ".xlsx")
             label = f"Download their sheet ({len(keys):,} responses)"
             st.download_button(label, out.getvalue(), f"{space.group.name}-blind-sheet.xlsx", on_click="ignore")
-        file = back_in.file_uploader("The filled-in sheet", key=f"sheet {space.scope} {coder}")
+        with back_in:
+            file = uploads.upload("The filled-in sheet", f"sheet {space.scope} {coder}")
         if file and back_in.button("Import the sheet", type="primary"):
             with errors_shown(), progress_bar() as progress:
                 say_next(sheets.import_sheet(space.database, space.group, file.name, file.getvalue(), coder, progress))

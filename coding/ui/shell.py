@@ -1,31 +1,50 @@
-"""What surrounds every page: the style, the sidebar, and the last stop for errors."""
+"""What surrounds every page: the style, the sidebar, the tabs, and the last stop for errors."""
+
+from collections.abc import Mapping
+from html import escape
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from coding.formats.bundled import ASSETS
 from coding.store import groups
-from coding.ui import outbox, session
+from coding.ui import access, outbox, session
 from coding.ui.jobs import job_in_sidebar
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, say_waiting
 
 
-def run(page: StreamlitPage) -> None:
-    logo = str(ASSETS / "logo.svg")
-    st.set_page_config(f"{page.title} · Survey Coder", logo, layout="wide")
+def run(steps: Mapping[str, Mapping[str, str]]) -> None:
+    """`steps` gives each step's pages, with their titles."""
+    allowed = {step: {p: title for p, title in pages.items() if access.may_visit(p)} for step, pages in steps.items()}
+    scripts = {name: st.Page(f"pages/{name}.py", title=t) for pages in allowed.values() for name, t in pages.items()}
+    script = st.navigation(list(scripts.values()), position="hidden")
+    page, logo = script.url_path or "home", str(ASSETS / "logo.svg")
+    step = next(step for step, pages in allowed.items() if page in pages)
+    st.set_page_config(" · ".join(dict.fromkeys([script.title, step, "Survey Coder"])), logo, layout="wide")
     st.html(ASSETS / "app.css")
     st.logo(logo)
-    if st.session_state.get("focus", [page.url_path])[0] != page.url_path:
+    if st.session_state.get("focus", [page])[0] != page:
         del st.session_state.focus
+    with st.sidebar.container(key="steps", gap=None):
+        for title, pages in allowed.items():
+            if pages:
+                st.page_link(scripts[page if page in pages else next(iter(pages))], label=title, width="stretch")
+    with st.container(horizontal=True, vertical_alignment="center", key="tabs"):
+        st.title(step, anchor=False, width="content")
+        for name in allowed[step] if len(allowed[step]) > 1 else ():
+            with st.container(key=f"tab-{'here' if name == page else name}", width="content"):
+                st.page_link(scripts[name])
     with errors_shown():
-        if space := session.current():
-            with st.sidebar:
-                _sidebar(space, page.url_path)
-            session.note_place(space, page.url_path)
-        st.title(page.title, anchor=False)
+        space = session.current()
+        with st.sidebar:
+            if name := access.account_name():
+                st.html(f'<div class="sc-muted">{escape(name)} · <a href="/logout" target="_self">Log out</a></div>')
+            if space:
+                _sidebar(space, page)
+        if space:
+            session.note_place(space, page)
         say_waiting()
-        page.run()
+        script.run()
 
 
 def _sidebar(space: Workspace, page: str) -> None:
@@ -33,26 +52,16 @@ def _sidebar(space: Workspace, page: str) -> None:
     with space.database.read() as db:
         names = {group.id: group.name for group in groups.all_groups(db)}
 
-    def copy(widget: str, to: str) -> None:
-        st.session_state[to] = st.session_state[widget]
+    def copy(to: str) -> None:
+        st.session_state[to] = st.session_state[f"{to}_widget"]
 
     # These widgets show the session's values and do not own them, because opening a project sets them too.
     st.session_state.group_widget, st.session_state.coder_widget = space.group.id, session.coder()
-    st.selectbox(
-        "Question group",
-        names,
-        format_func=names.__getitem__,
-        key="group_widget",
-        on_change=copy,
-        args=("group_widget", "group"),
-    )
-    st.text_input(
-        "Your name",
-        key="coder_widget",
-        on_change=copy,
-        args=("coder_widget", "coder"),
-        help="Stored with each decision.",
-    )
+    if len(names) > 1:
+        st.selectbox("Question group", names, 0, names.__getitem__, "group_widget", on_change=copy, args=("group",))
+    if not access.account():
+        about = "Stored with each decision."
+        st.text_input("Your name", key="coder_widget", on_change=copy, args=("coder",), help=about)
     if page != "review":
         outbox.courier(space)
     if page != "models":

@@ -13,11 +13,12 @@ from coding.domain.progress import Progress
 from coding.domain.tokens import split_words
 
 Tone = Literal["info", "success", "warning", "error"]
+_FLAGS = re.compile(r" \(--(sheet|encoding|header-row|last-row|wave)\)")  # of use on the command line only
 
 
 def say(text: object, tone: Tone = "info") -> None:
     role = "alert" if tone == "error" else "status"
-    st.html(f'<div class="sc-notice sc-{tone}" role="{role}">{escape(str(text))}</div>')
+    st.html(f'<div class="sc-notice sc-{tone}" role="{role}">{escape(_FLAGS.sub("", str(text)))}</div>')
 
 
 def heading(text: str) -> None:

@@ -4,9 +4,10 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
+from coding.formats.word_chart import BLUE, GREY
 from coding.models.weights import MEGABYTES, on_this_computer
 from coding.ui import session
-from coding.ui.charts import BLUE, GREY
+from coding.ui.charts import ink
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, quote, say, say_next
 from coding.workflows import codebooks
@@ -75,9 +76,8 @@ def _map(found: Themes, shown: int) -> alt.LayerChart:
     dots = alt.Chart(frame).mark_circle(opacity=0.5).encode(*place, color=colour, size=size, tooltip=tips)
     dots = dots.add_params(alt.selection_point("pick", fields=["theme"])).interactive()
     centres = alt.Chart(frame.groupby("number", as_index=False)[["x", "y"]].median())
-    ink = "#fafafa" if st.context.theme.type == "dark" else "#1c1f26"
     return alt.LayerChart(
-        layer=[dots, centres.mark_text(fontSize=15, fontWeight="bold", color=ink).encode(*place, text="number:Q")]
+        layer=[dots, centres.mark_text(fontSize=15, fontWeight="bold", color=ink()).encode(*place, text="number:Q")]
     )
 
 

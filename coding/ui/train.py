@@ -6,6 +6,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from coding.domain.errors import SurveyCoderError
+from coding.domain.places import on_server
 from coding.models.kinds import AUTO, FROM_CODEBOOK, KINDS, kind_named
 from coding.models.presets import PRESETS
 from coding.models.search.plan import Search
@@ -18,6 +19,7 @@ from coding.workflows.coded import read_coded
 from coding.workflows.estimate import forecast
 from coding.workflows.recipe import Recipe
 
+_PATHS = ("encoder", "vectors", "corpus", "vector_file")
 _EFFORTS = {
     "quick": "Seconds. Good while still coding.",
     "standard": "Fine-tunes a language model.",
@@ -69,7 +71,7 @@ def _search_form() -> tuple[Search | None, bool]:
         help="The optimiser sees noisy scores, so it cannot overfit the validation folds.",
     )
     across_kinds = second.checkbox("Search across kinds", help="Linear, LSTM, basic RNN and averaged word vectors.")
-    scheduler = third.text_input("Dask scheduler", placeholder="None: use this computer").strip()
+    scheduler = "" if on_server() else third.text_input("Dask scheduler", placeholder="None: this computer").strip()
     st.caption(
         "A search of linear models downloads a named-entity tagger (260 MB) once. A Dask cluster is sent the responses."
     )
@@ -80,6 +82,7 @@ def _settings_form(start: Settings, key: str) -> dict[str, Any]:
     """A widget for each setting. Returns those that the user has changed."""
     changed, columns = {}, st.columns(3)
     fields = sorted(type(start).model_fields.items(), key=lambda item: item[0] == "seed")
+    fields = [(name, field) for name, field in fields if name not in _PATHS or not on_server()]
     for i, (name, field) in enumerate(fields):
         column, value, label = columns[3 * i // len(fields)], getattr(start, name), field.title or name
         options, own_key = get_args(field.annotation), f"setting {name} {key}"

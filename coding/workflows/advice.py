@@ -22,7 +22,7 @@ def to_teach(responses: int) -> int:
 
 
 def to_audit(responses: int) -> int:
-    return min(max(round(responses // 14, -1), 300), 800)
+    return min(max(round(responses // 14, -1), 220), 800)
 
 
 class Advice(NamedTuple):

@@ -1,7 +1,6 @@
 """Drawing an audit: the predictions and the frame are frozen, and a simple random sample is to be coded blind."""
 
 from dataclasses import dataclass
-from importlib.metadata import PackageNotFoundError, version
 
 import numpy as np
 
@@ -125,10 +124,3 @@ def described(model: StoredModel) -> str:
     encoder = f" ({settings['encoder']})" if settings.get("encoder") and settings.get("embeddings", True) else ""
     size = counted(model.about.trained_on, "response")
     return f"{model.title}{encoder}, trained on {size} on {model.about.trained:%d %B %Y}"
-
-
-def product_version() -> str:
-    try:
-        return version("survey-coder")
-    except PackageNotFoundError:
-        return "(development version)"

@@ -1,5 +1,6 @@
 """Everything that shares are worked out from: each response with text, its codes, and the audits in use."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,13 +13,14 @@ from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.groups import Group
 from coding.domain.labels import UNKNOWN, YES, CodeSets, Labels
 from coding.domain.tokens import fold
-from coding.store import audits, groups, responses
+from coding.store import audits, groups, purging, respondents, responses
 from coding.store.audits import Audit
 from coding.store.database import Database
+from coding.store.respondents import Who
 from coding.store.responses import Entry
 from coding.workflows.coded import labels_of
-from coding.workflows.columns import BLANKS
 from coding.workflows.frames import Audited, in_use, read_frame
+from coding.workflows.variables import as_weight
 
 MISSING = "(missing)"
 
@@ -31,7 +33,9 @@ class Census:
     frames: list[Audited]
     audits: list[Audit]
     """All of them, in use or not."""
-    weight_column: str
+    excluded: Mapping[Who, str]
+    """Respondents, with the reason for each."""
+    purged: int
 
     @classmethod
     def of(cls, database: Database, group: Group) -> Self:
@@ -39,8 +43,7 @@ class Census:
             entries, found = list(responses.entries(db, group.id)), audits.of_group(db, group.id)
             by_key = {entry.response.key: entry for entry in entries}
             frames = [read_frame(db, group, audit, by_key) for audit in in_use(found)]
-            column = groups.weight_column(db, group.id)
-        return cls(group, entries, frames, found, column)
+            return cls(groups.get(db, group.id), entries, frames, found, respondents.excluded(db), purging.count(db))
 
     @property
     def open_audit(self) -> Audit | None:
@@ -52,6 +55,13 @@ class Census:
     @cached_property
     def with_text(self) -> NDArray[np.bool_]:
         return np.array([entry.standing.status is not Status.BLANK for entry in self.entries], dtype=bool)
+
+    @cached_property
+    def counted(self) -> NDArray[np.bool_]:
+        """With text, and not excluded."""
+        if not self.excluded:
+            return self.with_text
+        return np.asarray(self.with_text & [(r.id, r.wave) not in self.excluded for r, *_ in self.entries])
 
     @cached_property
     def read(self) -> NDArray[np.bool_]:
@@ -66,37 +76,50 @@ class Census:
 
     @cached_property
     def as_they_stand(self) -> CodeSets:
-        """Final codes, and suggestions where there are none."""
+        """Final codes, and suggestions where there are none; or, if the model is retired, an audit's frozen ones."""
         sets = [
             (standing.codes if standing.judged or not suggestion else suggestion.codes, frozenset[int]())
             for _, standing, suggestion, _ in self.entries
         ]
-        return np.asarray(labels_of(self.group, sets) == YES)
+        given = np.asarray(labels_of(self.group, sets) == YES)
+        for frame in self.frames:
+            without = self._bare[rows := self.rows_of(frame)]
+            given[rows[without]] = frame.predicted[without]
+        return given
+
+    @cached_property
+    def _bare(self) -> NDArray[np.bool_]:
+        return np.array([not (e.standing.judged or e.suggestion) for e in self.entries], dtype=bool) & ~self.read
+
+    @property
+    def has_gaps(self) -> bool:
+        """Is there a response to count that has no codes, suggestion or frozen prediction?"""
+        gaps = self._bare & self.counted
+        for frame in self.frames:
+            gaps[self.rows_of(frame)] = False
+        return bool(gaps.any())
 
     def count(self, *sources: Source) -> int:
         return sum(entry.standing.source in sources for entry in self.entries)
 
     def weights(self, weighted: bool) -> NDArray[np.float64]:
-        """0 for a response without text, or without a weight."""
-        if not weighted or not self.weight_column:
-            return self.with_text.astype(np.float64)
-        cells = (entry.kept.get(self.weight_column, "") for entry in self.entries)
-        return np.asarray(
-            np.array([0 if fold(cell) in BLANKS else float(cell.replace(",", ".")) for cell in cells]) * self.with_text
-        )
+        """0 for a response that is not counted, or has no weight."""
+        if not weighted or not self.group.weight:
+            return self.counted.astype(np.float64)
+        return np.asarray(self.counted * [as_weight(entry.kept.get(self.group.weight, "")) for entry in self.entries])
 
     @cached_property
     def variables(self) -> list[str]:
         """What results can be broken down by."""
-        kept = dict.fromkeys(name for entry in self.entries for name in entry.kept if name != self.weight_column)
+        kept = dict.fromkeys(name for entry in self.entries for name in entry.kept if name != self.group.weight)
         return ["question", "wave", *(name for name in kept if name not in ("question", "wave"))]
 
     def values(self, variable: str) -> NDArray[np.str_]:
         name = next((known for known in self.variables if fold(known) == fold(variable)), None)
         if name is None:
             raise SurveyCoderError(
-                f"The group has no variable “{variable}”. It has {listed(self.variables, most=30)}; import the file "
-                "again with --keep to add another."
+                f"The group has no variable “{variable}”. It has {listed(self.variables, most=30)}; join "
+                "another from a file, under Respondents or with “respondents join”."
             )
         own = (
             {"question": r.question.name, "wave": r.wave}.get(name, kept.get(name, ""))

@@ -1,18 +1,20 @@
 """Codebooks as files and as typed text."""
 
 from collections.abc import Sequence
-from typing import IO
 
 from coding.domain.codebook import Code, Codebook, code_key
 from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.limits import check_codes
 from coding.domain.tokens import fold
-from coding.formats.cells import NO_CODE, join_names, split_names, unguard
-from coding.formats.datasets import Variable, write_dataset
-from coding.formats.tables import Table
-from coding.workflows.columns import MARKS
+from coding.formats.cells import MARKS, NO_CODE, join_names, split_names, unguard
+from coding.formats.datasets import Variable
+from coding.formats.reading import read_table
 
 
-def codes_in_table(table: Table) -> list[Code]:
+def codes_in_file(name: str, content: bytes) -> list[Code]:
+    table = read_table(name, content, wanted=["name", "definition"])
+    check_codes(len(table.rows) // 2)  # before any work on each; some rows may be empty
+
     def first_of(*names: str) -> str | None:
         return next((column for name in names for column in table.columns if fold(column) == name), None)
 
@@ -20,7 +22,7 @@ def codes_in_table(table: Table) -> list[Code]:
         column = first_of(*names)
         return list(map(unguard, table.values(column))) if column and column != named else [""] * len(table.rows)
 
-    named = first_of("name", "code name", "label", "code") or "name"
+    named = first_of("name", "code name", "label", "code label", "code", "theme") or "name"
     columns = (
         list(map(unguard, table.values(named))),
         optional("definition", "description"),
@@ -55,16 +57,13 @@ def codebook_variables(codebook: Codebook) -> list[Variable]:
     return [Variable(name, [row[i] for row in rows]) for i, name in enumerate(names)]
 
 
-def write_codebook(codebook: Codebook, out: IO[bytes]) -> None:
-    write_dataset(out, ".csv", codebook_variables(codebook))
-
-
 def examples_cell(code: Code) -> str:
     return join_names(code.examples) if code.examples else ""
 
 
 def checked(codes: Sequence[Code]) -> list[Code]:
     """Tidied, if they can stand in one codebook."""
+    check_codes(len(codes))
     codes = [_tidied(code) for code in codes]
     if not codes or not all(code.name for code in codes):
         raise SurveyCoderError("A code needs a name. Type at least one, and leave none empty.")

@@ -7,8 +7,9 @@ from dataclasses import replace
 from coding.domain.changes import Change, Edit
 from coding.domain.codebook import Code, Codebook
 from coding.domain.decisions import Status
-from coding.domain.errors import SurveyCoderError, counted, listed
+from coding.domain.errors import NameTaken, SurveyCoderError, counted, listed
 from coding.domain.groups import Group
+from coding.domain.limits import check_codes
 from coding.domain.responses import Question
 from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection, Database
@@ -20,7 +21,7 @@ from coding.workflows.suggesting import follow_codebook
 @contextmanager
 def _changing(database: Database, name: str | None) -> Iterator[tuple[Connection, Group]]:
     """The group as it is inside the transaction. Final codes and suggestions then follow whatever was changed."""
-    with database.write() as db:
+    with database.write(backup="codebook") as db:
         before = groups.ensure(db, name)
         yield db, before
         after = groups.get(db, before.id)
@@ -47,7 +48,7 @@ def add_codes(database: Database, group: str | None, given: Sequence[Code], code
         bring_back(db, before, given)
         after = take_in(db, groups.get(db, before.id), given, coder)
     changed = len(set(before.codebook) - set(after))
-    return f"{counted(len(after) - len(before.codebook), 'code')} added, {counted(changed, 'definition')} updated."
+    return f"{counted(len(after) - len(before.codebook), 'code')} added, {changed:,} updated."
 
 
 def bring_back(db: Connection, group: Group, given: Sequence[Code]) -> bool:
@@ -67,10 +68,13 @@ def take_in(db: Connection, group: Group, given: Sequence[Code], coder: str = ""
         if known := group.codebook.find(code.name):
             fields = {key: value for key, value in vars(code).items() if value and key not in ("name", "id")}
             filled.append(replace(known, **fields))
+        elif code.number and (bare := group.codebook.find(code.number)) and not Codebook(tuple(given)).find(bare.name):
+            filled.append(replace(code, id=bare.id))  # the responses came first, with numbers for codes
         else:
             new.append(code)
     _describe(db, group, filled, group.codebook.one_code, coder)
     if new:
+        check_codes(len(group.codebook) + len(new))
         ids = tuple(codes.add(db, group.id, code) for code in new)
         codes.record(db, group.id, Change(Edit.ADD, f"Added {listed(c.name for c in new)}", (), ids, coder), Codebook())
         checked(codes.of_group(db, group.id))
@@ -87,6 +91,10 @@ def edit_codes(
 
 def _describe(db: Connection, group: Group, edited: Sequence[Code], one_code: bool, coder: str) -> None:
     by_id = {code.id: code for code in edited}
+    renamed = {old.id for old in group.codebook if old.id in by_id and by_id[old.id].name != old.name}
+    for old in (code for code in group.codebook if code.id in renamed):
+        if (other := group.codebook.find(by_id[old.id].name)) and other.id not in renamed:
+            raise NameTaken(old.name, other.name)
     now = checked([by_id.get(code.id, code) for code in group.codebook]) if by_id else group.codebook
     pairs = [(old, new) for old, new in zip(group.codebook, now, strict=True) if old != new]
     said = [f"Renamed “{old.name}” to “{new.name}”" for old, new in pairs if old.name != new.name]

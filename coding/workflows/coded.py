@@ -9,7 +9,7 @@ from coding.domain.errors import SurveyCoderError, counted
 from coding.domain.groups import Group
 from coding.domain.labels import NO, UNKNOWN, YES, Labels
 from coding.models.interface import TrainingSet
-from coding.store import decisions, responses
+from coding.store import decisions, purging, responses
 from coding.store.database import Database
 from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.catalogue import cache_of
@@ -26,6 +26,8 @@ class Coded:
     last_decision: int
     texts: int
     """How many distinct ones the group has, coded or not."""
+    purged: int
+    """How many respondents had been purged when these were read."""
 
     @property
     def different(self) -> int:
@@ -58,14 +60,14 @@ def read_coded(database: Database, group: Group) -> Coded:
         entries = [entry for entry in coded if entry.standing.judged]
         uncoded = responses.answers(db, group.id, Filter(statuses=UNDECIDED), _MOST_UNCODED)
         corpus = responses.distinct_texts(db)
-        texts = responses.count_answers(db, group.id)
+        texts, purged = responses.count_answers(db, group.id), purging.count(db)
     if not entries and not uncoded:
         raise SurveyCoderError(f"The group “{group.name}” has no responses with text. Import some first.")
     labels = labels_of(group, [(entry.standing.codes, entry.standing.judged) for entry in entries])
     known = tuple(entry.response for entry in entries)
     data = TrainingSet(known, labels, group.codebook, tuple(corpus), cache_of(database), tuple(uncoded))
     assisted = {e.response.key for e in entries if e.standing.source and e.standing.source.assisted}
-    return Coded(data, assisted, last_decision, texts)
+    return Coded(data, assisted, last_decision, texts, purged)
 
 
 def labels_of(group: Group, sets: list[tuple[CodeIds, CodeIds]]) -> Labels:

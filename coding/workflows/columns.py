@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from coding.domain.tokens import fold
-from coding.formats.tables import Table
+from coding.formats.cells import BLANKS, MARKS
+from coding.formats.table import Table
 
-MARKS = {"1", "1.0", "1,0", "x", "yes", "y", "true", "✓", "checked"}
-ZEROS = {"0", "0.0", "0,0", "no", "n", "false", "unchecked"}
-BLANKS = {"", "na", "n/a", "nan", "."}
+_PLATFORM = re.compile(  # what survey platforms record beside the answers
+    r"timestamp|.*_timestamp|.*_complete|.*___\w+|(start|end|recorded) ?date|recipient\w+|e-?mail( ?address)?|address"
+)
+_EVENT = ("redcap_event_name", "Event Name")
 
 _ID = re.compile(r"(.*[ _.-])?id|(case|respondent|response|record|resp|participant|user)[ _]?(id)?")
 _CODES = re.compile(r"(.*[ _])?(codes?|labels?|categor(y|ies)|themes?|topics?)[ _]?\d*")
@@ -33,15 +35,34 @@ class Columns:
     """The first and last of a run of indicator columns."""
     weight: str | None = None
     keep: Sequence[str] = ()
+    wave: str | None = None
+    """The column that names each row's wave."""
     groups: Mapping[str, str | None] = field(default_factory=dict)
     """The group that each text column joins. One that is not named joins the project's only group."""
 
 
+def evident_wave(table: Table) -> str | None:
+    """The column of waves in one of our exports or sheets, or of events in REDCap's."""
+    if table.columns[:4] == ["id", "question", "text", "wave"]:
+        return "wave"
+    return next((name for name in _EVENT if name in table.columns[:3]), None)
+
+
+def waves_in(table: Table, column: str | None) -> list[str]:
+    """In REDCap, a form that is filled in again within one event is a wave of its own."""
+    waves = [value.strip() for value in table.labelled(column)] if column else [""] * len(table.rows)
+    for name in {"redcap_repeat_instance", "Repeat Instance"} & set(table.columns):
+        forms, turns = table.columns[table.columns.index(name) - 1], table.values(name)
+        parts = zip(waves, table.values(forms), turns, strict=True)
+        waves = [" ".join(filter(None, each)) if each[2] else each[0] for each in parts]
+    return waves
+
+
 def guess_columns(table: Table) -> Columns:
     if table.is_our_export:
-        return _of_our_export(table.columns)
+        return replace(_of_our_export(table.columns), wave=evident_wave(table))
     sample = {name: [cells[i].strip() for _, cells in table.rows[:2000]] for i, name in enumerate(table.columns)}
-    free = dict.fromkeys(name for name in table.columns if not _NOT_CODES.fullmatch(fold(name)))
+    free = dict.fromkeys(name for name in table.columns if not _passed_over(fold(name)))
 
     def take(pattern: re.Pattern[str], most: int | None = 1) -> list[str]:
         found = [name for name in free if pattern.fullmatch(fold(name)) and any(sample[name])][:most]
@@ -50,11 +71,14 @@ def guess_columns(table: Table) -> Columns:
         return found
 
     question, ids, weight, codes = take(_QUESTION), take(_ID), take(_WEIGHT), take(_CODES, None)
+    free = {name: None for name in free if name not in _EVENT}
     # An id column that repeats (an interviewer's, say) would only get the file refused.
-    keys = list(zip(*(sample[name] for name in ids + question), strict=True))
+    ids, wave = ids or ["V1"] * (table.wordings.get("V1") == "ResponseID"), evident_wave(table)
+    keys = list(zip(*(sample[name] for name in ids + question), waves_in(table, wave), strict=False))
     if ids and (len(set(keys)) < len(keys) or not all(sample[ids[0]])):
         ids = []
-    indicators = [] if codes else _longest_indicator_run(sample, list(free))
+    from_platform = bool(table.wordings) and not table.labelled_variables  # its 0/1 columns are ticked boxes
+    indicators = [] if codes or from_platform else _longest_indicator_run(sample, list(free))
     prose = {name: _prose_score(sample[name]) for name in free if name not in indicators}
     text = take(_TEXT) or [name for name, score in prose.items() if score >= max(1.5, max(prose.values()) / 3)]
     text = text or sorted(prose, key=prose.__getitem__)[-1:]
@@ -67,12 +91,17 @@ def guess_columns(table: Table) -> Columns:
         codes=codes,
         code_columns=(indicators[0], indicators[-1]) if indicators else None,
         weight=next(iter(weight), None),
+        wave=wave,
     )
 
 
+def _passed_over(name: str) -> bool:
+    return bool(_NOT_CODES.fullmatch(name) or _PLATFORM.fullmatch(name))
+
+
 def _of_our_export(names: list[str]) -> Columns:
-    codes = [name for name in names[3 : names.index("status")] if name != "wave"]
-    if codes[:1] == ["codes"]:
+    codes = names[3 + (names[3] == "wave") : names.index("status")]
+    if codes == ["codes", "unknown"]:
         return Columns(["text"], "id", "question", codes=["codes"])
     return Columns(["text"], "id", "question", code_columns=(codes[0], codes[-1]) if codes else None)
 

@@ -1,6 +1,6 @@
 """Exports for analysis, beside the one with a row for each response."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import IO
 
 import numpy as np
@@ -10,13 +10,14 @@ from coding.domain.decisions import Action
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.groups import Group
 from coding.domain.labels import UNKNOWN, YES
+from coding.domain.masking import masked
 from coding.formats.cells import join_names
 from coding.formats.datasets import YES_NO, Variable, write_dataset
-from coding.store import codes, decisions, groups, responses
+from coding.store import codes, decisions, groups, respondents, responses
 from coding.store.database import Database
 from coding.store.responses import Entry
 from coding.workflows.census import Census
-from coding.workflows.exporting import as_variable
+from coding.workflows.exporting import as_variable, without_contacts
 
 
 def _identifying(entries: Sequence[Entry], with_text: bool = True) -> list[Variable]:
@@ -29,23 +30,28 @@ def _identifying(entries: Sequence[Entry], with_text: bool = True) -> list[Varia
     return [as_variable(name, values) for name, values in fields.items() if name in ("id", "wave") or with_text]
 
 
+def _masked(entries: Iterable[Entry], group: Group, mask: bool) -> list[Entry]:
+    return [without_contacts(entry, group) if mask else entry for entry in entries]
+
+
 def _kept(rows: Sequence[dict[str, str]], weight: str) -> list[Variable]:
     names = dict.fromkeys(name for row in rows for name in row)
-    own = {name: f"{name} (kept)" if name in ("id", "question", "text", "wave") else name for name in names}
+    own = {name: f"{name} (kept)" if name in ("id", "question", "text", "wave", "excluded") else name for name in names}
     return [as_variable(own[name], [row.get(name, "") for row in rows], name == weight, True) for name in names]
 
 
-def respondents(database: Database, group: Group | None) -> list[Variable]:
+def by_respondent(database: Database, mask: bool) -> list[Variable]:
     """Across all groups: each question's text, source and final codes, side by side."""
     with database.read() as db:
-        found = [(one, list(responses.entries(db, one.id))) for one in groups.all_groups(db)]
-        weight = next(filter(None, (groups.weight_column(db, one.id) for one, _ in found)), "")
+        found = [(one, _masked(responses.entries(db, one.id), one, mask)) for one in groups.all_groups(db)]
+        weight, excluded = next(filter(None, (one.weight for one, _ in found)), ""), respondents.excluded(db)
     first: dict[tuple[str, str], Entry] = {}
     kept: dict[tuple[str, str], dict[str, str]] = {}
     for entry in (entry for _, entries in found for entry in entries):
         first.setdefault(who := (entry.response.wave, entry.response.id), entry)
         kept.setdefault(who, {}).update({name: value for name, value in entry.kept.items() if value})
     variables = _identifying(list(first.values()), with_text=False)
+    variables.append(Variable("excluded", [int((key, wave) in excluded) for wave, key in first], "", YES_NO))
     for one, entries in found:
         for question in one.questions:
             own = {(e.response.wave, e.response.id): e for e in entries if e.response.question.name == question.name}
@@ -65,11 +71,10 @@ def respondents(database: Database, group: Group | None) -> list[Variable]:
     return variables + _kept(list(kept.values()), weight)
 
 
-def history(database: Database, group: Group | None) -> list[Variable]:
+def history(database: Database, group: Group, mask: bool) -> list[Variable]:
     """Every entry of the decision log, with the codes under the names that they had last."""
-    assert group
     with database.read() as db:
-        entries, logs = list(responses.entries(db, group.id)), decisions.of_group(db, group.id)
+        entries, logs = _masked(responses.entries(db, group.id), group, mask), decisions.of_group(db, group.id)
         ever = Codebook((*group.codebook, *codes.of_group(db, group.id, active=False)))
     pairs = [(entry, decision) for entry in entries for decision in logs.get(entry.response.key, ())]
     made, undone = [decision for _, decision in pairs], {decision.undoes for _, decision in pairs}
@@ -80,7 +85,7 @@ def history(database: Database, group: Group | None) -> list[Variable]:
         "source": [str(d.source or "") for d in made],
         "codes": [join_names(ever.names_of(d.codes)) * (d.action is Action.CODE) for d in made],
         "suggestion": ["" if d.suggestion is None else join_names(ever.names_of(d.suggestion)) for d in made],
-        "reason": [d.reason for d in made],
+        "reason": [masked(d.reason) if mask else d.reason for d in made],
     }
     return [
         *_identifying([entry for entry, _ in pairs]),
@@ -92,9 +97,8 @@ def history(database: Database, group: Group | None) -> list[Variable]:
     ]
 
 
-def regression(database: Database, group: Group | None) -> list[Variable]:
+def regression(database: Database, group: Group, mask: bool) -> list[Variable]:
     """Predictions, people's codes where they are a random sample or were made before it, and the chance of that."""
-    assert group
     census = Census.of(database, group)
     labels, predicted = census.labels.copy(), census.as_they_stand.copy()
     chance = np.where(census.read, 1.0, np.nan)
@@ -102,12 +106,12 @@ def regression(database: Database, group: Group | None) -> list[Variable]:
         rows = census.rows_of(frame)
         labels[rows], predicted[rows] = np.where(frame.sampled[:, None], frame.labels, UNKNOWN), frame.predicted
         chance[rows] = len(set(frame.units[frame.sampled])) / (frame.units.max() + 1)
-    rows = np.flatnonzero(census.with_text)
+    rows = np.flatnonzero(census.counted)
     if np.isnan(chance[rows]).any():
         raise SurveyCoderError(
             "This export needs every response to be decided, or covered by a complete audit. Draw one."
         )
-    entries = [census.entries[row] for row in rows]
+    entries = _masked((census.entries[row] for row in rows), group, mask)
     variables = [
         *_identifying(entries),
         Variable(
@@ -121,19 +125,19 @@ def regression(database: Database, group: Group | None) -> list[Variable]:
         variables.append(
             Variable(f"predicted {name}", predicted[rows, column].astype(int).tolist(), value_labels=YES_NO)
         )
-    return variables + _kept([entry.kept for entry in entries], census.weight_column)
+    return variables + _kept([entry.kept for entry in entries], census.group.weight)
 
 
-DATASETS: dict[str, Callable[[Database, Group | None], list[Variable]]] = {
-    "respondents": respondents,
-    "history": history,
-    "regression": regression,
-}
-
-
-def export_dataset(database: Database, group: Group | None, what: str, out: IO[bytes], suffix: str) -> int:
+def export_dataset(database: Database, group: str | None, what: str, out: IO[bytes], suffix: str, mask: bool) -> int:
     """`respondents` needs no group. Returns the number of rows."""
-    if what not in DATASETS:
-        raise SurveyCoderError(f"There is no export called “{what}”. Choose from {listed(['responses', *DATASETS])}.")
-    write_dataset(out, suffix, variables := DATASETS[what](database, group))
+    if what == "respondents":
+        variables = by_respondent(database, mask)
+    elif what in ("history", "regression"):
+        with database.read() as db:
+            found = groups.require(db, group)
+        variables = (history if what == "history" else regression)(database, found, mask)
+    else:
+        known = listed(["responses", "respondents", "history", "regression"])
+        raise SurveyCoderError(f"There is no export called “{what}”. Choose from {known}.")
+    write_dataset(out, suffix, variables)
     return len(variables[0].values)

@@ -13,12 +13,13 @@ from coding.domain.responses import Question
 from coding.formats import anes
 from coding.formats.bundled import ASSETS
 from coding.formats.cells import join_names
-from coding.formats.tables import Table, read_table
+from coding.formats.reading import read_table
 from coding.store.database import Database
-from coding.workflows.codebook_files import codes_in_table
+from coding.workflows.codebook_files import codes_in_file
 from coding.workflows.columns import Columns
+from coding.workflows.existing_codes import Coding
 from coding.workflows.importing import ImportSummary, deliver
-from coding.workflows.parsing import Coding, Delivery, Incoming, parse
+from coding.workflows.parsing import Delivery, Incoming, parse
 
 SAMPLE_GROUP = "neighbourhood"
 SAMPLE_ABOUT = (
@@ -32,9 +33,9 @@ _SAMPLE_WORDINGS = {
 
 
 def load_sample(database: Database) -> list[ImportSummary]:
-    codes = codes_in_table(_sample_file("codebook.csv"))
+    codes = codes_in_file(*_sample_file("codebook.csv"))
     columns = Columns(["text"], id="id", question="question", codes=["codes"])
-    [parsed] = parse(_sample_file("responses.csv"), columns, "", Codebook(tuple(codes)))
+    [parsed] = parse(read_table(*_sample_file("responses.csv")), columns, "", Codebook(tuple(codes)))
     questions = {name: Question(name, wording) for name, wording in _SAMPLE_WORDINGS.items()}
     rows = [
         row._replace(response=replace(row.response, question=questions[row.response.question.name]))
@@ -43,8 +44,8 @@ def load_sample(database: Database) -> list[ImportSummary]:
     return deliver(database, [Delivery(SAMPLE_GROUP, rows, codes, SAMPLE_ABOUT)])
 
 
-def _sample_file(name: str) -> Table:
-    return read_table(name, (ASSETS / "sample" / name).read_bytes())
+def _sample_file(name: str) -> tuple[str, bytes]:
+    return name, (ASSETS / "sample" / name).read_bytes()
 
 
 def load_anes(

@@ -10,12 +10,14 @@ import numpy as np
 from coding.domain.codebook import Code
 from coding.domain.errors import SurveyCoderError, Unavailable, listed
 from coding.domain.groups import Group
+from coding.domain.limits import MODEL_BYTES
 from coding.domain.progress import Progress, part, silent
 from coding.domain.responses import Response
 from coding.models.about import FILE_NAME, FORMAT
 from coding.models.cache import Cache
 from coding.models.predictor import Predictor
 from coding.models.quick.model import QuickModel
+from coding.models.settings import ENTITY_TAGGER
 from coding.models.weights import fetch
 from coding.store import groups, model_files
 from coding.store.database import Database
@@ -31,7 +33,7 @@ def load_model_file(
     with model_files.draft(database.folder) as draft:
         predictor = _unpacked(name, file, draft, cache_of(database), part(progress, 0, 0.2))
         if not group.codebook:
-            with database.write() as db:
+            with database.write(backup="codebook") as db:
                 take_in(db, group, predictor.suggester.codebook.codes)
                 group = groups.get(db, group.id)
         codes = _matched(group, [code.name for code in predictor.about.codes])
@@ -41,7 +43,7 @@ def load_model_file(
                 f"codebook has {listed(group.codebook.names)}. Rename the codes to match, or choose another model."
             )
         speaking = predictor.speaking_of(codes, group.codebook.one_code)
-        return publish(database, group, draft, speaking, part(progress, 0.2, 1), loaded_from=name)
+        return publish(database, group, draft, speaking, part(progress, 0.2, 1), name)
 
 
 def _matched(group: Group, names: Sequence[str]) -> list[Code | None]:
@@ -58,6 +60,8 @@ def _unpacked(name: str, file: IO[bytes], draft: Path, cache: Cache, progress: P
             quick = getattr(predictor.model, "quick", predictor.model)
             if isinstance(quick, QuickModel) and quick.embeddings:  # the file does not hold a frozen encoder
                 fetch(quick.settings.encoder, progress)
+            if predictor.about.settings.get("entities", "off") != "off":
+                fetch(ENTITY_TAGGER, progress)
             probe = Response("A text to try the model on.")
             if not np.isfinite([*predictor.explain(probe).probabilities, *predictor.probabilities([probe])[0]]).all():
                 raise ValueError("its weights are not numbers")
@@ -68,8 +72,8 @@ def _unpacked(name: str, file: IO[bytes], draft: Path, cache: Cache, progress: P
         ):  # the file is sound, but its tagger or encoder is not to be had
             raise
         raise SurveyCoderError(
-            f"“{name}” is damaged, or is not a Survey Coder model. Download it again from the project that it was "
-            "trained in. Nothing was changed."
+            f"“{name}” is damaged, is not a Survey Coder model, or unpacks to more than {MODEL_BYTES / 1e9:.0f} GB. "
+            "Download it again from the project that it was trained in. Nothing was changed."
         ) from error
     raise SurveyCoderError(
         f"“{name}” has model format {found}, and this Survey Coder reads up to format {FORMAT}. Update Survey Coder."

@@ -1,29 +1,31 @@
 """The final codes, one row per response in import order."""
 
 import re
-from collections.abc import Iterator, Sequence
-from enum import StrEnum
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import IO, Any
 
 from coding.domain.decisions import CodeIds, Source, Status
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
+from coding.domain.masking import masked
 from coding.domain.progress import Progress, part, silent
 from coding.domain.tokens import fold
-from coding.formats.cells import join_names
+from coding.formats.cells import BLANKS, join_names
 from coding.formats.datasets import SUFFIXES, YES_NO, Variable, write_dataset
 from coding.formats.writing import write_csv, write_json_lines
-from coding.store import groups, responses
+from coding.store import groups, respondents, responses
 from coding.store.database import Database
+from coding.store.respondents import Who
 from coding.store.responses import Entry
 from coding.workflows.blinding import Blindfold
 from coding.workflows.catalogue import StoredModel, active_in, find_model
 from coding.workflows.codebook_files import codebook_variables
-from coding.workflows.columns import BLANKS
 from coding.workflows.suggesting import complete_suggestions
 
 _AS_NAMES = ["codes", "unknown"]
-_ABOUT_THE_DECISION = ["status", "source", "coder", "unsure", "reason", "confidence"]
+_ABOUT_THE_DECISION = ["status", "source", "coder", "unsure", "reason", "confidence", "excluded"]
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,12})?")
 _LABELS = {
@@ -32,15 +34,19 @@ _LABELS = {
     "status": "open, skipped, coded, disputed or blank",
     "source": "Where the codes come from",
     "unsure": "A coder marked it as unsure",
+    "excluded": "The respondent is left out of results",
     "confidence": "Chance that the model's whole suggested set is right",
 }
 
 
-class Layout(StrEnum):
-    """Of the codes in a table."""
-
-    COLUMNS = "columns"
-    NAMES = "names"
+@dataclass(frozen=True)
+class Wanted:
+    suggestions: bool = False
+    """Responses that nobody has decided get the active model's codes."""
+    names: bool = False
+    """A table has one column of code names, and not a column for each code."""
+    mask: bool = False
+    """Likely e-mail addresses and phone numbers are replaced."""
 
 
 def export(
@@ -48,51 +54,43 @@ def export(
     group: Group,
     out: IO[bytes],
     suffix: str,
-    suggestions: bool = False,
-    layout: Layout = Layout.COLUMNS,
+    wanted: Wanted,
     progress: Progress = silent,
     blindfold: Blindfold | None = None,
 ) -> int:
-    """With `suggestions`, responses that nobody has decided get the active model's codes. Returns the row count."""
+    """Returns the number of rows."""
     if suffix.lower() not in SUFFIXES:
         raise SurveyCoderError(f"Exports are {', '.join(SUFFIXES)}, not “{suffix}”. Change the name.")
-    if suggestions:
+    if wanted.suggestions:
         find_model(database, group)  # says so if there is none
         complete_suggestions(database, group, part(progress, 0, 0.5))
-    with database.read() as db:
+    with database.read() as db:  # all at once, since a reader keeps coders from saving
         group = groups.get(db, group.id)
         entries = [blindfold.masked(db, e) if blindfold else e for e in responses.entries(db, group.id)]
-        weight = groups.weight_column(db, group.id)
-        exporter = _Exporter(group, active_in(database, db, group), suggestions)
+        exporter = _Exporter(group, entries, active_in(database, db, group), respondents.excluded(db), wanted)
 
     def reported() -> Iterator[Entry]:
         for done, entry in enumerate(entries):
             if done % 1000 == 0:
                 progress(0.5 + 0.5 * done / len(entries), "Writing")
-            yield entry
+            yield without_contacts(entry, group) if wanted.mask else entry
 
     if suffix.lower() == ".jsonl":
         write_json_lines(out, map(exporter.record, reported()))
+    elif suffix.lower() == ".csv":
+        write_csv(out, exporter.header, map(exporter.row, reported()))
     else:
-        kept = list(dict.fromkeys(name for entry in entries for name in entry.kept))
-        waves = any(entry.response.wave for entry in entries)
-        header, rows = exporter.header(layout, kept, waves), (exporter.row(e, layout, kept, waves) for e in reported())
-        if suffix.lower() == ".csv":
-            write_csv(out, header, rows)
-        else:
-            columns = list(zip(*rows, strict=True)) or [()] * len(header)
-            first, last = 3 + waves, len(header) - len(kept) - len(_ABOUT_THE_DECISION)
-            flags = {*range(first, last if layout is Layout.COLUMNS else 0), last + _ABOUT_THE_DECISION.index("unsure")}
-            variables = [
-                Variable(name, [int(cell) if cell else None for cell in cells], _LABELS.get(name, ""), YES_NO)
-                if i in flags
-                else as_variable(
-                    name, cells, i >= last and name in ("confidence", weight), i >= len(header) - len(kept)
-                )
-                for i, (name, cells) in enumerate(zip(header, columns, strict=True))
-            ]
-            write_dataset(out, suffix, variables, codebook_variables(group.codebook))
+        write_dataset(out, suffix, exporter.variables(reported()), codebook_variables(group.codebook))
     return len(entries)
+
+
+def without_contacts(entry: Entry, group: Group) -> Entry:
+    """Ids stay, since they are what an export is joined by."""
+    return entry._replace(
+        response=replace(entry.response, text=masked(entry.response.text)),
+        standing=replace(entry.standing, reason=masked(entry.standing.reason)),
+        kept={name: value if name == group.weight else masked(value) for name, value in entry.kept.items()},
+    )
 
 
 def as_variable(name: str, cells: Sequence[str], number: bool = False, perhaps_number: bool = False) -> Variable:
@@ -107,8 +105,13 @@ def as_variable(name: str, cells: Sequence[str], number: bool = False, perhaps_n
 
 
 class _Exporter:
-    def __init__(self, group: Group, model: StoredModel | None, suggestions: bool) -> None:
-        self.codebook, self.model, self.suggestions = group.codebook, model, suggestions
+    def __init__(
+        self, group: Group, entries: list[Entry], model: StoredModel | None, excluded: Container[Who], wanted: Wanted
+    ) -> None:
+        self.codebook, self.weight, self.model = group.codebook, group.weight, model
+        self.excluded, self.wanted = excluded, wanted
+        self.kept = list(dict.fromkeys(name for entry in entries for name in entry.kept))
+        self.waves = any(entry.response.wave for entry in entries)
         self.model_codes = frozenset(filter(None, model.code_ids if model else ()))
         self.names = dict(zip(self.codebook.ids, self.codebook.names, strict=True))
 
@@ -117,7 +120,7 @@ class _Exporter:
         standing = entry.standing
         if standing.decided:
             return standing.codes, standing.judged, standing.source
-        if self.suggestions and entry.suggestion and standing.status is not Status.DISPUTED:
+        if self.wanted.suggestions and entry.suggestion and standing.status is not Status.DISPUTED:
             return entry.suggestion.codes, self.model_codes, Source.SUGGESTED
         return None, frozenset(), None
 
@@ -143,12 +146,14 @@ class _Exporter:
             "reason": standing.reason or None,
             "confidence": round(suggestion.confidence, 6) if suggestion else None,
             "probabilities": {self.names[code]: round(chance, 6) for code, chance in chances.items()} or None,
+            "excluded": (response.id, response.wave) in self.excluded,
             "kept": kept,
         }
 
-    def header(self, layout: Layout, kept: list[str], waves: bool) -> list[str]:
-        start = ["id", "question", "text", *["wave"] * waves]
-        taken = {*start, *_ABOUT_THE_DECISION, *_AS_NAMES * (layout is Layout.NAMES)}
+    @cached_property
+    def header(self) -> list[str]:
+        start = ["id", "question", "text", *["wave"] * self.waves]
+        taken = {*start, "wave", *_ABOUT_THE_DECISION, *_AS_NAMES}
 
         def own(name: str, what: str) -> str:
             while name in taken:
@@ -156,13 +161,13 @@ class _Exporter:
             taken.add(name)
             return name
 
-        codes = _AS_NAMES if layout is Layout.NAMES else [own(name, "code") for name in self.codebook.names]
-        return [*start, *codes, *_ABOUT_THE_DECISION, *(own(name, "kept") for name in kept)]
+        codes = _AS_NAMES if self.wanted.names else [own(name, "code") for name in self.codebook.names]
+        return [*start, *codes, *_ABOUT_THE_DECISION, *(own(name, "kept") for name in self.kept)]
 
-    def row(self, entry: Entry, layout: Layout, kept: list[str], waves: bool) -> list[str]:
+    def row(self, entry: Entry) -> list[str]:
         response, standing = entry.response, entry.standing
         codes, judged, source = self.final(entry)
-        if layout is Layout.NAMES:
+        if self.wanted.names:
             unknown = self.unknown(codes, judged)
             cells = [
                 "" if codes is None else join_names(self.codebook.names_of(codes)),
@@ -171,9 +176,23 @@ class _Exporter:
         else:
             cells = ["1" if code in (codes or ()) else "0" if code in judged else "" for code in self.codebook.ids]
         return [
-            *(response.id, response.question.name, response.text, *[response.wave] * waves),
+            *(response.id, response.question.name, response.text, *[response.wave] * self.waves),
             *cells,
             *(standing.status, source or "", standing.coder, str(int(standing.unsure)), standing.reason),
             f"{entry.suggestion.confidence:.3f}" if entry.suggestion else "",
-            *(entry.kept.get(name, "") for name in kept),
+            str(int((response.id, response.wave) in self.excluded)),
+            *(entry.kept.get(name, "") for name in self.kept),
+        ]
+
+    def variables(self, entries: Iterable[Entry]) -> list[Variable]:
+        """The rows again, as typed and labelled columns."""
+        header = self.header
+        columns = dict(zip(header, list(zip(*map(self.row, entries), strict=True)) or [()] * len(header), strict=True))
+        codes = [] if self.wanted.names else header[3 + self.waves : header.index("status")]
+        kept = dict(zip(header[len(header) - len(self.kept) :], self.kept, strict=True))
+        return [
+            Variable(name, [int(cell) if cell else None for cell in cells], _LABELS.get(name, ""), YES_NO)
+            if name in (*codes, "unsure", "excluded")
+            else as_variable(name, cells, name == "confidence" or kept.get(name) == self.weight, name in kept)
+            for name, cells in columns.items()
         ]

@@ -70,7 +70,7 @@ class Fitting:
             (draft / FILE_NAME).write_text(about.model_dump_json(), encoding="utf-8")
             # Suggestions come from the files, so they are the ones that this model will always give.
             predictor = Predictor.load(draft, data.cache).speaking_of(data.codebook.codes, data.codebook.one_code)
-            return publish(self.database, self.group, draft, predictor, progress, "", self.coded.last_decision, last)
+            return publish(self.database, self.group, draft, predictor, progress, self.coded, last)
 
 
 def _unlearnt(data: TrainingSet, kind: str) -> list[str]:

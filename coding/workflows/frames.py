@@ -66,6 +66,7 @@ def read_frame(db: Connection, group: Group, audit: Audit, entries: Mapping[int,
             given, judged = (given | (yes - no)) - (no - yes), judged | (yes ^ no)
         sets.append((given, judged))
     keys, _, confidence, bands, units, sampled = (np.array(column) for column in zip(*frozen, strict=True))
+    units, bands = (np.unique(numbers, return_inverse=True)[1] for numbers in (units, bands))  # a purge leaves gaps
     predicted = labels_of(group, [(todays(group, row.codes), nothing) for row in frozen]) == 1
     standings = [entries[row.key].standing for row in frozen]
     blank, read = np.array(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
+from coding.domain import limits
 from coding.domain.codebook import Codebook, code_key
 from coding.domain.decisions import Action, Decision, Source, Status, in_force
 from coding.domain.errors import SurveyCoderError, counted, listed
@@ -12,12 +13,13 @@ from coding.domain.responses import Question
 from coding.domain.settling import settle
 from coding.domain.tokens import fold
 from coding.formats.cells import guard
-from coding.formats.tables import Table
+from coding.formats.table import Table
 from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection, Database
 from coding.workflows.codebooks import take_in
 from coding.workflows.columns import Columns
-from coding.workflows.parsing import Coding, Delivery, Incoming, parse
+from coding.workflows.existing_codes import Coding
+from coding.workflows.parsing import Delivery, Incoming, parse
 
 
 @dataclass
@@ -69,7 +71,7 @@ def deliver(
 ) -> list[ImportSummary]:
     """Codes that come with a coder's name are that coder's blind coding."""
     steps = len(deliveries)
-    with database.write() as db:
+    with database.write(backup="import") as db:
         return [
             _Importer(db, delivery, coder.strip()).run(part(progress, i / steps, (i + 1) / steps))
             for i, delivery in enumerate(deliveries)
@@ -89,8 +91,21 @@ class _Importer:
         new_codes = list(codebook.names[len(self.group.codebook) :])
         self.summary = ImportSummary(self.group.name, new_codes=new_codes, notes=list(delivery.notes))
 
+    def _refuse_too_many(self) -> None:
+        rows, present = self.delivery.rows, responses.count(self.db, self.group.id)
+        if present + len(rows) > limits.RESPONSES:
+            known = responses.identities(self.db, self.group.id)
+            new = sum((r.question.name, r.wave, r.id) not in known for r, _, _ in rows)
+            if present + new > limits.RESPONSES:
+                raise SurveyCoderError(
+                    f"“{self.group.name}” would have {present + new:,} responses, and the limit for a group is "
+                    f"{limits.RESPONSES:,}. Import this file into another group."
+                )
+
     def run(self, progress: Progress) -> ImportSummary:
-        weight = groups.weight_column(self.db, self.group.id, self.delivery.weight)
+        self._refuse_too_many()
+        if (weight := self.group.weight or self.delivery.weight) != self.group.weight:
+            groups.set_weight(self.db, self.group.id, weight)
         for done, row in enumerate(self.delivery.rows):
             if done % 1000 == 0:
                 progress(done / len(self.delivery.rows), "Importing responses")

@@ -71,6 +71,15 @@ def cancel(database: Database, job_id: int) -> None:
         jobs.end(db, job_id, State.CANCELLED, f"Training was cancelled. {_UNCHANGED}")
 
 
+def cancel_all(folder: Path) -> None:
+    """Before the project is changed under them. A damaged one stops its workers by itself."""
+    with suppress(SurveyCoderError):
+        with (database := Database(folder)).read() as db:
+            running = jobs.running(db)
+        for job_id in running:
+            cancel(database, job_id)
+
+
 def _worker(job: Job) -> psutil.Process | None:
     with suppress(psutil.Error):
         process = psutil.Process(job.pid)

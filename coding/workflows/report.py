@@ -3,13 +3,14 @@
 from collections import Counter
 from datetime import UTC, datetime
 
+from coding import __version__
 from coding.domain.decisions import Source
 from coding.domain.errors import SurveyCoderError, counted
 from coding.domain.groups import Group
 from coding.formats.bundled import ASSETS
 from coding.stats.agreement import Coefficient
 from coding.store.database import Database
-from coding.workflows.auditing import described, product_version
+from coding.workflows.auditing import described
 from coding.workflows.catalogue import StoredModel, active_model
 from coding.workflows.census import Census
 from coding.workflows.coders import Agreement, agreement, progress_of_rounds
@@ -56,7 +57,7 @@ def methods_report(database: Database, group: Group) -> str:
         project=database.folder.name,
         group=group,
         today=datetime.now(UTC),
-        version=product_version(),
+        version=__version__,
         paragraph=methods_paragraph(census, model, agreed, shares),
         ways=sorted(ways.items(), key=lambda way: -way[1]),
         model=model,
@@ -75,7 +76,7 @@ def methods_paragraph(census: Census, model: StoredModel | None, agreed: Agreeme
     total, count = int(census.with_text.sum()), census.count
     said = [
         f"We coded {counted(total, 'open-ended response')} to {counted(len(census.group.questions), 'question')} "
-        f"with a codebook of {counted(len(census.group.codebook), 'code')}, using Survey Coder {product_version()}."
+        f"with a codebook of {counted(len(census.group.codebook), 'code')}, using Survey Coder {__version__}."
     ]
     parts = [
         (count(Source.IMPORTED), "came with existing codes"),
@@ -87,6 +88,8 @@ def methods_paragraph(census: Census, model: StoredModel | None, agreed: Agreeme
     ]
     parts.append((max(total - sum(number for number, _ in parts), 0), "have no final codes"))
     said.append("Of these, " + "; ".join(f"{number:,} {what}" for number, what in parts if number) + ".")
+    if census.purged:
+        said.append(f"The responses of {counted(census.purged, 'further respondent')} in the project were erased.")
     if agreed.overall[0].value is not None:
         alpha, kappa = map(with_interval, agreed.overall)
         said.append(

@@ -91,13 +91,13 @@ class _Tally:
         for audited in census.frames:
             rows = census.rows_of(audited)
             predicted[rows], labels[rows], framed[rows] = audited.predicted, audited.labels, True
-        text = census.with_text[:, None]
+        text = census.counted[:, None]
         self.uncorrected, self.predicted = self._any(census.as_they_stand & text), self._any(predicted & text)
         self.truth = self._any((labels == YES) & text)
         unknown = self._any((labels == UNKNOWN) & text) & ~self.truth
         self.outside = ~self._some(framed)
         self.unjudged = unknown & self.outside[:, None]
-        self.unaudited = self._some(census.with_text & ~census.read & ~framed)
+        self.unaudited = self._some(census.counted & ~census.read & ~framed)
         self.frames: list[tuple[NDArray[np.intp], Frame]] = []
         self.valid = np.full(len(self.names), not self.unaudited.any())
         for audited in census.frames:
@@ -132,21 +132,17 @@ class _Tally:
 
 
 def results(census: Census, wanted: Breakdown) -> Results:
-    if not census.group.codebook or not census.with_text.any():
+    if census.with_text.any() and not census.counted.any():
+        raise SurveyCoderError("Every respondent is excluded from results. Bring some back.")
+    if not census.group.codebook or not census.counted.any():
         raise SurveyCoderError("Shares need responses and a codebook. Import them first.")
-    if any(
-        entry.suggestion is None
-        for entry, left in zip(census.entries, census.with_text & ~census.read, strict=True)
-        if left
-    ):
+    if census.has_gaps:
         raise SurveyCoderError("Some responses have neither codes nor suggestions. Code them, or train a model first.")
     if wanted.per_respondent and wanted.by == "question":
         raise SurveyCoderError("A respondent answers several questions. For shares by question, count responses.")
     tally = _Tally(census, wanted)
     if not tally.weights.any():
-        raise SurveyCoderError(
-            f"No response with text has a weight in “{census.weight_column}”. Leave the weights out."
-        )
+        raise SurveyCoderError(f"No response with text has a weight in “{census.group.weight}”. Leave the weights out.")
     widened = _sampling_error(tally, wanted)
 
     def both(weights: Floats) -> tuple[Estimate, Floats]:
@@ -235,10 +231,12 @@ def _notes(tally: _Tally, wanted: Breakdown) -> list[str]:
             if assisted
             else f"{copied:,} copies to identical answers are taken on trust."
         )
-    if wanted.weighted and census.weight_column:
-        without = int((census.with_text & (census.weights(True) == 0)).sum())
+    if left_out := len(np.unique(census.respondents[census.with_text & ~census.counted])):
+        notes.append(f"Excluded from these results: {counted(left_out, 'respondent')}.")
+    if wanted.weighted and census.group.weight:
+        without = int((census.counted & (census.weights(True) == 0)).sum())
         notes.append(
-            f"Weighted by “{census.weight_column}”."
+            f"Weighted by “{census.group.weight}”."
             + f" {counted(without, 'response')} without a weight are left out." * bool(without)
         )
     return notes
@@ -246,7 +244,7 @@ def _notes(tally: _Tally, wanted: Breakdown) -> list[str]:
 
 def co_occurrence(census: Census, most: int = 15) -> list[tuple[str, str, int, float]]:
     """The pairs of codes most often together, uncorrected: how often, and how many times what chance gives."""
-    sets = census.as_they_stand[census.with_text].astype(np.float64)
+    sets = census.as_they_stand[census.counted].astype(np.float64)
     together, names = sets.T @ sets, census.group.codebook.names
     pairs = sorted(combinations(range(len(names)), 2), key=lambda pair: -together[pair])[:most]
     return [

@@ -47,6 +47,8 @@ def record(database: Database, group: Group, made: Sequence[Made]) -> list[str]:
                 raise Rejected("A decision needs the name of its coder. Give one.")
             log = decisions.log(db, decision.response)
             requests = [earlier.request for earlier in log]
+            if any(other.request == decision.undoes and other.coder != decision.coder for other in log):
+                raise Rejected("Only its own coder can undo a decision. Code the response again instead.")
             if decision.request in requests:
                 log = log[: requests.index(decision.request)]
             else:
@@ -57,7 +59,7 @@ def record(database: Database, group: Group, made: Sequence[Made]) -> list[str]:
             if decision.action is Action.CODE and not one.blind and _overtaken(decision, log):
                 notices.append(
                     f"Response {entry.response.id} was changed elsewhere while you had it open. Both decisions are "
-                    "in its history; check it under Responses."
+                    "in its history; check it under Data, Browse."
                 )
     return notices
 

@@ -9,15 +9,15 @@ from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, silent
 from coding.domain.tokens import fold
-from coding.formats.cells import NO_CODE, unguard
+from coding.formats.cells import MARKS, NO_CODE, unguard
 from coding.formats.datasets import Variable, write_dataset
-from coding.formats.tables import read_table
+from coding.formats.reading import read_table
 from coding.store import audits, codes, responses
 from coding.store.database import Database
 from coding.store.responses import Filter
 from coding.workflows.blinding import Blindfold
 from coding.workflows.codebook_files import codebook_variables
-from coding.workflows.columns import MARKS, Columns
+from coding.workflows.columns import Columns
 from coding.workflows.frames import in_use
 from coding.workflows.importing import ImportSummary, import_table
 
@@ -63,7 +63,7 @@ def import_sheet(
     """A 1 or an x in a cell is a yes. A row with no mark is left for later."""
     if not coder.strip():
         raise SurveyCoderError("A sheet counts as one coder's blind coding. Say whose it is.")
-    table = read_table(name, content, "Responses" if name.lower().endswith(".xlsx") else None)
+    table = read_table(name, content, wanted=["id", NO_CODE])
     if NO_CODE not in table.columns or table.columns[:3] != ["id", "question", "text"]:
         raise SurveyCoderError(
             f"“{name}” is not a blind sheet, or its first columns were changed. Import it as any other file."

@@ -7,37 +7,42 @@ from contextlib import suppress
 from pathlib import Path
 
 from coding.domain.errors import SurveyCoderError
+from coding.domain.places import on_server, projects_folder
 from coding.formats.writing import replacing
 from coding.store.database import FILE_NAME
 
-HOME_VARIABLE = "SURVEY_CODER_HOME"
-CURRENT_VARIABLE = "SURVEY_CODER_PROJECT"
-"""The project that this server opened last, or was started with. Another server may have a different one."""
+FIRST_VARIABLE = "SURVEY_CODER_PROJECT"
+"""The project that this server was started with or, on a laptop, opened last. Another may have a different one."""
 _RECENT = ".recent.json"
 
 
-def projects_folder() -> Path:
-    """Not under Documents, which many laptops copy to a cloud without asking."""
-    return Path(os.environ.get(HOME_VARIABLE) or Path.home() / "Survey Coder").expanduser().resolve()
+def known_projects(account: str = "") -> list[Path]:
+    """The one last opened first. On a server, each account has its own order."""
+    first = [Path(os.environ[FIRST_VARIABLE])] if FIRST_VARIABLE in os.environ else []
+    recent, found = _recent().get(account, []), sorted(path.parent for path in projects_folder().glob(f"*/{FILE_NAME}"))
+    folders = dict.fromkeys(recent + first + found if account else first + recent + found)
+    return [folder for folder in folders if (folder / FILE_NAME).is_file() and may_open(folder)]
 
 
-def known_projects() -> list[Path]:
-    """The one last opened first."""
-    recent: list[Path] = []
-    with suppress(OSError, ValueError, TypeError):
-        recent = list(map(Path, json.loads((projects_folder() / _RECENT).read_bytes())))
-    current = [Path(os.environ[CURRENT_VARIABLE])] if CURRENT_VARIABLE in os.environ else []
-    found = sorted(path.parent for path in projects_folder().glob(f"*/{FILE_NAME}"))
-    return [folder for folder in dict.fromkeys(current + recent + found) if (folder / FILE_NAME).is_file()]
+def may_open(folder: Path) -> bool:
+    return not on_server() or folder.resolve().parent == projects_folder()
 
 
-def remember(folder: Path) -> None:
-    os.environ[CURRENT_VARIABLE] = str(folder)
+def remember(folder: Path, account: str = "") -> None:
+    if not account:
+        os.environ[FIRST_VARIABLE] = str(folder)
     with suppress(OSError, SurveyCoderError):  # a read-only home costs only the list
         projects_folder().mkdir(parents=True, exist_ok=True)
-        folders = list(dict.fromkeys(map(str, [folder, *known_projects()])))
+        recent = _recent() | {account: list(dict.fromkeys([folder, *known_projects(account)]))}
         with replacing(projects_folder() / _RECENT) as file:
-            file.write(json.dumps(folders).encode())
+            file.write(json.dumps(recent, default=str).encode())
+
+
+def _recent() -> dict[str, list[Path]]:
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        stored = json.loads((projects_folder() / _RECENT).read_bytes())
+        return {account: list(map(Path, folders)) for account, folders in stored.items()}
+    return {}
 
 
 def free_folder(name: str) -> Path:
@@ -45,5 +50,7 @@ def free_folder(name: str) -> Path:
     safe = " ".join(re.sub(r'[<>:"/\\|?*\x00-\x1f]', " ", name).split()).strip(". ")[:80]
     if not safe:
         raise SurveyCoderError("A project needs a name with at least one letter or digit. Type one.")
+    taken = re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d|weights|accounts", safe.partition(".")[0])  # reserved
+    safe = f"Project {safe}" if taken else safe
     names = (safe if number == 1 else f"{safe} {number}" for number in range(1, 10_000))
     return next(folder for name in names if not (folder := projects_folder() / name).exists())

@@ -12,7 +12,7 @@ from coding.domain.progress import Progress, silent
 from coding.domain.responses import Response
 from coding.models.predictor import Predictor
 from coding.models.suggester import Suggester
-from coding.store import groups, jobs, model_files, models, responses
+from coding.store import backups, groups, jobs, model_files, models, purging, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import WITH_TEXT, Filter, Suggestion
 from coding.workflows.catalogue import (
@@ -24,6 +24,7 @@ from coding.workflows.catalogue import (
     open_suggester,
     stored_models,
 )
+from coding.workflows.coded import Coded
 
 Suggestions = list[tuple[Response, Suggestion]]
 _CHUNK = 8000
@@ -97,11 +98,14 @@ def publish(
     draft: Path,
     predictor: Predictor,
     progress: Progress,
-    loaded_from: str = "",
-    last_decision: int = 0,
+    origin: Coded | str,
     ends_job: bool = True,
 ) -> StoredModel:
-    """Make a drafted model the active one, with all its suggestions. Until the last moment, nothing has changed."""
+    """Make a drafted model the active one, with all its suggestions. Until the last moment, nothing has changed.
+
+    Its `origin` is what it was trained on, or the name of the file that it came in.
+    """
+    loaded_from, last_decision = (origin, 0) if isinstance(origin, str) else ("", origin.last_decision)
     suggestions = predict(database, group, predictor, progress)
     ids = tuple(code.id if code else None for code in predictor.suggester.codes)
     replaces = predictor.about.kind == "quick" and not loaded_from
@@ -109,7 +113,10 @@ def publish(
     with database.write() as db:
         if jobs.own_is_in_background(db) and (chosen := active_in(database, db, group)) and not chosen.replaceable:
             raise Cancelled("Another model was made active meanwhile.")
-        model_files.sweep(database.folder, models.folders(db))  # those replaced last time, which nobody reads by now
+        if isinstance(origin, Coded) and origin.purged != purging.count(db):
+            raise Cancelled("A respondent was purged during the training, so its model was dropped. Train again.")
+        # Those replaced last time, which nobody reads by now.
+        model_files.sweep(database.folder, models.folders(db) | backups.model_folders(database.folder))
         about = predictor.about.model_dump_json()
         row = models.ModelRow(0, model_files.publish(draft), ids, loaded_from, last_decision, about)
         model_id = models.add(db, group.id, row)

@@ -73,7 +73,7 @@ def find_themes(
             texts.setdefault(key, response.text.strip())
     if len(texts) < _FEWEST:
         which = "different responses that no code fits" if misfits else "different responses"
-        raise SurveyCoderError(f"Themes need {_FEWEST} {which}, and there are {len(texts)}. Read them under Responses.")
+        raise SurveyCoderError(f"Themes need {_FEWEST} {which}, and there are {len(texts)}. Read them in Review.")
     notes = []
     try:
         fetch(chosen_encoder(database, group), part(progress, 0, 0.2))

@@ -13,6 +13,8 @@ from coding.models.interface import Diverged, TrainingSet
 from coding.models.kinds import KINDS
 from coding.models.linear.taggers import named_entities
 from coding.models.search.plan import Trial, read_journal
+from coding.models.settings import ENTITY_TAGGER
+from coding.models.weights import fetch
 from coding.store.database import Database
 from coding.workflows.auto import train_auto
 from coding.workflows.catalogue import StoredModel
@@ -55,6 +57,7 @@ def _offline_safe(recipe: Recipe, data: TrainingSet, notes: list[str], progress:
     """The settings that a search keeps fixed: without named entities, if their tagger cannot be downloaded."""
     if "linear" in recipe.kinds and "entities" not in recipe.settings:
         try:
+            fetch(ENTITY_TAGGER, progress)
             named_entities([response.text for response in data.responses], data.cache, progress)
         except Unavailable:
             notes.append("The named-entity tagger could not be downloaded, so the search left named entities out.")

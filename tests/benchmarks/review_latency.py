@@ -71,7 +71,7 @@ def large_project(data, folder):
         codes = ";".join(names[survey.labels[row] == 1]) * (number < CODED)
         rows.append([f"{survey.responses[row].question.name} {copy}", survey.responses[row].text, codes])
     project = Project(folder / "project", create=True)
-    project.add_codes(dict.fromkeys([*names, *(f"Spare {n}" for n in range(CODES - len(names)))], ""))
+    project.codebook.add(dict.fromkeys([*names, *(f"Spare {n}" for n in range(CODES - len(names)))], ""))
     project.import_file(write_csv(folder / "in.csv", rows), "text", question="question", codes="codes")
     project.train(effort="quick")
     return project

@@ -1,10 +1,13 @@
 import os
 import shutil
+import sys
+from functools import partial
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import Error, sync_playwright
 
-from tests.browser.driver import App, Server
+from tests.browser.driver import App, Server, serious_faults
 from tests.conftest import missing
 
 
@@ -28,10 +31,10 @@ def open_app(browser, tmp_path):
     context = browser.new_context(viewport={"width": 1366, "height": 768})
     servers, tabs = [], []
 
-    def open_app(*project, path="", **options):
+    def open_app(*project, path="", login=None, **options):
         if not servers:
             servers.append(Server(tmp_path / "home", *(opened.folder for opened in project), **options))
-        tabs.append(App(context.new_page(), servers[0], path))
+        tabs.append(App(context.new_page(), servers[0], path, login))
         return tabs[-1]
 
     yield open_app
@@ -42,3 +45,12 @@ def open_app(browser, tmp_path):
     for tab in tabs:
         assert not tab.errors
         assert not [url for url in tab.requests if not url.startswith((tab.server.url, "data:", "blob:"))]
+
+
+@pytest.fixture(scope="session")
+def axe():
+    """Lists a page's serious faults of accessibility, outside the widgets that are Streamlit's to mend."""
+    script = Path(sys.prefix, "node_modules", "axe-core", "axe.min.js")
+    if not script.is_file():
+        missing(f"needs axe-core: npm install --prefix {sys.prefix} axe-core")
+    return partial(serious_faults, script=script.read_text(encoding="utf-8"))

@@ -16,12 +16,25 @@ from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 120_000 if os.environ.get("CI") else 60_000
+STEPS = {
+    "Overview": [],
+    "Data": ["Add responses", "Browse", "Respondents", "Backups"],
+    "Codebook": ["Codes", "Find themes"],
+    "Models": ["Train", "Inspect", "What-if", "Benchmark"],
+    "Review": ["One at a time", "Many at once"],
+    "Reliability": ["Agreement", "Audit"],
+    "Results": [],
+    "Export": [],
+}
+PAGES = [tab for step, tabs in STEPS.items() for tab in tabs or [step]]
+STREAMLITS_OWN = []
 
 expect.set_options(timeout=PATIENCE)
 
 
 class Server:
-    def __init__(self, home, *project, streamlit=False, script=("app.py",)):
+    def __init__(self, home, *project, streamlit=False, script=("app.py",), installed=None):
+        """`installed` is the command of an installed copy, to run in place of the checkout."""
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
@@ -29,17 +42,20 @@ class Server:
         ours = ["coding", *map(str, project), "--no-browser", f"--port={self.port}"]
         plain = ["streamlit", "run", "--server.headless=true", f"--server.port={self.port}", *map(str, script)]
         self.command = [sys.executable, "-m", *(plain if streamlit or script[1:] else ours)]
+        if installed:
+            self.command[:3] = [str(installed)]
+        self.place = self.home.parent if installed else ROOT
         self.log = self.home.parent / f"server-{self.port}.log"
         self.start()
 
     def start(self):
         with self.log.open("ab") as log:
-            environment = os.environ | {"SURVEY_CODER_HOME": str(self.home), "PYTHONPATH": str(ROOT)}
-            self.process = subprocess.Popen(self.command, cwd=ROOT, env=environment, stdout=log, stderr=log)
+            environment = os.environ | {"SURVEY_CODER_HOME": str(self.home), "PYTHONPATH": str(self.place)}
+            self.process = subprocess.Popen(self.command, cwd=self.place, env=environment, stdout=log, stderr=log)
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         for _ in range(600):
             try:
-                direct.open(f"{self.url}/_stcore/health", timeout=5).close()
+                direct.open(f"{self.url}/login", timeout=5).close()
                 return
             except OSError:
                 assert self.process.poll() is None, self.log.read_text()
@@ -57,13 +73,18 @@ class Server:
 class App:
     """One tab, used as a person would: by what is written on the screen."""
 
-    def __init__(self, page, server, path=""):
+    def __init__(self, page, server, path="", login=None):
         self.page, self.server = page, server
         self.requests, self.errors = [], []
         page.set_default_timeout(PATIENCE)
         page.on("request", lambda request: self.requests.append(request.url))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("console", lambda said: "Content Security Policy" in said.text and self.errors.append(said.text))
         page.goto(f"{server.url}/{path}")
+        if login:
+            page.get_by_label("Name").fill(login[0])
+            page.get_by_label("Password").fill(login[1])
+            page.get_by_role("button", name="Log in").click()
         self.main = page.get_by_test_id("stMain")
         self.card = page.locator("#card")
         expect(self.main.locator("h1")).to_be_visible()
@@ -83,11 +104,17 @@ class App:
         )
 
     def go(self, title):
-        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
-        self.is_on(title)
+        """To a step, or to a tab of one."""
+        step = next(step for step, tabs in STEPS.items() if title in (step, *tabs))
+        if self.main.locator("h1").inner_text() != step:
+            self.page.locator(".st-key-steps").get_by_role("link", name=step).click()
+            self.is_on(step)
+        if title != step:
+            self.page.locator(".st-key-tabs").get_by_role("link", name=title).click()
+            self.is_on(title)
 
     def is_on(self, title):
-        expect(self.main.locator("h1")).to_have_text(title)
+        expect(self.main.locator("h1" if title in STEPS else ".st-key-tab-here")).to_have_text(title)
         self.settle()
 
     def press_button(self, name):
@@ -112,7 +139,7 @@ class App:
         self.settle()
 
     def upload(self, path):
-        self.main.locator("input[type=file]").set_input_files(path)
+        self.main.locator("input[type=file]").first.set_input_files(path)
         expect(self.main.get_by_test_id("stFileChip")).to_be_visible()
         self.settle()
 
@@ -141,3 +168,10 @@ class App:
 
     def download_rows(self):
         return list(csv.DictReader(io.StringIO(self.download().decode("utf-8-sig"), newline="")))
+
+
+def serious_faults(page, script):
+    page.evaluate(script)
+    found = page.evaluate("exclude => axe.run({exclude}, {resultTypes: ['violations']})", STREAMLITS_OWN)
+    serious = (fault for fault in found["violations"] if fault["impact"] in ("serious", "critical"))
+    return [(fault["id"], node["html"][:200], node["failureSummary"]) for fault in serious for node in fault["nodes"]]

@@ -94,8 +94,8 @@ def test_the_later_of_two_tabs_is_told(open_app, trained):
 
 
 def test_all_of_74_codes_can_be_reached_and_one_more_made(open_app, trained):
-    trained.add_codes({f"Code {number}": "" for number in range(71, 0, -1)})
-    trained.edit_code("Code 50", number="900")
+    trained.codebook.add({f"Code {number}": "" for number in range(71, 0, -1)})
+    trained.codebook.edit("Code 50", number="900")
     app = review(open_app, trained)
     app.keys(*(str(row + 1) for row in range(len(app.ticked()))), "/", *"nonsense", "Enter")
     assert app.ticked() == [], "a slip of the finger must not make a code"
@@ -126,7 +126,7 @@ def test_200_fast_decisions_through_a_reload_and_a_restart(open_app, empty, tmp_
     wanted = [str(1 + number * 7 % 3) for number in range(230)]
     rows = [[f"press {key} for response {number}"] for number, key in enumerate(wanted)]
     empty.import_file(write_csv(tmp_path / "in.csv", [["text"], *rows]), "text")
-    empty.add_codes({"One": "", "Two": "", "Three": ""})
+    empty.codebook.add({"One": "", "Two": "", "Three": ""})
     with Database(empty.folder).write() as db:
         db.set_fact("last coder", "kim")
     app = open_app(empty, path="review")
@@ -150,7 +150,7 @@ def test_200_fast_decisions_through_a_reload_and_a_restart(open_app, empty, tmp_
     coded = [(row["codes"], key) for row, key in zip(exported(empty), wanted, strict=True) if row["codes"] is not None]
     assert len(coded) == len(made(empty)) == 200
     assert all(codes == [["One", "Two", "Three"][int(key) - 1]] for codes, key in coded)
-    assert empty.models()[0].about.trained_on > 0, "the quick model refreshed meanwhile"
+    assert empty.models.all()[0].about.trained_on > 0, "the quick model refreshed meanwhile"
 
 
 def test_the_table_filters_and_opens_a_response_in_the_card(open_app, trained):
@@ -166,7 +166,7 @@ def test_the_table_filters_and_opens_a_response_in_the_card(open_app, trained):
 
 
 def test_coding_goes_on_beside_a_damaged_model(open_app, trained):
-    (trained.models()[0].folder / "weights.safetensors").unlink()
+    (trained.models.all()[0].folder / "weights.safetensors").unlink()
     app = review(open_app, trained)
     app.sees("missing or damaged")
     app.keys("1", "Enter")

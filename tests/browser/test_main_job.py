@@ -21,7 +21,7 @@ def test_on_anes_party(open_app, shared, encoder):
     app.sees("4,393 responses added, 3,948 coded")
     app.fill("Your name", "kim")
 
-    app.click("Next: train a model")
+    app.press_button("Next: train a model")
     app.sees("Training will take")
     app.click("Quick")
     app.press_button("Train")
@@ -87,7 +87,8 @@ def test_on_anes_party(open_app, shared, encoder):
         return codes, row["source"], row["coder"], row["unsure"], row["reason"]
 
     assert outcome(accepted_key) == (set(accepted), "accepted", "kim", "0", "")
-    assert outcome(corrected_key) == ({*suggested[1:], "Electability"}, "corrected", "kim", "1", "odd one")
+    # The finder toggles, and which response comes second depends on the processor's arithmetic.
+    assert outcome(corrected_key) == (set(suggested[1:]) ^ {"Electability"}, "corrected", "kim", "1", "odd one")
     assert outcome(next_key) == (set(), "", "", "0", "")
 
 
@@ -110,7 +111,7 @@ def test_from_an_uploaded_workbook(open_app, tmp_path):
     app.go("Codebook")
     app.fill("Type codes", "Jobs = Work and pay\nOther", confirm="Tab")
     app.press_button("Add codes")
-    app.sees("1 code added, 1 definition updated")
+    app.sees("1 code added, 1 updated")
 
     app.go("Models")
     app.click("Other kinds of model, settings and search")
@@ -120,7 +121,7 @@ def test_from_an_uploaded_workbook(open_app, tmp_path):
     app.click("Other kinds of model, settings and search")
     app.click("LSTM")
     app.press_button("Train")
-    app.go("Responses")
+    app.go("Browse")
     app.sees("Click a row")
     app.go("Models")
     app.sees("LSTM #2")

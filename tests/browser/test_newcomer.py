@@ -17,7 +17,7 @@ def test_through_themes_to_a_coded_export(open_app, tmp_path, encoder):
     app.press_button("Upload my own file")
     app.upload(write_csv(tmp_path / "town.csv", [["answer"], *zip(TEXTS * 2)]))
     app.press_button("Import")
-    app.click("Next: find themes, for a first codebook")
+    app.press_button("Next: find themes, for a first codebook")
     app.main.get_by_role("spinbutton", name="Themes").fill("3")
     app.keys("Enter")
     app.press_button("Find themes")
@@ -25,7 +25,7 @@ def test_through_themes_to_a_coded_export(open_app, tmp_path, encoder):
     app.press_button("Add them to the codebook")
     app.sees("3 codes added")
 
-    app.click("Next: code some responses")
+    app.press_button("Next: code some responses")
     app.sees("Uncalibrated")
     app.sees("Also decides 1 identical answer")
     first = app.on_card()

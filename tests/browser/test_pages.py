@@ -1,31 +1,18 @@
+import re
+
 import psutil
 import pytest
 from playwright.sync_api import expect
 
 from coding import Project
+from tests.browser.driver import PAGES
 from tests.surveys import toy_rows, write_csv
 
-PAGES = [
-    "Load data",
-    "Themes",
-    "Codebook",
-    "Models",
-    "Inspect",
-    "What-if",
-    "Review",
-    "Many at once",
-    "Responses",
-    "Coders",
-    "Audit",
-    "Results",
-    "Export",
-    "Benchmark",
-    "Projects",
-]
+MARKUP = "img:not([src^='data:']), em, .katex, a[href*=':9/'], #root script, .stMarkdownColoredText"
 
 
 def visit_all(app):
-    for title in PAGES:
+    for title in [*PAGES[1:], PAGES[0]]:
         app.go(title)
         expect(app.main.locator('[data-testid="stException"], .sc-error')).to_have_count(0)
         yield title
@@ -36,37 +23,65 @@ def test_a_first_visit_then_the_sample(open_app):
     app.sees("Start or open a project")
     sockets = psutil.Process(app.server.process.pid).net_connections()
     assert {socket.laddr.ip for socket in sockets} <= {"127.0.0.1"}
-    assert list(visit_all(app))
+    for title in ("Backups", "Inspect", "Audit", "Overview"):
+        app.go(title)
+        app.sees("Start a new project" if title == "Overview" else "Start or open a project")
     app.press_button("Try the sample")
     app.sees("model-written")
-    assert list(visit_all(app))
+    app.on_card()
+    assert app.ticked() and app.card.locator("mark").count()
 
 
-def test_users_text_stays_text(open_app, tmp_path, encoder):
-    markup = "![x](http://127.0.0.1:9/x) *again* :red[x] <img src=//127.0.0.1:9/y> $5 vs US$"
-    project = Project(tmp_path / "_again_ __x__", create=True)
+def test_every_page_keeps_users_text_as_text_and_is_accessible(open_app, tmp_path, encoder, axe):
+    markup = "![x](http://127.0.0.1:9/x) *again* :red[x] <img src=//127.0.0.1:9/y> $5 vs US$ <script>x()</script>"
+    project = Project(tmp_path / "_again_ __x__ ![x](x)", markup, create=True)
     rows = [
-        [f"{markup}{i}", f"💩 {markup} {text}", markup, markup if "Jobs" in codes else "Other"]
+        [f"{markup}{i}", f"💩 {markup} {text}", markup, markup if "Jobs" in codes else "Other", f"{markup}{i % 2}"]
         for i, (text, codes) in enumerate(toy_rows(60))
     ]
-    rows.append(["last", f"🤦🏼‍♂️ {markup} 🤦🏼‍♂️ wages", markup, ""])
-    file = write_csv(tmp_path / "in.csv", [["id", "text", "q", "codes"], *rows])
-    project.import_file(file, "text", id="id", question="q", codes="codes", group=markup, coder=markup)
-    project.add_codes({markup: markup})
+    rows.append(["last", f"🤦🏼‍♂️ {markup} 🤦🏼‍♂️ wages", markup, "", markup])
+    file = write_csv(tmp_path / "_again_ ![x](x) $5 $6.csv", [["id", "text", "q", "codes", markup], *rows])
+    for coder in (markup, f"{markup}2"):
+        project.import_file(file, "text", id="id", question="q", codes="codes", keep=markup, wave=markup, coder=coder)
+    project.codebook.edit(markup, definition=markup, number=markup, parent=markup, examples=markup)
+    project.describe_question(markup, wording=markup, attributes=markup)
+    project.decide(1, markup, markup, unsure=True, reason=markup)
+    project.respondents.exclude(f"{markup}5", reason=markup)
     project.train("linear")
     app = open_app(project)
-    for title in visit_all(app):
-        expect(app.main.locator("img, em, .katex, a[href*=':9/']")).to_have_count(0)
-        if title == "Review":
-            expect(app.card.locator("#text")).to_have_text(rows[-1][1])
-            assert app.ticked() == [markup] and app.card.locator("mark").all_text_contents() == ["wages"]
-        if title == "Themes":
+    app.fill("Your name", markup)
+
+    def check(where):
+        expect(app.page.locator(MARKUP)).to_have_count(0)
+        assert not axe(app.page), where
+
+    for number, title in enumerate(visit_all(app)):
+        app.page.emulate_media(color_scheme="dark" if number % 2 else "light")
+        if title == "Add responses":
+            app.upload(file)
+            app.sees("Check the columns")
+        if title == "Respondents":
+            app.click("Exclude from results")
+            app.choose("Or everybody whose", "*again*")
+        if title == "Find themes":
             app.choose("Among", "All responses")
             app.press_button("Find themes")
             app.sees("Name them")
-            expect(app.main.locator("img, em, .katex, a[href*=':9/']")).to_have_count(0)
         if title == "What-if":
             expect(app.main.get_by_test_id("stButtonGroup").last).to_contain_text("💩![x](http:127.0.0.1:9x)*again*")
+        if title == "One at a time":
+            expect(app.card.locator("#text")).to_have_text(rows[-1][1])
+            assert app.ticked() == [markup] and app.card.locator("mark").all_text_contents() == ["wages"]
+            expect(app.card.locator("#spoken")).to_contain_text(re.compile(r"wages\. .*Ticked: 1, .*%, for wages"))
+        if title == "Results":
+            app.choose("Compare by", "*again*")
+            report = app.download("Download the methods report")
+        check(title)
+    app.page.route("**/report.html", lambda route: route.fulfill(body=report, content_type="text/html"))
+    app.page.goto(f"{app.server.url}/report.html")
+    expect(app.page.locator("body")).to_contain_text(markup)
+    expect(app.page.locator("script, img")).to_have_count(0)
+    check("the report")
 
 
 def test_a_search_is_drawn_cancelled_and_resumed(open_app, trained):
@@ -94,7 +109,7 @@ def test_a_search_is_drawn_cancelled_and_resumed(open_app, trained):
 
 
 def test_a_model_is_downloaded_loaded_and_switched(open_app, trained, tmp_path):
-    trained.add_codes({"Climate": ""})
+    trained.codebook.add({"Climate": ""})
     app = open_app(trained, path="models")
     content = app.download()
     app.click("Load a model file")

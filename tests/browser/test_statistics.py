@@ -56,7 +56,7 @@ def test_from_blind_coding_to_the_report(open_app, empty, tmp_path):
         assert '"suggestion": null' in sent and not re.search(r'"(suggestion|likely|similar|views)": \[[^\]]', sent)
         assert not re.search(r'"probabilities": \{"', sent) and '"who": "kim"' not in sent * (name == "lee")
 
-    app.go("Coders")
+    app.go("Agreement")
     app.sees("Over all codes, alpha is 0.9")
     app.press_button("Settle 1 disagreement")
     expect(app.card.locator("#similar div span")).to_have_text(["kim", "lee"])

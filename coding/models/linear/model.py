@@ -23,8 +23,9 @@ from coding.models.interface import TrainingSet
 from coding.models.linear.features import Extractor, FeatureIndex
 from coding.models.linear.solver import l1_path
 from coding.models.penalty import choose_penalty
-from coding.models.settings import FAMILIES, LinearSettings
+from coding.models.settings import ENTITY_TAGGER, FAMILIES, LinearSettings
 from coding.models.storage import load_parts, save_parts
+from coding.models.weights import fetch
 
 PENALTIES = (2.0, 1.0, 0.4, 0.1, 0.02)
 
@@ -49,6 +50,8 @@ class LinearModel:
         settings = previous.settings if previous else settings
         if all(getattr(settings, family) == "off" for family in FAMILIES):
             raise SurveyCoderError("Every feature family is switched off. Switch on one at least, such as unigrams.")
+        if settings.entities != "off":
+            fetch(ENTITY_TAGGER, part(progress, 0, 0))
         extractor = Extractor.prepare(data, settings, part(progress, 0, 0.1))
         fit_each = partial(cls._fit_each, settings, extractor)
         penalty = settings.penalty or choose_penalty(

@@ -8,8 +8,8 @@ from coding.domain.progress import Progress, silent
 from coding.domain.tokens import split_words
 from coding.models.batches import prediction_batches
 from coding.models.cache import Cache
+from coding.models.settings import ENTITY_TAGGER
 
-ENTITY_TAGGER = "dslim/distilbert-NER"
 _WINDOW = 120  # words; leaves room for four sub-words each
 
 
@@ -42,7 +42,7 @@ def _entity_tagger() -> tuple[Any, Any]:
 
 
 def _find_entities(texts: list[str], progress: Progress) -> Iterator[tuple[str, list[str]]]:
-    progress(0, "Loading the named-entity tagger (260 MB, downloaded once)")
+    progress(0, "Loading the named-entity tagger")
     words = [[word.text for word in split_words(text)] for text in texts]
     batches = prediction_batches([len(sentence) + 2 for sentence in words], most_tokens=512)
     for done, batch in enumerate(batches):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from coding.domain.errors import SurveyCoderError
+from coding.domain.places import on_server
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Search:
     def __post_init__(self) -> None:
         if self.trials < 1 or any(limit is not None and limit <= 0 for limit in (self.minutes, self.trial_seconds)):
             raise SurveyCoderError("A search needs at least one trial, and time limits above 0.")
+        if self.scheduler and on_server():
+            raise SurveyCoderError("A server sends responses to no other host. Leave the scheduler out.")
 
 
 @dataclass(frozen=True)

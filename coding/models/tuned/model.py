@@ -179,7 +179,7 @@ class TunedModel:
     def load(cls, folder: Path, cache: Cache | None = None) -> Self:
         facts, arrays = load_parts(folder)
         learnt = arrays.pop("learnt")
-        network = Network(Reader.open(str(folder), use_safetensors=True), len(facts["codes"]), facts["traits"])
+        network = Network(Reader.open(folder, use_safetensors=True), len(facts["codes"]), facts["traits"])
         network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
         quick = QuickModel.load(folder, cache, "quick-")
         return cls(tuple(facts["codes"]), TunedSettings(**facts["settings"]), network, learnt, quick)

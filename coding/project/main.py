@@ -1,0 +1,262 @@
+"""`Project`: the main job, from import to export. The rest of the API hangs from it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from coding.domain.decisions import Action, Decision
+from coding.domain.errors import SurveyCoderError
+from coding.domain.groups import Group
+from coding.domain.progress import Progress, silent
+from coding.domain.responses import Response
+from coding.formats.reading import opened, read_table
+from coding.formats.table import Reading
+from coding.formats.writing import replacing
+from coding.models.kinds import AUTO
+from coding.models.search.plan import Search
+from coding.project.checks import ProjectAudit, ProjectCoders
+from coding.project.codebook import ProjectCodebook
+from coding.project.explanation import Explanation
+from coding.project.models import ProjectModels
+from coding.project.part import File, Names, Part, as_list, name_and_content
+from coding.project.respondents import ProjectRespondents
+from coding.store import archives, backups, groups, responses
+from coding.store.backups import Backup
+from coding.store.database import Database
+from coding.store.responses import WITH_TEXT, Entry, Filter
+from coding.workflows import catalogue, codebooks, examples, exporting, reviewing, safekeeping, suggesting, training
+from coding.workflows.blinding import Blindfold
+from coding.workflows.catalogue import StoredModel
+from coding.workflows.census import Census
+from coding.workflows.columns import Columns
+from coding.workflows.datasets import export_dataset
+from coding.workflows.importing import ImportSummary, import_table
+from coding.workflows.likeness import by_meaning
+from coding.workflows.queues import Order, Queue, upcoming
+from coding.workflows.recipe import Recipe
+from coding.workflows.report import methods_report
+from coding.workflows.results import Breakdown, Results, results
+from coding.workflows.reviewing import Made
+from coding.workflows.second_look import find_doubts
+
+
+class Project(Part):
+    """A project's folder, and the question group to work on, which may be left out where there is only one.
+
+    With `create`, a project that does not exist yet is made by the first import. Whatever the user can put right
+    raises `SurveyCoderError`, and changes nothing.
+    """
+
+    def __init__(self, folder: File, group: str | None = None, *, create: bool = False) -> None:
+        super().__init__(database := Database(Path(folder), create), group)
+        self.folder = database.folder
+        self.codebook = ProjectCodebook(database, group)
+        self.models = ProjectModels(database, group)
+        self.coders = ProjectCoders(database, group)
+        self.audit = ProjectAudit(database, group)
+        self.respondents = ProjectRespondents(database, group)
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.folder)!r}, {self._name!r})"
+
+    def group(self) -> Group:
+        """As it is now."""
+        return self._group()
+
+    def groups(self) -> list[Group]:
+        with self._database.read() as db:
+            return groups.all_groups(db)
+
+    def in_group(self, name: str) -> Self:
+        """The same project, working on another group. An import makes one that is not there yet."""
+        return type(self)(self.folder, name, create=True)
+
+    def import_file(
+        self,
+        file: File,
+        text: Names,
+        *,
+        id: str | None = None,
+        question: str | None = None,
+        codes: Names = (),
+        code_columns: tuple[str, str] | None = None,
+        weight: str | None = None,
+        keep: Names = (),
+        coder: str = "",
+        wave: str = "",
+        wave_column: str | None = None,
+        reading: Reading = Reading(),
+        progress: Progress = silent,
+    ) -> ImportSummary:
+        """The arguments are those of `survey-coder import`."""
+        texts = as_list(text)
+        table, joins = read_table(*name_and_content(file), reading, texts), dict.fromkeys(texts, self._name)
+        columns = Columns(texts, id, question, as_list(codes), code_columns, weight, as_list(keep), wave_column, joins)
+        return import_table(self._database, table, columns, coder, wave, progress)[0]
+
+    def load_sample(self) -> ImportSummary:
+        return examples.load_sample(self._database)[0]
+
+    def load_anes(
+        self, names: Names, folder: File | None = None, *, all_codes: bool = False, progress: Progress = silent
+    ) -> list[ImportSummary]:
+        """ANES 2008 groups, from `folder` or downloaded. The test tenth comes uncoded, unless `all_codes`."""
+        source = Path(folder) if folder else None
+        return examples.load_anes(self._database, as_list(names), source, not all_codes, progress)
+
+    def describe_question(self, name: str, *, wording: str | None = None, attributes: Names | None = None) -> None:
+        question = (group := self._group()).question(name)
+        question = question if wording is None else replace(question, wording=wording)
+        question = question if attributes is None else replace(question, attributes=tuple(as_list(attributes)))
+        codebooks.edit_questions(self._database, group, [question])
+
+    def train(
+        self,
+        model: str = AUTO,
+        *,
+        effort: str = "standard",
+        preset: str | None = None,
+        search: int | Search | None = None,
+        progress: Progress = silent,
+        **settings: Any,
+    ) -> StoredModel:
+        """Fit on what people have coded, and make the model active. `settings` include `seed` and `encoder`."""
+        recipe = Recipe.of(model, preset, settings, Search(search) if isinstance(search, int) else search, effort)
+        return training.train(self._database, self._group(), recipe, progress)
+
+    def explain(
+        self, text: str, *, model: str | int | None = None, question: str | None = None, gradients: bool = False
+    ) -> Explanation:
+        """Predict and explain any text; nothing is stored. `gradients` asks for integrated gradients."""
+        group = self._group()
+        predictor = catalogue.open_model(group, catalogue.find_model(self._database, group, model))
+        response = Response(text, group.question(question))
+        found = predictor.attribute(response, predictor.codes) if gradients else predictor.explain(response)
+        return Explanation(**vars(found))
+
+    def responses(self, containing: str = "") -> list[Entry]:
+        """In import order, each with where it stands and what is suggested."""
+        with self._database.read() as db:
+            return list(responses.entries(db, groups.require(db, self._name).id, Filter(containing)))
+
+    def queue(
+        self,
+        order: str = "teach",
+        limit: int = 20,
+        *,
+        code: str | None = None,
+        coder: str = "",
+        progress: Progress = silent,
+    ) -> list[Entry]:
+        """What to read next, each distinct answer once. `one-code` and `new-code` take a `code`, `blind` a `coder`."""
+        group = self._group()
+        queue = Queue(Order.named(order), None if code is None else group.code_id(code))
+        if code is None and queue.order in (Order.ONE_CODE, Order.NEW_CODE):
+            raise SurveyCoderError(f"The “{order}” queue is about one code. Name it.")
+        if queue.order is Order.SECOND_LOOK:
+            find_doubts(self._database, group, progress)
+        with self._database.read() as db:
+            blindfold = Blindfold.of(db, group, coder)
+        return upcoming(self._database, group, queue, limit, blindfold)
+
+    def search(self, query: str, limit: int = 20) -> list[Entry]:
+        """The distinct answers nearest in meaning."""
+        keys = by_meaning(self._database, group := self._group(), query, Filter(statuses=WITH_TEXT))[:limit]
+        with self._database.read() as db:
+            entries = responses.entries(db, group.id, Filter(keys=tuple(keys)))
+            return sorted(entries, key=lambda entry: keys.index(entry.response.key))
+
+    def decide(
+        self,
+        key: int | Sequence[int],
+        codes: Names,
+        coder: str,
+        *,
+        among: Names | None = None,
+        propagate: bool = False,
+        unsure: bool = False,
+        reason: str = "",
+    ) -> None:
+        """Record a coder's own, unassisted codes for the response with that `key`, or for several as one batch.
+
+        No codes means that none applies. `among` answers for those codes only; `propagate` copies to identical answers.
+        """
+        group = self._group()
+        given = frozenset(map(group.code_id, as_list(codes)))
+        judged = given | frozenset(group.codebook.ids if among is None else map(group.code_id, as_list(among)))
+        decision = Decision(0, Action.CODE, given, judged, coder, None, unsure, reason)
+        keys = [key] if isinstance(key, int) else key
+        made = [Made(replace(decision, response=one), propagate, (), among is not None) for one in keys]
+        reviewing.record_batch(self._database, group, made)
+
+    def undo(self, coder: str) -> None:
+        """That coder's latest decision or batch."""
+        reviewing.undo_last(self._database, self._group(), coder)
+
+    def shares(
+        self,
+        by: str | None = None,
+        *,
+        categories: bool = False,
+        per_respondent: bool = False,
+        weighted: bool = True,
+        sampling_error: bool = False,
+        strata: str | None = None,
+        clusters: str | None = None,
+    ) -> Results:
+        """Each code's share with its 95% interval; with `by`, also for each value of that variable."""
+        suggesting.complete_suggestions(self._database, group := self._group())
+        wanted = Breakdown(by, categories, per_respondent, weighted, sampling_error, strata, clusters)
+        return results(Census.of(self._database, group), wanted)
+
+    def report(self, file: File) -> None:
+        """The methods report, as one HTML file."""
+        with replacing(Path(file)) as out:
+            out.write(methods_report(self._database, self._group()).encode())
+
+    def export(
+        self,
+        file: File,
+        *,
+        what: str = "responses",
+        suggestions: bool = False,
+        names: bool = False,
+        mask: bool = False,
+        progress: Progress = silent,
+    ) -> int:
+        """Write `.csv`, `.xlsx`, `.sav`, `.dta` or `.jsonl`, and return the number of rows.
+
+        `what` may also be `respondents`, `history` or `regression`. `names` puts a table's codes in one column, and
+        `mask` replaces likely e-mail addresses and phone numbers.
+        """
+        if what != "responses" and (suggestions or names):
+            raise SurveyCoderError(f"Suggestions and code names are not choices for “{what}”. Drop them.")
+        with replacing(Path(file)) as out:
+            if what != "responses":
+                return export_dataset(self._database, self._name, what, out, Path(file).suffix, mask)
+            wanted = exporting.Wanted(suggestions, names, mask)
+            return exporting.export(self._database, self._group(), out, Path(file).suffix, wanted, progress)
+
+    def backups(self) -> list[Backup]:
+        """Newest first."""
+        return backups.of_project(self.folder)
+
+    def back_up(self) -> Backup:
+        return safekeeping.back_up(self._database)
+
+    @staticmethod
+    def restore(folder: File, backup: str | None = None) -> str:
+        """By a backup's `name`, or the newest. It takes the folder, since a damaged project cannot be opened."""
+        return safekeeping.restore(Path(folder).expanduser().resolve(), backup)
+
+    def write_archive(self, file: File) -> None:
+        """The whole project as one file."""
+        with replacing(Path(file)) as out:
+            archives.pack(self._database, out)
+
+    @classmethod
+    def open_archive(cls, file: File, folder: File) -> Self:
+        """Unpack it as a new project."""
+        with opened(Path(file)) as content:
+            return cls(safekeeping.open_archive(Path(file).name, content, Path(folder)).folder)

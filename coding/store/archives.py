@@ -1,0 +1,68 @@
+"""A whole project as one file: its database and its models, without caches and backups."""
+
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import IO
+
+from coding.domain import limits
+from coding.domain.errors import SurveyCoderError
+from coding.store import backups, copying, model_files, models
+from coding.store.database import FILE_NAME, Connection, Database, explained
+
+SUFFIX = ".scproject"
+_MEMBER = re.compile(rf"project\.sqlite|models/{model_files.FOLDER_NAME}/{model_files.FILE_NAME}", re.ASCII)
+
+
+def pack(database: Database, out: IO[bytes]) -> None:
+    with explained(database.folder), tempfile.TemporaryDirectory() as scratch:
+        backups.snapshot(database.path, copy := Path(scratch) / FILE_NAME)
+        with closing(Connection(copy)) as db:
+            folders = models.folders(db)
+        with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+            archive.write(copy, FILE_NAME)
+            for path in (path for name in sorted(folders) for path in (database.folder / "models" / name).glob("*")):
+                if _MEMBER.fullmatch(member := f"models/{path.parent.name}/{path.name}"):
+                    archive.write(path, member)
+
+
+@contextmanager
+def unpacked(name: str, file: IO[bytes], folder: Path) -> Iterator[Database]:
+    """The project, still in a hidden folder. It moves to `folder` if the block ends well."""
+    with explained(folder):
+        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+            raise SurveyCoderError(f"“{folder}” exists already. Name a new folder for the project.")
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".part", ".", folder.parent) as scratch:
+            draft, foreign = Path(scratch) / "project", Path(scratch) / FILE_NAME
+            _extract(name, file, draft)
+            copying.rebuild(draft, (draft / FILE_NAME).rename(foreign), name)
+            yield Database(draft)
+            if folder.exists():
+                folder.rmdir()
+            draft.rename(folder)
+
+
+def _extract(name: str, file: IO[bytes], draft: Path) -> None:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            members = archive.infolist()
+            if FILE_NAME not in archive.namelist() or not all(_MEMBER.fullmatch(m.filename) for m in members):
+                raise ValueError("it holds files that no project has")
+            size = sum(member.file_size for member in members)
+            if size > (most := min(limits.ARCHIVE_BYTES, shutil.disk_usage(draft.parent).free)):
+                raise SurveyCoderError(
+                    f"“{name}” unpacks to {size / 1e9:,.1f} GB. The limit is {limits.ARCHIVE_BYTES / 1e9:.0f} GB"
+                    + f", and this disk has {most / 1e9:,.1f} free. Free some space." * (most < limits.ARCHIVE_BYTES)
+                    + ". Copy the project's folder instead." * (most == limits.ARCHIVE_BYTES)
+                )
+            archive.extractall(draft)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        raise SurveyCoderError(
+            f"“{name}” is damaged, or is not a project's archive ({SUFFIX}). Have it made again. Nothing was changed."
+        ) from None

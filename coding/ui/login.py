@@ -1,0 +1,45 @@
+"""The login page, which is served without Streamlit."""
+
+from html import escape
+from string import Template
+from urllib.parse import parse_qsl
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from coding.domain.errors import SurveyCoderError
+from coding.formats.bundled import ASSETS
+from coding.workflows.accounts import LOGIN_SECONDS, Doorkeeper, TooSoon, log_out
+
+COOKIE = "survey_coder_login"
+_LONGEST_FORM = 8192  # bytes
+
+
+async def answer(request: Request, doorkeeper: Doorkeeper) -> Response:
+    if request.url.path == "/logout":
+        await run_in_threadpool(log_out, request.cookies.get(COOKIE, ""))
+        (response := RedirectResponse("/login", 303)).delete_cookie(COOKIE)
+        return response
+    if request.method != "POST":
+        return _page()
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > _LONGEST_FORM:
+            return _page("That is too long for a name and a password.", status=413)
+    form = dict(parse_qsl(body.decode(errors="replace")))
+    name, address = form.get("name", ""), request.client.host if request.client else ""
+    try:
+        token = await run_in_threadpool(doorkeeper.log_in, name, form.get("password", ""), address)
+    except SurveyCoderError as error:
+        return _page(str(error), name, 429 if isinstance(error, TooSoon) else 401)
+    response = RedirectResponse("/", 303)
+    secure = request.headers.get("origin", request.url.scheme).startswith("https")
+    response.set_cookie(COOKIE, token, LOGIN_SECONDS, secure=secure, httponly=True, samesite="strict")
+    return response
+
+
+def _page(problem: str = "", name: str = "", status: int = 200) -> Response:
+    template = Template((ASSETS / "login.html").read_text(encoding="utf-8"))
+    page = template.substitute(problem=escape(problem), name=escape(name))
+    return HTMLResponse(page, status, {"Cache-Control": "no-store"})

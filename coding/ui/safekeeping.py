@@ -1,0 +1,55 @@
+"""Backups and archives."""
+
+import io
+from pathlib import Path
+
+import streamlit as st
+
+from coding.store import archives, backups
+from coding.store.database import Database
+from coding.ui import session
+from coding.ui.text import errors_shown, muted, say_next
+from coding.workflows import safekeeping, shelf
+
+
+def restore_form(folder: Path) -> None:
+    found = {backup.name: str(backup) for backup in backups.of_project(folder)}
+    if not found:
+        muted("There is no backup yet.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox("Go back to", found, 0, found.__getitem__, f"backup {folder} {list(found)}", width=480)
+        clicked = st.button("Restore", key=f"restore {folder}")
+    st.caption("Everything since then is taken back, for all coders. The project as it is now becomes a backup too.")
+    if clicked:
+        with errors_shown(), st.spinner("Restoring"):
+            say_next(safekeeping.restore(folder, name))
+            session.open_project(folder)
+            session.go("home")
+
+
+def copies(database: Database) -> None:
+    def packed() -> bytes:
+        archives.pack(database, out := io.BytesIO())
+        return out.getvalue()
+
+    st.header("Make a copy", anchor=False)
+    with st.container(horizontal=True):
+        st.download_button("Download the archive", packed, database.folder.name + archives.SUFFIX, on_click="ignore")
+        clicked = st.button("Back up now")
+    st.caption("The archive is the whole project in one file, responses and models too. Overview opens it again.")
+    if clicked:
+        with errors_shown():
+            say_next(f"Backed up: {safekeeping.back_up(database)}.")
+            st.rerun()
+
+
+def archive_form() -> None:
+    file = st.file_uploader(f"A project's archive ({archives.SUFFIX})")
+    if file and st.button("Open the archive"):
+        with errors_shown(), st.spinner("Unpacking"):
+            file.seek(0)
+            folder = shelf.free_folder(Path(file.name).stem)
+            session.open_project(safekeeping.open_archive(file.name, file, folder).folder)
+            say_next(f"The archive is open, as the project “{folder.name}”.")
+            st.rerun()

@@ -1,0 +1,77 @@
+"""Files in by upload, and looking after a project."""
+
+from playwright.sync_api import expect
+
+from coding import Project
+from tests.surveys import EXPORTS, exported, write_csv
+
+
+def test_every_real_export_by_upload(open_app, shared):
+    app = open_app()
+    for name, column, rows, with_text in EXPORTS:
+        app.main.get_by_role("button", name="Upload my own file").click()
+        expect(app.main.locator(".st-key-tab-here")).to_have_text("Add responses")
+        app.upload(shared / "exports" / name)
+        chosen = app.main.get_by_test_id("stMultiSelect").first
+        if (clear := chosen.get_by_role("button", name="Clear all")).count():
+            clear.click()
+            app.settle()
+        app.choose("Responses to code", column[:40])
+        app.keys("Escape")
+        app.main.get_by_role("button", name="Import", exact=True).click()
+        blank = f" ({rows - with_text} without text)" * (rows > with_text)
+        app.sees(f"{rows} response{'s' * (rows > 1)} added{blank},")
+
+
+def test_joining_excluding_purging_restoring_and_travelling(open_app, toy, tmp_path):
+    app = open_app(toy, path="respondents")
+    app.upload(write_csv(tmp_path / "weights.csv", [["id", "weight"], *([f"r{i}", 2] for i in range(160))]))
+    app.press_button("Join them")
+    app.sees("joined to 160 respondents")
+    app.click("Exclude from results")
+    app.fill("Ids, one a line", "r1\nr2", confirm="Tab")
+    app.press_button("Exclude them")
+    app.sees("2 respondents excluded")
+    app.click("Erase for good")
+    app.fill("Ids to erase", "r3", confirm="Tab")
+    app.click("I understand that this cannot be undone")
+    app.press_button("Erase them for good")
+    app.sees("1 respondent with 1 response erased")
+
+    app.go("Backups")
+    (archive := tmp_path / "copy.scproject").write_bytes(app.download("Download the archive"))
+    before = exported(toy)
+    app.press_button("Restore")
+    app.sees("Before variables were joined")
+    assert len(exported(toy)) == 159 and not toy.group().weight
+
+    (toy.folder / "project.sqlite").write_bytes(b"damaged" * 999)
+    app.page.reload()
+    app.press_button("Restore")
+    app.sees("Restored")
+    app.click("Open a project from elsewhere")
+    app.upload(archive)
+    app.press_button("Open the archive")
+    app.sees("The archive is open")
+    assert exported(toy) == exported(Project(tmp_path / "home" / "copy")) == before
+
+
+def test_quick_ticks_in_a_table_are_all_saved_and_a_taken_name_offers_a_merge(open_app, toy):
+    toy.codebook.add({"War": ""})
+    app = open_app(toy, path="codebook")
+    grid = app.main.get_by_test_id("stDataFrame").first.locator(".dvn-scroller")
+    width, names = grid.bounding_box()["width"], toy.group().codebook.names
+    for row in range(4):
+        grid.click(position={"x": width - 32, "y": 50 + 33 * row})
+    app.page.wait_for_timeout(500)
+    app.settle()
+    app.page.reload()
+    assert [code.exclusive for code in toy.group().codebook] == [True] * 4
+
+    app.is_on("Codes")
+    grid.dblclick(position={"x": 150, "y": 50})
+    app.page.locator("#portal textarea").fill(names[1].upper())
+    app.keys("Enter")
+    app.press_button("Merge the two")
+    app.sees("Merged")
+    assert set(toy.group().codebook.names) == set(names[1:])

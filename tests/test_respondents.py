@@ -1,0 +1,152 @@
+import pytest
+
+from coding import Project, SurveyCoderError
+from coding.domain.masking import masked
+from tests.surveys import command, exported, read_csv, toy_file, write_csv
+
+SECRET = "my neighbour zanzibar quillfeather keeps goats"
+
+
+@pytest.fixture
+def four(empty, tmp_path):
+    rows = [["id", "text", "codes", "ok"], *([f"0{i}", f"text {i}", code, i % 2] for i, code in enumerate("AABB"))]
+    empty.import_file(write_csv(tmp_path / "in.csv", rows), "text", id="id", codes="codes", keep="ok")
+    return empty
+
+
+def share(project, **options):
+    return project.shares(**options).codes["A"].estimate
+
+
+def test_weights_and_variables_are_joined_by_id(four, tmp_path):
+    rows = [["case", "wt", "age"], ["03", "1", "old"], ["00", "3,0", "young"], ["02", "1", "old"], ["77", "1", "old"]]
+    summary = four.respondents.join(write_csv(tmp_path / "w.csv", rows), "case", weight="wt", keep="age")
+    assert (summary.matched, summary.missing, summary.unknown) == (3, ["01"], ["77"])
+    assert (share(four), share(four, weighted=False)) == (pytest.approx(0.6), 0.5)
+    assert four.shares("age").levels["young"]["A"].estimate == 1
+    assert exported(four)[0]["kept"] == {"ok": "0", "wt": "3,0", "age": "young"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([["0", "1"], ["1", "1"]], "No id .* has “0”, “1”; the project has “00”"),
+        ([["00", "1"], ["00", "2"]], "repeats"),
+    ],
+)
+def test_a_join_that_cannot_be_right_changes_nothing(four, tmp_path, rows, message):
+    before = exported(four)
+    with pytest.raises(SurveyCoderError, match=message):
+        four.respondents.join(write_csv(tmp_path / "w.csv", [["id", "wt"], *rows]), "id", weight="wt")
+    assert exported(four) == before
+
+
+def test_excluded_respondents_leave_the_results_and_come_back(four, tmp_path):
+    four.respondents.exclude("00", reason="a test run")
+    assert share(four) == pytest.approx(1 / 3) and four.respondents.excluded() == {("00", ""): "a test run"}
+    assert [record["excluded"] for record in exported(four)] == [True, False, False, False]
+    four.report(tmp_path / "report.html")
+    assert "Excluded from these results: 1 respondent" in (tmp_path / "report.html").read_text()
+    four.respondents.exclude(where={"OK": "1"})
+    assert share(four) == 0 and four.shares().count == 1
+    four.respondents.include(["00", "01", "03"])
+    assert share(four) == 0.5
+    with pytest.raises(SurveyCoderError, match="no respondent “0”"):
+        four.respondents.exclude("0")
+
+
+@pytest.mark.parametrize(
+    "contact",
+    [
+        *("kim.lee+x@mail.example.co.uk", "kim (at) example.org", "josé@example.org", "(405) 555-0111"),
+        *("405.555.0111", "555-0111", "+44 20 7946 0958", "+49 (0)30/1234567", "06 12 34 56 78", "4055550111"),
+    ],
+)
+def test_contacts_are_masked(contact):
+    assert (
+        masked(f"Reach me:{contact}, please.")
+        == f"Reach me:{'[phone]' if contact[-1].isdigit() else '[e-mail]'}, please."
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2008-2016",
+        "on 2024-03-01 09:15:02",
+        "01/03/2024",
+        "$1,250,000",
+        "1 000 000 jobs",
+        "0.12345678",
+        "@POTUS",
+        "9/11",
+    ],
+)
+def test_other_numbers_are_not(text):
+    assert masked(text) == text
+
+
+@pytest.mark.parametrize("what", ["responses", "respondents", "history", "regression"])
+def test_every_export_can_be_masked(empty, tmp_path, what):
+    rows = [["id", "text", "mail"], ["4055550111", "call 405-555-0199", "kim@example.org"]]
+    empty.import_file(write_csv(tmp_path / "in.csv", rows), "text", id="id", keep="mail")
+    empty.codebook.add({"A": ""})
+    empty.decide(1, "A", "kim", reason="see lee@example.org")
+    empty.export(out := tmp_path / "out.csv", what=what, mask=True)
+    assert "call [phone]" in (text := out.read_text()) and "example.org" not in text
+    assert read_csv(out)[0]["id"] == "4055550111" and exported(empty)[0]["text"] == "call 405-555-0199"
+
+
+def files_with(folder, word):
+    return [path.name for path in folder.rglob("*") if path.is_file() and word.encode() in path.read_bytes()]
+
+
+def test_a_purge_leaves_no_trace_and_retires_the_models_that_read_it(toy, tmp_path):
+    earlier = toy.train("linear")
+    for text in (SECRET, SECRET + " and wages"):  # the second corrects the first
+        rows = [
+            ["id", "text", "codes", "town"],
+            ["withdrawn-77", text, "Jobs", "Ulaanbaatar"],
+            ["stays", "jobs", "", ""],
+        ]
+        toy.import_file(write_csv(tmp_path / "late.csv", rows), "text", id="id", codes="codes", keep="town")
+    toy.codebook.edit("Jobs", examples=[SECRET, "work"])
+    toy.codebook.edit("Jobs", definition="Work and pay")
+    toy.train("linear", tags="binary", clusters="binary")
+    toy.audit.draw(tmp_path / "audit.csv", 5)
+    toy.back_up()
+    others = [(r["id"], r["codes"]) for r in exported(toy) if r["id"] != "withdrawn-77"]
+    assert len(files_with(toy.folder, "quillfeather")) >= 4 and (toy.folder / "cache").exists()
+
+    done = command("respondents", "purge", toy.folder, "withdrawn-77", typed="n\n", check=False)
+    assert done.returncode and files_with(toy.folder, "quillfeather")
+    assert "1 model" in toy.respondents.purge("withdrawn-77")
+    assert not [
+        name for word in ("quillfeather", "withdrawn-77", "Ulaanbaatar") for name in files_with(toy.folder, word)
+    ]
+    assert [model.id for model in toy.models.all()] == [earlier.id] and toy.group().active_model is None
+    assert not (toy.folder / "cache").exists() and toy.group().code("Jobs").examples == ("work",)
+    assert [(r["id"], r["codes"]) for r in exported(toy)] == others
+    Project.restore(toy.folder)
+    assert [(r["id"], r["codes"]) for r in exported(toy)] == others
+
+
+def test_shares_stay_valid_when_an_audited_respondent_is_purged(trained, tmp_path):
+    audit = trained.audit.draw(tmp_path / "audit.csv", 20)
+    trained.decide(list(audit.sample), "Jobs", "kim")
+    trained.respondents.purge(read_csv(tmp_path / "audit.csv")[0]["id"])
+    found = trained.shares()
+    assert found.count == 159 and found.codes["Jobs"].low < found.codes["Jobs"].estimate
+    assert trained.audit.auto_accept(0.05, dry_run=True).unread == 20
+
+
+def test_a_training_that_began_before_a_purge_is_dropped(empty, tmp_path):
+    empty.import_file(toy_file(tmp_path / "toy.csv"), "text", id="id", codes="codes")
+
+    def purge_once(done, message):
+        if done > 0.3 and len(empty.responses()) == 160:
+            empty.respondents.purge("r0")
+
+    with pytest.raises(SurveyCoderError, match="purged during the training"):
+        empty.train("linear", progress=purge_once)
+    assert not empty.models.all() and not list(empty.folder.glob("models/*"))

@@ -1,0 +1,173 @@
+"""Backups, archives, migrations, a full disk and a second writer."""
+
+import sqlite3
+import subprocess
+import sys
+import threading
+import zipfile
+from contextlib import closing
+from datetime import date, timedelta
+
+import pytest
+
+from coding import Project, SurveyCoderError
+from coding.store import backups, schema
+from coding.store.database import Database
+from tests.surveys import ROOT, command, exported, toy_file, write_csv, zipped
+
+
+def occasions(project):
+    return [backup.occasion for backup in project.backups()]
+
+
+def test_imports_and_codebook_changes_are_backed_up_and_restored(trained, tmp_path):
+    before = exported(trained, suggestions=True)
+    trained.import_file(write_csv(more := tmp_path / "more.csv", [["id", "text"], ["new", "jobs"]]), "text", id="id")
+    trained.import_file(more, "text", id="id")  # changes nothing, so it needs no backup
+    trained.codebook.merge(["Jobs", "Taxes"], "Money")
+    newer = trained.train("linear")
+    after = exported(trained, suggestions=True)
+    assert occasions(trained) == ["codebook", "import"]
+
+    assert "Before an import" in Project.restore(trained.folder, trained.backups()[-1].name)
+    assert exported(trained, suggestions=True) == before
+    assert trained.train("linear").id > newer.id  # and sweeps away the models that nothing needs
+    Project.restore(trained.folder)
+    assert exported(trained, suggestions=True) == after and trained.explain("jobs").suggested == ("Money",)
+
+
+def test_a_damaged_project_is_restored_by_command(toy):
+    toy.back_up()
+    before = exported(toy)
+    (toy.folder / "project.sqlite").write_bytes(b"not a database" * 100)
+    assert "backup restore" in command("shares", toy.folder, check=False).stderr
+    assert "On request" in command("backup", "list", toy.folder).stdout
+    command("backup", "restore", toy.folder)
+    assert exported(toy) == before and list(toy.folder.glob("backups/*.damaged"))
+
+
+def test_a_damaged_backup_is_refused(toy):
+    before, backup = exported(toy), toy.back_up()
+    backup.path.write_bytes(backup.path.read_bytes()[:9000])
+    with pytest.raises(SurveyCoderError, match="damaged"):
+        Project.restore(toy.folder)
+    assert exported(toy) == before
+
+
+def test_the_newest_backups_and_each_days_first_are_kept(toy):
+    toy.back_up()
+    days = [f"{date(2020, 1, 1) + timedelta(n):%Y%m%d}" for n in range(20)]
+    for name in (f"{day}-{hour:02}0000-000000-import.sqlite" for day in days for hour in range(9, 19)):
+        (toy.folder / "backups" / name).touch()
+    toy.back_up()
+    old = [backup.name[:11] for backup in toy.backups()[backups.NEWEST :]]
+    assert old == [f"{day}-09" for day in days[: -backups.DAYS : -1]]
+
+
+def test_an_archive_carries_the_whole_project(trained, tmp_path):
+    trained.decide(130, "Jobs", "kim")
+    trained.respondents.exclude("r3")
+    trained.write_archive(file := tmp_path / "town.scproject")
+    copy = Project.open_archive(file, tmp_path / "elsewhere é" / "town")
+    assert exported(copy, suggestions=True) == exported(trained, suggestions=True)
+    assert copy.explain("wages").to_json() == trained.explain("wages").to_json()
+    with pytest.raises(SurveyCoderError, match="exists already"):
+        Project.open_archive(file, copy.folder)
+
+
+def tampered(project, tmp_path, sql="", members=None):
+    project.write_archive(file := tmp_path / "town.scproject")
+    with zipfile.ZipFile(file) as archive:
+        content = {name: archive.read(name) for name in archive.namelist()}
+    (copy := tmp_path / "copy.sqlite").write_bytes(content["project.sqlite"])
+    with closing(sqlite3.connect(copy)) as db:
+        db.executescript(sql)
+    file.write_bytes(zipped(content | {"project.sqlite": copy.read_bytes()} | (members or {})))
+    return file
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"members": {"../outside.json": "{}"}},
+        {"members": {"models/0123456789ab/../../../outside.json": "{}"}},
+        {"members": {"models/0123456789ab/weights.pkl": ""}},
+        {"members": {"project.sqlite": "no database"}},
+        {"sql": "CREATE TRIGGER t AFTER INSERT ON decisions BEGIN DELETE FROM responses; END"},
+        {"sql": "DROP TABLE shown"},
+        {"sql": "UPDATE responses SET status = 'odd'"},
+        {"sql": "UPDATE decisions SET response_id = 9999"},
+        {"sql": "UPDATE models SET about = '[]'"},
+        {"sql": "PRAGMA user_version = 99"},
+    ],
+    ids=range(10),
+)
+def test_an_archive_that_we_did_not_write_is_refused_whole(trained, tmp_path, change):
+    file, home = tampered(trained, tmp_path, **change), tmp_path / "home"
+    with pytest.raises(SurveyCoderError, match=r"town\.scproject"):
+        Project.open_archive(file, home / "town")
+    assert not list(home.iterdir()) and not list(tmp_path.rglob("outside.json"))
+
+
+def test_an_archive_names_no_folder_and_no_process(trained, tmp_path):
+    sql = "UPDATE models SET folder = '..'; INSERT INTO jobs VALUES (1, 1, '{}', 'running', 0, '', 1, 0)"
+    copy = Project.open_archive(tampered(trained, tmp_path, sql), tmp_path / "town")
+    with Database(copy.folder).read() as db:
+        assert not copy.models.all() and not db.execute("SELECT * FROM jobs").fetchall()
+
+
+@pytest.fixture
+def next_release(monkeypatch):
+    def pretend(step):
+        monkeypatch.setattr(schema, "MIGRATIONS", schema.MIGRATIONS | {schema.FORMAT: step})
+        monkeypatch.setattr(schema, "FORMAT", schema.FORMAT + 1)
+
+    return pretend
+
+
+def test_a_migration_is_backed_up_and_reaches_backups_and_archives(toy, tmp_path, next_release):
+    old = toy.back_up()
+    toy.write_archive(tmp_path / "old.scproject")
+    next_release("UPDATE codes SET name = upper(name);\nCREATE INDEX by_coder ON responses (coder);\n")
+    assert "JOBS" in Project(toy.folder).group().codebook.names and occasions(toy) == ["migration", "request"]
+    Project.restore(toy.folder, old.name)
+    assert "JOBS" in toy.group().codebook.names and occasions(Project(toy.folder)).count("migration") == 1
+    assert "JOBS" in Project.open_archive(tmp_path / "old.scproject", tmp_path / "copy").group().codebook.names
+
+
+def test_a_migration_that_fails_changes_nothing(toy, next_release):
+    before = (toy.folder / "project.sqlite").read_bytes()
+    next_release("UPDATE codes SET name = 'x';\nDELETE FROM questions;\n")
+    with pytest.raises(sqlite3.IntegrityError):
+        Project(toy.folder)
+    assert (toy.folder / "project.sqlite").read_bytes() == before
+
+
+@pytest.mark.parametrize("room", [0.5, 1.2])  # too little for the backup, and for the import
+def test_a_full_disk_gets_a_message_and_loses_nothing(toy, tmp_path, room):
+    resource = pytest.importorskip("resource")
+    before, most = exported(toy), int(room * (toy.folder / "project.sqlite").stat().st_size)
+    large = toy_file(tmp_path / "large.csv", 3000)
+    done = subprocess.run(
+        [sys.executable, "-m", "coding", "import", toy.folder, large, "--text=text", "--codes=codes", "--wave=2"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (most, most)),
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1 and "space" in done.stderr and "Traceback" not in done.stderr
+    assert exported(toy) == before
+
+
+def test_writers_at_once_lose_nothing(toy):
+    def code(name):
+        for key in range(121, 141):
+            Project(toy.folder).decide(key, "Jobs", name)
+
+    writers = [threading.Thread(target=code, args=(name,)) for name in "abcd"]
+    for writer in writers:
+        writer.start()
+    toy.codebook.merge(["Taxes", "Health"], "State")
+    for writer in writers:
+        writer.join()
+    assert {frozenset(r["coder"].split("; ")) for r in exported(toy)[120:140]} == {frozenset("abcd")}
