@@ -10,7 +10,7 @@ from coding import Project
 from coding.domain.errors import Unavailable
 from coding.models.settings import DEFAULT_ENCODER, HAS_GENSIM
 from coding.models.weights import fetch
-from tests.surveys import CUES, FILLERS, SHARED, toy_file
+from tests.surveys import SHARED, tiny_encoder_in, toy_file
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # two test processes, each with threads for every core, would crawl
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -92,34 +92,4 @@ def trained(trained_once, tmp_path):
 
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
-    """Builds a folder with an untrained encoder of some architecture, from its config."""
-
-    def build(architecture="bert"):
-        import torch
-        import transformers
-        from tokenizers import Tokenizer, models, pre_tokenizers, processors
-
-        words = ["[CLS]", "[PAD]", "[UNK]", *FILLERS, *(cue for cues in CUES.values() for cue in cues)]
-        core = Tokenizer(models.WordLevel({word: i for i, word in enumerate(words)}, unk_token="[UNK]"))
-        core.pre_tokenizer = pre_tokenizers.Whitespace()
-        xlnet = architecture == "xlnet"  # reads its summary from the last position, so it pads on the left
-        core.post_processor = processors.TemplateProcessing(
-            "$A [CLS]" if xlnet else "[CLS] $A", special_tokens=[("[CLS]", 0)]
-        )
-        sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
-        if xlnet:
-            sizes = {"d_model": 32, "n_layer": 1, "n_head": 2, "d_inner": 64}
-        config = transformers.AutoConfig.for_model(
-            architecture, vocab_size=len(words), pad_token_id=1, initializer_range=0.1, **sizes
-        )
-        folder = tmp_path_factory.mktemp(architecture)
-        torch.manual_seed(0)
-        network = transformers.AutoModel.from_config(config)
-        network.get_input_embeddings().weight.data.normal_(0, 0.3)  # training does not move them apart
-        network.save_pretrained(folder)
-        transformers.PreTrainedTokenizerFast(
-            tokenizer_object=core, pad_token="[PAD]", unk_token="[UNK]", padding_side="left" if xlnet else "right"
-        ).save_pretrained(folder)
-        return str(folder)
-
-    return build
+    return lambda architecture="bert": tiny_encoder_in(tmp_path_factory.mktemp(architecture), architecture)

@@ -116,3 +116,32 @@ def f1_of_export(path, truth):
     assert all(records[row]["source"] in ("suggested", None) for row in truth)
     pairs = [(set(records[row]["codes"] or ()), codes) for row, codes in truth.items()]
     return float(np.mean([2 * len(a & b) / (len(a) + len(b)) if a or b else 1 for a, b in pairs]))
+
+
+def tiny_encoder_in(folder, architecture="bert"):
+    """An untrained encoder, from its config."""
+    import torch
+    import transformers
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+    words = ["[CLS]", "[PAD]", "[UNK]", *FILLERS, *(cue for cues in CUES.values() for cue in cues)]
+    core = Tokenizer(models.WordLevel({word: i for i, word in enumerate(words)}, unk_token="[UNK]"))
+    core.pre_tokenizer = pre_tokenizers.Whitespace()
+    xlnet = architecture == "xlnet"  # reads its summary from the last position, so it pads on the left
+    core.post_processor = processors.TemplateProcessing(
+        "$A [CLS]" if xlnet else "[CLS] $A", special_tokens=[("[CLS]", 0)]
+    )
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
+    if xlnet:
+        sizes = {"d_model": 32, "n_layer": 1, "n_head": 2, "d_inner": 64}
+    config = transformers.AutoConfig.for_model(
+        architecture, vocab_size=len(words), pad_token_id=1, initializer_range=0.1, **sizes
+    )
+    torch.manual_seed(0)
+    network = transformers.AutoModel.from_config(config)
+    network.get_input_embeddings().weight.data.normal_(0, 0.3)  # training does not move them apart
+    network.save_pretrained(folder)
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=core, pad_token="[PAD]", unk_token="[UNK]", padding_side="left" if xlnet else "right"
+    ).save_pretrained(folder)
+    return str(folder)

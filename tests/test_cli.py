@@ -48,7 +48,7 @@ def test_several_columns_after_one_flag_and_colons_in_names(tmp_path):
         (["explain", "{project}", "jobs"], "no model yet"),
         (["train", "{project}", "--search", "0"], "at least one trial"),
         (["export", "{project}", "{new}.csv", "--group", "other"], "no group “other”"),
-        (["{project}", "--host", "0.0.0.0"], "this computer only"),
+        (["{project}", "--host", "0.0.0.0"], "account add"),
     ],
 )
 def test_an_error_is_one_plain_message(toy, tmp_path, arguments, message):

@@ -47,7 +47,8 @@ def test_csv_tells_no_code_from_not_read(empty, tmp_path):
     empty.decide(1, [], "kim", unsure=True, reason="too vague")
     assert empty.export(tmp_path / "out.csv") == 2
     assert (tmp_path / "out.csv").read_bytes().decode() == (
-        "\ufeffid,question,text,Jobs,text (code),status,source,coder,unsure,reason,confidence,excluded,source (kept)\r\n"
+        "\ufeffid,question,text,Jobs,text (code),"
+        "status,source,coder,unsure,reason,confidence,excluded,source (kept)\r\n"
         "1,text,café,0,0,coded,blind,kim,1,too vague,,0,web\r\n"
         "2,text,b,,,open,,,0,,,0,phone\r\n"
     )

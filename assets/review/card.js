@@ -189,7 +189,7 @@ class Card {
     if (asks) return asks.length > 1 ? "Which of these apply?" : "Does this code apply? Press Y or N.";
     if (incomplete) return "The model would suggest a code that has since been split or retired.";
     if (suggestion?.length === 0) return "The model suggests no code.";
-    return suggestion && !calibrated ? "Uncalibrated: too little is coded to say how sure these suggestions are." : "";
+    return suggestion && !calibrated ? "Uncalibrated: this model has not been tested yet, so its percentages are rough." : "";
   }
 
   row(id, row) {

@@ -87,6 +87,11 @@ def word_chart(
             color=alt.Color("value:Q", scale=scale, title=title, legend=alt.Legend(gradientLength=90)),
             tooltip=["word:N", "code:N", alt.Tooltip("value:Q", title=title, format=".3f")],
         ),
+        # So that colour is not the only sign of which way a word speaks.
+        heat.transform_filter(alt.datum.value < -limit / 10)
+        .transform_calculate(x="(datum.x + datum.x2) / 2", y="(datum.y + datum.y2) / 2")
+        .mark_text(text="−", color=INK, aria=False)
+        .encode(across, down),
         *(
             words.transform_filter(alt.datum.style == style).mark_text(fontSize=12, limit=166, **look)
             for style, look in _LOOKS.items()

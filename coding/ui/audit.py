@@ -11,6 +11,7 @@ from coding.domain.errors import counted
 from coding.formats.word_chart import BLUE, GREY, ORANGE
 from coding.store import audits, responses
 from coding.store.audits import Audit
+from coding.store.responses import UNDECIDED, Filter
 from coding.ui import session
 from coding.ui.coders import blind_work
 from coding.ui.session import Workspace
@@ -46,9 +47,10 @@ def audit_page(space: Workspace) -> None:
 
 def _draw_form(space: Workspace) -> None:
     with space.database.read() as db:
-        total = responses.count(db, space.group.id)
+        total, left = (responses.count(db, space.group.id, only) for only in (Filter(), Filter(statuses=UNDECIDED)))
+    usual = min(to_audit(total), max(left // 2, 50))
     size = st.number_input(
-        "Size of the sample", 2, None, to_audit(total), 50, width=200, help="It is fixed now, and cannot grow later."
+        "Size of the sample", 2, None, usual, 50, width=200, help="It is fixed now, and cannot grow later."
     )
     several = len(space.group.questions) > 1
     whole = several and st.checkbox(

@@ -55,13 +55,13 @@ def edit_codes(space: Workspace) -> None:
     rows = [(c.number, c.name, c.definition, c.parent, examples_cell(c), c.exclusive) for c in codebook]
     text = st.column_config.TextColumn
     columns = {
-        "Number": text(width=70),
+        "Number": text(width=85),
         "Code": text(width=220),
         "Definition": text(width=330),
         "Category": text(width=120, help="A parent that several codes share."),
-        "Examples": text(width=200, help="Phrases that the code applies to, separated by semicolons."),
+        "Examples": text(width=170, help="Phrases that the code applies to, separated by semicolons."),
         "Alone": st.column_config.CheckboxColumn(
-            width=60, help="Never suggested with another code, like “Don't know”."
+            width=75, help="Never suggested with another code, like “Don't know”."
         ),
     }
     # The editor starts afresh only after a change from elsewhere. Otherwise quick edits would be lost while it saves.

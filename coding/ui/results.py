@@ -95,7 +95,7 @@ def _chart(found: Results) -> alt.LayerChart:
     bars = base.mark_bar(opacity=0.6).encode(
         alt.X("Share:Q", title=None, axis=alt.Axis(format="%", orient="top")), color=colour
     )
-    layers = [bars, base.mark_rule(color=ink(), strokeWidth=1.5).encode(x="Low:Q", x2="High:Q")]
+    layers = [bars, base.mark_rule(color=ink(), strokeWidth=1.5, aria=False).encode(x="Low:Q", x2="High:Q")]
     if found.levels:  # so that colour is not the only sign
         ends = base.transform_calculate(end="max(datum.Share, datum.High || 0)")
         layers.append(ends.mark_text(align="left", dx=4, fontSize=10, color=ink()).encode(x="end:Q", text="Group:N"))

@@ -38,6 +38,8 @@ class Outlook:
     widest: float
 
     def __str__(self) -> str:
+        if self.size == self.frame:
+            return f"That is all {counted(self.frame, 'unread response')}. Once they are coded, the shares are exact."
         return (
             f"Coding {self.size:,} of the {counted(self.frame, 'unread response')} blind should give a typical code's "
             f"share to about ±{100 * self.typical:.1f} percentage points, and the least certain one's to "

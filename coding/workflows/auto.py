@@ -26,6 +26,7 @@ from coding.workflows.recipe import Recipe
 
 _FIRST_ROWS = 1500  # coded responses behind the very first suggestions
 _QUICKLY_READ = 60_000  # characters that the encoder reads in a second or two
+_ENOUGH_FOR_GRAMS = 200  # coded responses; with fewer, n-grams alone make poor first suggestions
 _MOST_NEW = 0.25  # of the coded responses; with more that are new, fine-tuning starts afresh
 OFFLINE = (
     "The language model could not be downloaded, so this model reads word and character n-grams only, and is less "
@@ -95,7 +96,8 @@ def _slow_to_start(fitting: Fitting, plan: Forecast) -> bool:
     with fitting.database.read() as db:
         texts = responses.distinct_texts(db, fitting.group.id)
     unread = Embeddings.of(plan.encoder, fitting.coded.data.cache).missing(texts)
-    return not plan.downloaded or sum(map(len, unread)) > _QUICKLY_READ
+    worth_waiting = len(fitting.coded.data) < _ENOUGH_FOR_GRAMS and sum(map(len, unread)) <= _QUICKLY_READ
+    return not plan.downloaded or (bool(unread) and not worth_waiting)
 
 
 def _first_suggestions(fitting: Fitting, settings: QuickSettings, progress: Progress) -> None:

@@ -73,6 +73,8 @@ class Server:
 class App:
     """One tab, used as a person would: by what is written on the screen."""
 
+    SETTLING = 0.3  # seconds that `settle` waits, at least, once the script is idle
+
     def __init__(self, page, server, path="", login=None):
         self.page, self.server = page, server
         self.requests, self.errors = [], []

@@ -1,0 +1,101 @@
+"""Input just past each limit, under a cap of 2 GB on memory. Linux only.
+
+    python -m tests.benchmarks.limits
+
+It exits with 1 unless each is refused, by its cause, within 5 seconds.
+"""
+
+import resource
+import struct
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pyreadstat
+import xlsxwriter
+
+from coding.domain import limits
+from tests.benchmarks.measuring import large_file, measured
+from tests.surveys import write_csv
+
+MOST_SECONDS, CAP = 5, 2 * 10**9
+
+
+def zeros_in_zip(path, member, size, beside=()):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name in beside:
+            archive.writestr(name, "")
+        with archive.open(member, "w", force_zip64=size > 2**31) as file:
+            for _ in range(size // 10**7 + 1):
+                file.write(bytes(10**7))
+    return path
+
+
+def understated(path):
+    """Its directory says that the last member is small."""
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<I", content, content.rindex(b"PK\x01\x02") + 24, 1000)
+    (lying := path.with_stem("understated")).write_bytes(content)
+    return lying
+
+
+def written(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def cases(folder):
+    rows, text = limits.RESPONSES + 1, ["--text=text"]
+    yield "Rows, CSV", "rows", ["import", large_file(folder / "rows.csv", rows), *text]
+    yield "Rows, JSON Lines", "rows", ["import", written(folder / "rows.jsonl", '{"text": "a"}\n' * rows), *text]
+    pyreadstat.write_sav(pd.DataFrame({"text": ["a"] * rows}), folder / "rows.sav")
+    yield "Rows, SPSS", "rows", ["import", folder / "rows.sav", *text]
+    two = written(folder / "two.csv", "text,more\n" + "a,b\n" * (rows // 2 + 1))
+    yield "Responses in two columns", "limit", ["import", two, *text, "--text=more"]
+    wide = written(
+        folder / "wide.csv", "text" + ",x" * 999 + "\n" + ("ab" + ",12" * 999 + "\n") * (limits.CELLS // 999)
+    )
+    yield "Cells, CSV", "cells", ["import", wide, *text]
+    with xlsxwriter.Workbook(folder / "corner.xlsx") as book:
+        (sheet := book.add_worksheet()).write(0, 0, "text")
+        sheet.write(1_000_000, 16_000, "x")
+    yield "Cells, Excel", "cells", ["import", folder / "corner.xlsx", *text]
+    for size in (limits.CHARACTERS + 1, 4 * 10**8):
+        yield (
+            f"A response of {size:,}",
+            "characters",
+            ["import", written(folder / "long.csv", "text\n" + "x" * size), *text],
+        )
+    many = write_csv(folder / "codes.csv", [["text", "name"], *(["a", f"c{n}"] for n in range(limits.CODES + 1))])
+    yield "Codes in a file of responses", "codes", ["import", many, *text, "--codes=name"]
+    yield "Codes in a codebook", "codes", ["codebook", "import", many]
+    with (folder / "large.csv").open("wb") as file:
+        file.truncate(limits.FILE_BYTES + 10**6)
+    yield "File size", "limit", ["import", folder / "large.csv", *text]
+    bomb = zeros_in_zip(folder / "bomb.xlsx", "xl/sharedStrings.xml", limits.UNPACKED_BYTES, ["[Content_Types].xml"])
+    yield "Unpacked size", "unpacks", ["import", bomb, *text]
+    yield "The same, understated", "damaged", ["import", understated(bomb), *text]
+    archive = zeros_in_zip(folder / "bomb.scproject", "project.sqlite", limits.ARCHIVE_BYTES)
+    yield "An archive's unpacked size", "unpacks", ["archive", "open", archive]
+    measured("sample", folder / "project")
+    model = zeros_in_zip(folder / "bomb.scmodel", "weights.safetensors", limits.MODEL_BYTES)
+    yield "A model's unpacked size", "unpacks", ["model", "load", model]
+
+
+def main(folder):
+    met = True
+    print("| Past the limit | Seconds | Memory, GB |\n|---|---|---|")
+    for name, cause, arguments in cases(folder):
+        arguments.insert(1 if arguments[0] == "import" else 2, folder / "project")
+        run = measured(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP)))
+        refused = run.status == 1 and cause in run.said and "Traceback" not in run.said and "of memory" not in run.said
+        met &= refused and run.seconds <= MOST_SECONDS
+        print(f"| {name} | {run.seconds:.1f} | {run.gigabytes:.2f} |{'' if refused else run.said[-500:]}", flush=True)
+    return met
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(not main(Path(scratch)))
