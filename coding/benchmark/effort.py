@@ -82,5 +82,4 @@ STUDIES: dict[str, Callable[[CodedSurvey, Rows, Cell, Cache], Result]] = {
     "themes": _themes,
     "audits": audit_draws,
     "workflow": whole_workflow,
-    "workflow-quick": whole_workflow,
 }

@@ -93,8 +93,7 @@ def whole_workflow(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) ->
             entries = upcoming(database, project.group, queue, stop - taught, nobody)
             taught += _decide(project, survey, [entry.response.key for entry in entries])
             train(database, project.group, _QUICK)
-        if cell.model == "workflow":
-            train(database, project.group, Recipe.of(settings={"seed": cell.seed}))
+        train(database, project.group, Recipe.of(settings={"seed": cell.seed}))
         audited = _decide(
             project, survey, auditing.draw(database, project.group, to_audit(len(survey.labels)), cell.seed).sample
         )

@@ -27,16 +27,12 @@ def validity_sections(figures: Figures) -> list[Section]:
         for view in VIEWS
     ]
     bounds = [[group, f"{s['exceeded']:.1%}", f"{s['accepted']:.1%}"] for group, s in drawn.items()]
-    whole = [
-        [
-            group,
-            effort,
-            *(f"{s[key]:.1%}" for key in ("decided", "distinct", "accepted")),
-            f"{s['error']:.1%}" * bool(s["accepted"]),
-        ]
-        for study, effort in (("workflow", "standard"), ("workflow-quick", "quick"))
-        for group, s in means(study).items()
-    ]
+    whole = []
+    for group, s in means("workflow").items():
+        decided = [run.scores["decided"] for run in figures.runs(group, "workflow")]
+        spread = f" ({min(decided):.1%} to {max(decided):.1%}, {len(decided)} seeds)" * (len(decided) > 1)
+        error = f"{s['error']:.1%}" * bool(s["accepted"])
+        whole.append([group, f"{s['decided']:.1%}{spread}", f"{s['distinct']:.1%}", f"{s['accepted']:.1%}", error])
     return [
         Section(
             "Intervals of corrected shares",
@@ -56,17 +52,7 @@ def validity_sections(figures: Figures) -> list[Section]:
             "The whole workflow",
             f"From code names alone, as the first page advises: the {TO_REPEAT} most repeated answers and then the "
             "default queue, without copies, up to a seventh of the responses; training; an audit of a fourteenth, and "
-            "300 at least; acceptance at 5% error; then each remaining answer once. Shares are of all responses.",
-            [
-                [
-                    "Group",
-                    "Training",
-                    "Decided by people",
-                    "Each distinct answer once",
-                    "Accepted unread",
-                    "Their error",
-                ],
-                *whole,
-            ],
+            "220 at least; acceptance at 5% error; then each remaining answer once. Shares are of all responses.",
+            [["Group", "Decided by people", "Each distinct answer once", "Accepted unread", "Their error"], *whole],
         ),
     ]
