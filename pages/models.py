@@ -7,7 +7,8 @@ with st.container():
     running = jobs.job_panel(space)
 with st.container():
     if not running:
-        new, from_file = st.tabs(["Train a model", "Load a model file"])
+        ways = ["Train a model", "Load a model file"]
+        new, from_file = st.tabs(ways, default=ways[not space.group.codebook])
         with new:
             train.train_form(space)
         with from_file:

@@ -9,4 +9,4 @@ forms = {
     "Erase for good": respondents.purge_form,
 }
 chosen = st.segmented_control("Task", forms, default=next(iter(forms)), required=True, label_visibility="collapsed")
-forms[chosen](space, respondents.choose_wave(space))
+forms[chosen](space, respondents.choose_scope(space))

@@ -96,7 +96,7 @@ def test_a_sheet_goes_out_blind_and_comes_back(empty, tmp_path, suffix):
     empty.coders.assign(["kim", "lee"], overlap=4)
     sheet = tmp_path / f"sheet{suffix}"
     assert empty.coders.write_sheet(sheet, "lee") == 4
-    table = read_table(sheet.name, sheet.read_bytes(), "Responses" if suffix == ".xlsx" else None)
+    table = read_table(sheet.name, sheet.read_bytes())
     marks = [["x", "", ""], ["", "1", "X"], ["", "", ""], ["", "", "x"]]
     filled = [table.columns, *(cells[:4] + own for (_, cells), own in zip(table.rows, marks, strict=True))]
     empty.codebook.edit("+1", name="Plus")  # while the sheet is away

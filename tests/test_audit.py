@@ -222,7 +222,7 @@ def test_haven_reads_the_spss_and_stata_files_whole(empty, tmp_path):
             as.numeric(d[[5]]), attr(d[[4]], "label"), sum(d$w)), collapse = "|"))"""
     expected = f"000|001|002|003|{'|'.join(str(len(text)) for text in texts)}|TRUE|Yes|NA|No|No|0|NA|NA|1|1 Tax / “é”|6"
     assert in_r(script, tmp_path) == [expected] * 2
-    book = read_table("out.xlsx", (tmp_path / "out.xlsx").read_bytes(), "Responses")
+    book = read_table("out.xlsx", (tmp_path / "out.xlsx").read_bytes())
     assert (book.values("id"), book.values("text"), book.values("By")) == (
         [r[0] for r in rows],
         texts,

@@ -24,7 +24,7 @@ def test_the_sample_is_coded_first_quickly_then_better(empty, encoder):
     empty.load_sample()
     active = []
     final = empty.train(encoder=encoder, epochs=3, progress=lambda *_: active.append(empty.group().active_model))
-    assert list(dict.fromkeys(active)) == [None, 1] and (final.id, final.about.kind) == (2, "tuned")
+    assert list(dict.fromkeys(active)) == [None, 1, 2] and (final.id, final.about.kind) == (3, "tuned")
     assert final.about.evaluation.scores["sample_f1"] > 0.8
 
     text = "Unbelievably loud motorbikes, and no playground"

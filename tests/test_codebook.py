@@ -139,9 +139,9 @@ def take(project, number, kind, key, picks, coder):
             "merge": lambda: project.codebook.merge(codes, new),
             "split": lambda: project.codebook.split(codes[0], [new, f"{new}b"]),
             "retire": lambda: project.codebook.retire(codes[0]),
-            "rule": project.require_one_code,
+            "rule": project.codebook.require_one_code,
         }[kind]()
-    return project.undo_codebook_change if project.group().changes != history else None
+    return project.codebook.undo if project.group().changes != history else None
 
 
 @settings(max_examples=40)

@@ -94,7 +94,8 @@ def test_links_and_paths_lead_somewhere():
     for page in PAGES:
         text = page.read_text(encoding="utf-8")
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", text):
-            assert (linked := page.parent / (target or page.name)).exists(), (page.name, target)
+            linked = page.parent / (target or page.name)
+            assert linked.exists(), (page.name, target)
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", linked.read_text(encoding="utf-8"))
                 assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (page.name, anchor)

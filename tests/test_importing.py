@@ -118,6 +118,7 @@ BAD = [
     ("id,text\n8,a\n9,b\n8,c\n", {"id": "id"}, "id “8” occurs twice .* rows 2 and 4"),
     ("id,text\n8,a\n,b\n", {"id": "id"}, "Row 3 .* no id"),
     ("text,w\na,1\nb,heavy\n", {"weight": "w"}, "weight “heavy” in row 3"),
+    ('text,w\na,950\nb,"1,204"\n', {"weight": "w"}, "“1,204” in row 3 .* thousands"),
     ("text,A,B\na,1,2\n", {"code_columns": ("A", "B")}, "“2” in the code column “B”"),
     ("text,A,a\na,1,0\n", {"code_columns": ("A", "a")}, "same code"),
     ("text,more,codes\na,b,c\n", {"text": ["text", "more"], "codes": "codes"}, "several text columns"),

@@ -143,3 +143,5 @@ def test_numbers_take_their_names_from_the_codebook(empty, tmp_path, codebook_fi
     both = ["Taxes", "Jobs, wages"]
     assert fields(empty, "codes") == [(["Taxes"],), (both,), (both,), (["99"],)]
     assert "No code had these numbers" in said and "“99”" in said
+    empty.codebook.merge(both, "Money")
+    assert not empty.import_file(tmp_path / "in.csv", "text", codes="codes").new_codes

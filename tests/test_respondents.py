@@ -2,6 +2,7 @@ import pytest
 
 from coding import Project, SurveyCoderError
 from coding.domain.masking import masked
+from coding.formats.reading import read_table
 from tests.surveys import command, exported, read_csv, toy_file, write_csv
 
 SECRET = "my neighbour zanzibar quillfeather keeps goats"
@@ -86,6 +87,31 @@ def test_other_numbers_are_not(text):
     assert masked(text) == text
 
 
+def test_numbers_in_a_row_or_against_a_word_are_masked():
+    assert (
+        masked("555-123-4567,555-987-6543 请打电话13812345678 tel555-123-4567")
+        == "[phone],[phone] 请打电话[phone] tel[phone]"
+    )
+
+
+def test_row_numbers_of_different_files_are_different_people(empty, tmp_path):
+    for name in "ab":
+        empty.in_group(name).import_file(write_csv(tmp_path / f"{name}.csv", [["text"], ["x"], [name]]), "text")
+    with pytest.raises(SurveyCoderError, match="not one person"):
+        empty.respondents.purge("2")
+    empty.in_group("a").respondents.purge("2")
+    empty.in_group("a").respondents.exclude("1")
+    assert [(r["text"], r["excluded"]) for r in exported(empty.in_group("b"))] == [("x", False), ("b", False)]
+
+
+def test_new_weights_replace_all_the_old_and_never_come_unchecked(four, tmp_path):
+    for rows in ([["00", 980], ["02", 5]], [["01", 1], ["02", 1]]):
+        four.respondents.join(file := write_csv(tmp_path / "w.csv", [["id", "wt"], *rows]), "id", weight="wt")
+    assert share(four) == 0.5
+    with pytest.raises(SurveyCoderError, match="Choose it as the weight"):
+        four.respondents.join(file, "id", keep="wt")
+
+
 @pytest.mark.parametrize("what", ["responses", "respondents", "history", "regression"])
 def test_every_export_can_be_masked(empty, tmp_path, what):
     rows = [["id", "text", "mail"], ["4055550111", "call 405-555-0199", "kim@example.org"]]
@@ -95,6 +121,7 @@ def test_every_export_can_be_masked(empty, tmp_path, what):
     empty.export(out := tmp_path / "out.csv", what=what, mask=True)
     assert "call [phone]" in (text := out.read_text()) and "example.org" not in text
     assert read_csv(out)[0]["id"] == "4055550111" and exported(empty)[0]["text"] == "call 405-555-0199"
+    assert what != "responses" or not empty.import_file(out, "text", id="id", question="question").changed
 
 
 def files_with(folder, word):
@@ -110,7 +137,7 @@ def test_a_purge_leaves_no_trace_and_retires_the_models_that_read_it(toy, tmp_pa
             ["stays", "jobs", "", ""],
         ]
         toy.import_file(write_csv(tmp_path / "late.csv", rows), "text", id="id", codes="codes", keep="town")
-    toy.codebook.edit("Jobs", examples=[SECRET, "work"])
+    toy.codebook.edit("Jobs", examples=[SECRET, "“zanzibar quillfeather keeps”", "work"])
     toy.codebook.edit("Jobs", definition="Work and pay")
     toy.train("linear", tags="binary", clusters="binary")
     toy.audit.draw(tmp_path / "audit.csv", 5)
@@ -150,3 +177,26 @@ def test_a_training_that_began_before_a_purge_is_dropped(empty, tmp_path):
     with pytest.raises(SurveyCoderError, match="purged during the training"):
         empty.train("linear", progress=purge_once)
     assert not empty.models.all() and not list(empty.folder.glob("models/*"))
+
+
+def test_many_numbers_are_compared_in_bands_and_keep_their_wording(empty, tmp_path):
+    rows = [[f"R_{age}", "x", "AB"[age < 28], age] for age in range(8, 108)] + [["R_0", "x", "A", ""]]
+    header = [["ResponseId", "text", "codes", "Q1"], ["Response ID", "Why?", "Codes", "How old are you?"]]
+    empty.import_file(write_csv(tmp_path / "in.csv", header + rows), "text", codes="codes", keep="Q1")
+    levels = empty.shares("Q1").levels
+    assert list(levels) == ["8 to 27", "28 to 47", "48 to 67", "68 to 87", "88 to 107", "(missing)"]
+    assert [shares["B"].estimate for shares in levels.values()] == [1, 0, 0, 0, 0, 0]
+    empty.export(out := tmp_path / "out.sav", what="respondents")
+    assert read_table("out.sav", out.read_bytes()).wordings["q1"] == "How old are you?"
+
+
+def test_a_row_for_each_respondent_can_hold_suggestions(trained, tmp_path):
+    trained.export(out := tmp_path / "out.csv", what="respondents", suggestions=True)
+    assert [row["text: source"] for row in read_csv(out)] == ["imported"] * 120 + ["suggested"] * 40
+
+
+def test_a_share_is_never_below_what_people_have_coded(trained, tmp_path):
+    sample = trained.audit.draw(tmp_path / "audit.csv", 8).sample
+    trained.decide(list(sample), [], "kim")  # so every suggestion in the sample was a false alarm
+    for code, share in trained.shares().codes.items():
+        assert share.estimate >= share.low >= sum(code in (r["codes"] or ()) for r in exported(trained)) / 160 - 1e-9

@@ -49,11 +49,12 @@ def workbook(**sheets):
         "Survey, wave 2\n\n" + saved(";"),
         saved(end="\n\n"),
         saved(", "),
+        saved().replace("don’t", "don’t\0"),
         saved().replace("answer", " answer "),
         workbook(Data=CLEAN),
         workbook(Notes=[["Read me"]], Data=[["My survey"], [], *CLEAN]),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_one_table_however_it_is_saved(content):
     assert cells(content) == CLEAN
@@ -179,3 +180,18 @@ def test_json_lines_keep_numbers_as_written_and_name_a_broken_line():
     assert cells('[\n {"text": "a"},\n {"text": null}\n]') == [["text"], ["a"], [""]]
     with pytest.raises(SurveyCoderError, match="Line 4"):
         cells(content + '{"id": "8", "te')
+
+
+def test_what_may_have_been_lost_before_it_reached_us_is_named():
+    assert "row 2 seems to hold" in read_table("a.tsv", b'id\ttext\n1\t"great\n2\tok\n3\ta 5"\n4\tfine\n').notes[0]
+    with xlsxwriter.Workbook(out := io.BytesIO()) as book:
+        (sheet := book.add_worksheet()).write_column(0, 0, ["text", "a"])
+        sheet.write_formula(2, 0, "=-rent", value="#NAME?")
+    assert "“A3”" in read_table("a.xlsx", out.getvalue()).notes[0]
+
+
+def test_a_first_line_that_is_the_wanted_column_is_not_split():
+    question = "Was gefällt Ihnen, und warum?"
+    assert read_table("a.csv", f"{question}\nParks, Ruhe\n".encode(), wanted=[question]).values(question) == [
+        "Parks, Ruhe"
+    ]

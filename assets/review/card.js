@@ -40,6 +40,12 @@ class Card {
       else window.removeEventListener("keydown", onKey, true);
     };
     window.addEventListener("keydown", onKey, true); // before Streamlit's own shortcuts
+    // A link that was clicked keeps the focus, and would take the next Enter.
+    const onClick = (event) => {
+      if (!this.root.isConnected) window.removeEventListener("click", onClick, true);
+      else if (event.detail && event.target.closest?.("a")) this.$("card").focus({ preventScroll: true });
+    };
+    window.addEventListener("click", onClick, true);
     for (const button of this.root.querySelectorAll("[data-action]")) {
       button.onclick = () => this.act(button.dataset.action);
     }
@@ -148,9 +154,15 @@ class Card {
     this.$("hint").textContent = this.hint || this.aboutSuggestion(card);
     this.$("what-if").disabled = !suggestion;
     this.$("skip-label").textContent = status === "coded" && !asks ? "Next" : "Skip";
+    const yesOrNo = asks?.length === 1 && !draft.chosen.size;
+    const hidden = asks ? 0 : codes.size - draft.rows.length;
+    this.$("more").textContent = hidden > 0 ? `${hidden} more code${hidden > 1 ? "s" : ""}: press / to find one` : "";
+    this.$("save").dataset.action = yesOrNo ? "yes" : "save";
+    this.$("save-key").textContent = yesOrNo ? "Y" : "Enter";
+    this.$("none-key").textContent = asks?.length === 1 ? "N" : "0";
     this.$("none-label").textContent = !asks ? "No code applies" : asks.length > 1 ? "None of these" : "No";
     const unchanged = suggestion?.length === draft.chosen.size && suggestion.every((code) => draft.chosen.has(code));
-    this.$("save-label").textContent = unchanged ? "Accept" : "Save";
+    this.$("save-label").textContent = yesOrNo ? "Yes" : unchanged ? "Accept" : "Save";
     draft.rows = draft.rows.filter((id) => codes.has(id));
     this.$("rows").replaceChildren(...draft.rows.map((code, row) => this.row(code, row)));
     const similar = card.similar.map(([text, names]) =>
@@ -247,7 +259,7 @@ class Card {
     const [accepted, offered] = this.data.accepted;
     if (!this.root.activeElement?.matches("select")) {
       const { blind, disputed, codes } = this.data;
-      const waiting = { blind, disputes: disputed, "new-code": codes.some((code) => code.unasked) };
+      const waiting = { blind, seen: false, disputes: disputed, "new-code": codes.some((code) => code.unasked) };
       const offers = ([order]) => order === queue.order || (waiting[order] ?? true);
       setOptions(this.$("order"), this.data.orders.filter(offers), queue.order);
       this.renderQueueCodes(queue.code);
@@ -269,6 +281,7 @@ class Card {
     }[order];
     this.renderQueue();
     Object.assign(this.$("progress"), { max: total || 1, value: coded });
+    this.$("progress").style.visibility = left ? "hidden" : ""; // it would be about all responses, not this queue
     this.$("count").textContent =
       (left && `${left[0].toLocaleString()} left to ${left[1]}`) ||
       `${coded.toLocaleString()} of ${total.toLocaleString()} coded, ${(total - coded).toLocaleString()} left` +
@@ -278,8 +291,12 @@ class Card {
     this.$("notice-text").textContent = error ? `Not saved yet; your browser keeps trying. ${error}` : this.notice;
     this.$("notice").hidden = !error && !this.notice;
     this.$("empty").hidden = Boolean(this.deck.card);
-    const done = coded < total || left ? "This queue is done. Press Q for another." : "Every response is coded. Export the codes, or press Q for a second look.";
+    const done = coded < total || left ? "This queue is done. Overview says what to do next, or press Q for another queue." : "Every response is coded. Export the codes, or press Q for a second look.";
     this.$("empty").textContent = waiting || this.deck.switching ? "Fetching the next response…" : done;
+    const { card } = this.deck;
+    if (order === "blind" && card?.standing.status === "open" && !waiting && !this.data.queue.some(({ key }) => key === card.key)) {
+      this.$("hint").textContent = "Another coder has just coded this one, so you can skip it.";
+    }
     this.$("back").disabled = this.deck.at <= 0;
     this.$("undo").disabled = !this.deck.undoable.length;
   }

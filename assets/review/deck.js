@@ -80,9 +80,9 @@ class Deck {
     if (!this.card) return;
     const { standing, asks, suggestion, likely, views } = this.card;
     const chosen = (standing.codes ?? suggestion ?? []).filter((id) => this.codes.has(id) && (!asks || asks.includes(id)));
-    const first = this.data.codes.slice(0, 9).map((code) => code.id);
+    const all = this.data.codes.map((code) => code.id); // without suggestions, none may be easier to see than another
     const contested = views.flatMap(([, codes]) => codes);
-    const rows = asks ?? (likely ? [...chosen, ...contested, ...likely] : [...contested, ...first, ...chosen]);
+    const rows = asks ?? (likely ? [...chosen, ...contested, ...likely, ...(all.length <= 9 ? all : [])] : [...contested, ...all]);
     if (!this.card.blind && (likely || standing.codes)) this.outbox.noteSeen(this.data.coder, this.card.key);
     const judged = asks ?? [...this.codes.keys()];
     this.draft = { chosen: new Set(chosen), rows: [...new Set(rows)], judged, unsure: standing.unsure, reason: standing.reason };

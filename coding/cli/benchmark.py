@@ -44,4 +44,5 @@ def benchmark(
             scheduler=scheduler,
             progress=progress,
         )
-    say(f"{report.sections()[0].markdown()}\n\nAll tables are in {out / REPORT_FILE}.")
+    say(f"{report.sections()[0].markdown()}\n\nAll tables are in {out.resolve() / REPORT_FILE}.")
+    say("general-election and primary-election have about 30 test rows, so one score there is mostly noise.")

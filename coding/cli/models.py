@@ -85,11 +85,13 @@ def explain(
     group: GroupName = None,
 ) -> None:
     """Suggest codes for a text, and show the words behind them."""
-    explanation = open_project(project, group).explain(text, model=model, question=question, gradients=gradients)
+    opened = open_project(project, group)
+    explanation = opened.explain(text, model=model, question=question, gradients=gradients)
     if as_json:
         print(json.dumps(explanation.to_json()))
         return
-    say(f"Suggested codes are starred. Words are shown with their {explanation.unit}.")
+    which = "The active model" if model is None else f"Model {model}"
+    say(f"{which}. Suggested codes are starred. Words are shown with their {explanation.unit}.")
     for code in explanation.likeliest(5):
         values = explanation.values_for(code)
         words = ", ".join(f"{explanation.words[i].text} {values[i]:.2f}" for i in explanation.evidence(code))

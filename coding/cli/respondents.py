@@ -1,4 +1,4 @@
-"""Commands about respondents, in all groups at once."""
+"""Commands about respondents."""
 
 from typing import Annotated
 
@@ -10,6 +10,7 @@ from coding.formats.table import Reading
 
 Ids = Annotated[list[str] | None, typer.Argument(help="Respondents' ids.")]
 Where = Annotated[list[str] | None, typer.Option(metavar="VARIABLE=VALUE", help="By a kept variable; may be repeated.")]
+Within = Annotated[str | None, typer.Option("--group", help="In this group only; in all by default.")]
 Wave = Annotated[str | None, typer.Option(metavar="NAME", help="In this wave only; in all by default.")]
 
 
@@ -20,6 +21,7 @@ def join(
     weight: Weight = None,
     keep: Keep = None,
     wave: Wave = None,
+    group: Within = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     header_row: HeaderRow = None,
@@ -27,7 +29,11 @@ def join(
 ) -> None:
     """Add weights or other variables from a file, by id."""
     reading = Reading(sheet, encoding, header_row, last_row)
-    say(open_project(project).respondents.join(file, id, weight=weight, keep=keep or (), wave=wave, reading=reading))
+    say(
+        open_project(project, group).respondents.join(
+            file, id, weight=weight, keep=keep or (), wave=wave, reading=reading
+        )
+    )
 
 
 def exclude(
@@ -35,15 +41,16 @@ def exclude(
     ids: Ids = None,
     where: Where = None,
     wave: Wave = None,
+    group: Within = None,
     reason: Annotated[str, typer.Option(help="Such as 'failed the attention check'.")] = "",
 ) -> None:
     """Leave respondents out of results. Their responses and codes stay."""
-    say(open_project(project).respondents.exclude(ids or (), where=_values(where), wave=wave, reason=reason))
+    say(open_project(project, group).respondents.exclude(ids or (), where=_values(where), wave=wave, reason=reason))
 
 
-def include(project: Folder, ids: Ids = None, where: Where = None, wave: Wave = None) -> None:
+def include(project: Folder, ids: Ids = None, where: Where = None, wave: Wave = None, group: Within = None) -> None:
     """Bring excluded respondents back."""
-    say(open_project(project).respondents.include(ids or (), where=_values(where), wave=wave))
+    say(open_project(project, group).respondents.include(ids or (), where=_values(where), wave=wave))
 
 
 def _values(where: list[str] | None) -> dict[str, str]:
@@ -52,9 +59,9 @@ def _values(where: list[str] | None) -> dict[str, str]:
     return dict(item.split("=", 1) for item in where or ())
 
 
-def excluded(project: Folder) -> None:
+def excluded(project: Folder, group: Within = None) -> None:
     """List who is excluded: id, wave and reason."""
-    for who, reason in open_project(project).respondents.excluded().items():
+    for who, reason in open_project(project, group).respondents.excluded().items():
         say("\t".join([*who, reason]))
 
 
@@ -62,10 +69,11 @@ def purge(
     project: Folder,
     ids: Annotated[list[str], typer.Argument(help="Respondents' ids.")],
     wave: Wave = None,
+    group: Within = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Erase respondents for good, from backups too, and retire the models that may have read them."""
-    opened = open_project(project)
+    opened = open_project(project, group)
     if not yes:
         typer.confirm("This cannot be undone, and models will have to be trained again. Go on?", abort=True, err=True)
     say(opened.respondents.purge(ids, wave=wave))

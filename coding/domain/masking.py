@@ -9,8 +9,8 @@ _EMAIL = re.compile(
     re.VERBOSE,
 )
 _DIGITS = re.compile(
-    r"""(?<![\w$€£+]) (?<!\d[.,:/-]) (?:\+\ ?|\(\+?)?                       # not within a word, a sum or a number
-        \d (?: [\d()] | [ ./\u2010-\u2013\xa0-]{1,3}(?=[\d(]) ){5,24} \d  (?![\d%€]|[,:]\d)
+    r"""(?<![\d$€£+]) (?<!\d[.:/-]) (?<!\b0,) (?:\+\ ?|\(\+?)?              # not within a sum or another number
+        \d (?: [\d()] | [ ./\u2010-\u2013\xa0-]{1,3}(?=[\d(]) ){5,80} \d  (?![\d%€]|:\d)
     """,
     re.VERBOSE,
 )

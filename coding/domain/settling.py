@@ -93,7 +93,7 @@ def settle(log: Sequence[Decision], blank: bool, changes: Sequence[Change] = ())
         given - disputed,
         (given | withheld) - disputed,
         None if main is None or disputed else current[main].source,
-        "; ".join(dict.fromkeys(current[when].coder for when in sorted(shares) if current[when].coder)),
+        "; ".join(sorted({current[when].coder for when in shares} - {""})),
         any(remark.unsure for remark in remarks),
         "; ".join(dict.fromkeys(remark.reason for remark in remarks if remark.reason)),
         log[-1].request if log else "",

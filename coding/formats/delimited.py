@@ -4,7 +4,7 @@ import codecs
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -45,6 +45,8 @@ def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str,
     except (ValueError, LookupError):
         text = "\0"
     text = text.removeprefix("\ufeff").rstrip("\x1a")
+    if 0 < text.count("\0") < len(text) / 20 and not re.search("[\x01-\x08]", text):
+        text, notes = text.replace("\0", ""), [*notes, "Null characters, which some programs pad with, were left out."]
     if "\0" in text:
         raise SurveyCoderError(
             f"“{name}” is not text in an encoding that can be read. Name its encoding (--encoding), or save it as "
@@ -53,10 +55,18 @@ def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str,
     return text, notes
 
 
-def split_cells(name: str, text: str) -> Grid:
+def split_cells(name: str, text: str, notes: list[str], wanted: Sequence[str] = ()) -> Grid:
+    """What the user should check is added to `notes`."""
     if hint := re.match(r'(?i)"?sep=([^"\r\n])"?\r?\n', text):  # Excel's own
         return [[], *_parse(name, text[hint.end() :], hint[1])]
-    return _parse(name, text, _separator(text[:2_000_000]))
+    one_column = next(_lines(text), "").strip() in wanted
+    rows = _parse(name, text, separator := _NO_SEPARATOR if one_column else _separator(text[:2_000_000]))
+    # Many programs that write tabs never quote, so two stray quotation marks would swallow the rows between them.
+    for number, row in enumerate(rows if separator == "\t" and '"' in text else (), 1):
+        if any(cell.count("\t") == (len(row) - 1) * cell.count("\n") > 0 for cell in row):
+            notes.append(f"A cell in row {number} seems to hold further rows. Check its quotation marks.")
+            break
+    return rows
 
 
 def _lines(text: str) -> Iterator[str]:

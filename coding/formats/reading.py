@@ -50,12 +50,14 @@ def read_table(name: str, content: bytes, reading: Reading = Reading(), wanted: 
     if labelled.is_spss(content) or labelled.is_stata(content):
         return labelled.read_labelled(name, content, reading.encoding)
     if workbooks.is_workbook(content):
-        return _from_sheets(name, workbooks.read_sheets(name, content), reading, wanted)
-    text, notes = decode(name, content, reading.encoding)
-    if json_lines.is_json(text):
-        table = json_lines.read_records(name, text)
+        sheets, notes = workbooks.read_sheets(name, content)
+        table = _from_sheets(name, sheets, reading, wanted)
     else:
-        table = table_in(name, split_cells(name, text), reading, guarded=True)
+        text, notes = decode(name, content, reading.encoding)
+        if json_lines.is_json(text):
+            table = json_lines.read_records(name, text)
+        else:
+            table = table_in(name, split_cells(name, text, notes, wanted), reading, guarded=True)
     return replace(table, notes=notes + table.notes)
 
 

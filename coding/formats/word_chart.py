@@ -40,7 +40,7 @@ def word_chart(
     ]
     if explanation.bias is not None and explanation.question is not None:
         constants = {"[bias]": explanation.bias, "[question]": explanation.question}
-        columns[:0] = [_Column(name, values[rows], "constant") for name, values in constants.items() if values.any()]
+        columns += [_Column(name, values[rows], "constant") for name, values in constants.items() if values.any()]
 
     cells: list[dict[str, Any]] = []
     heads: list[dict[str, Any]] = []

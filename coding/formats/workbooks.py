@@ -17,6 +17,7 @@ from coding.formats.table import Grid
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".sav", ".zsav", ".dta", ".jsonl")
+_ERROR_CELL = re.compile(rb'<c r="(\w+)"[^>]* t="e"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
@@ -52,10 +53,13 @@ def unzipped(name: str, content: bytes) -> bytes:
             return b"".join(_chunks(file))
 
 
-def read_sheets(name: str, content: bytes) -> dict[str, Grid]:
-    """The sheets that hold anything, with each cell as the text that a person would say it holds."""
-    if content.startswith(_ZIP):
-        _check_extent(name, content)
+def read_sheets(name: str, content: bytes) -> tuple[dict[str, Grid], list[str]]:
+    """The sheets that hold anything, with each cell as the text that a person would say it holds; and any notes."""
+    errors = _looked_over(name, content) if content.startswith(_ZIP) else []
+    lost = (
+        f"Cells that show an error such as #NAME? were read as empty: {listed(errors)}. Excel does that to a response "
+        "that starts with - or =, so import the platform's own file if you have it."
+    )
     grids = {}
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -67,11 +71,15 @@ def read_sheets(name: str, content: bytes) -> dict[str, Grid]:
         raise
     except BaseException:  # a panic in the reader is no Exception
         raise _damaged(name) from None
-    return {title: grid for title, grid in grids.items() if any(map(any, grid))}
+    return {title: grid for title, grid in grids.items() if any(map(any, grid))}, [lost] * bool(errors)
 
 
-def _check_extent(name: str, content: bytes) -> None:
-    """The reader reserves the whole rectangle up to the farthest cell, and trusts the sizes that the zip states."""
+def _looked_over(name: str, content: bytes) -> list[str]:
+    """The reader reserves the whole rectangle up to the farthest cell, and trusts the sizes that the zip states.
+
+    It also reads a cell with an error as empty. Returns those cells.
+    """
+    errors: list[str] = []
     with _opened(name, content) as archive:
         for member in archive.infolist():
             rows, columns = 0, 0
@@ -81,6 +89,8 @@ def _check_extent(name: str, content: bytes) -> None:
                         rows = max(rows, int(cells[-1][1]))
                         columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
                         check_shape(name, rows, columns)
+                        errors += map(bytes.decode, _ERROR_CELL.findall(chunk) if b't="e"' in chunk else ())
+    return errors
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from coding.domain.errors import SurveyCoderError, listed
+from coding.models.kinds import KINDS
 from coding.models.settings import FAMILIES
 
 PAPER_RECURRENT = {"optimiser": "sgd", "early_stopping": True, "tied": True, "dropout": 0, "dimensions": 300}
@@ -72,3 +73,11 @@ def preset_named(name: str) -> tuple[str, dict[str, Any]]:
     if name not in PRESETS:
         raise SurveyCoderError(f"There is no preset called “{name}”. Choose from {listed(PRESETS, most=30)}.")
     return PRESETS[name]
+
+
+def title_of(kind: str, settings: dict[str, Any]) -> str:
+    """Empty unless these are a preset's settings."""
+    for name, (preset_kind, preset) in PRESETS.items():
+        if kind == preset_kind and all(settings.get(key) == value for key, value in preset.items()):
+            return "Unigram baseline" if name == "unigram" else f"{KINDS[kind].title}, Table {name[5]}"
+    return ""

@@ -11,7 +11,7 @@ from coding.formats.datasets import write_dataset
 from coding.formats.writing import replacing
 from coding.project.part import File, Names, Part, as_list, name_and_content
 from coding.workflows import codebooks
-from coding.workflows.codebook_files import codebook_variables, codes_in_file
+from coding.workflows.codebook_files import codebook_variables
 from coding.workflows.themes import Themes, as_codes, find_themes
 
 
@@ -24,7 +24,7 @@ class ProjectCodebook(Part):
 
     def import_file(self, file: File) -> str:
         """From a file with the column `name`, and any of the others that `export` writes."""
-        return codebooks.add_codes(self._database, self._name, codes_in_file(*name_and_content(file)))
+        return codebooks.import_codes(self._database, self._name, *name_and_content(file))
 
     def export(self, file: File) -> None:
         with replacing(Path(file)) as out:

@@ -126,7 +126,12 @@ class Project(Part):
         return training.train(self._database, self._group(), recipe, progress)
 
     def explain(
-        self, text: str, *, model: str | int | None = None, question: str | None = None, gradients: bool = False
+        self,
+        text: str,
+        *,
+        model: StoredModel | str | int | None = None,
+        question: str | None = None,
+        gradients: bool = False,
     ) -> Explanation:
         """Predict and explain any text; nothing is stored. `gradients` asks for integrated gradients."""
         group = self._group()
@@ -230,12 +235,10 @@ class Project(Part):
         `what` may also be `respondents`, `history` or `regression`. `names` puts a table's codes in one column, and
         `mask` replaces likely e-mail addresses and phone numbers.
         """
-        if what != "responses" and (suggestions or names):
-            raise SurveyCoderError(f"Suggestions and code names are not choices for “{what}”. Drop them.")
+        wanted = exporting.Wanted(suggestions, names, mask)
         with replacing(Path(file)) as out:
             if what != "responses":
-                return export_dataset(self._database, self._name, what, out, Path(file).suffix, mask)
-            wanted = exporting.Wanted(suggestions, names, mask)
+                return export_dataset(self._database, self._name, what, out, Path(file).suffix, wanted)
             return exporting.export(self._database, self._group(), out, Path(file).suffix, wanted, progress)
 
     def backups(self) -> list[Backup]:

@@ -15,19 +15,19 @@ from coding.workflows.recipe import Recipe
 
 
 class ProjectModels(Part):
-    """A `model` is a number, or a kind for its newest."""
+    """A `model` is one of `all()`, its number, or a kind for its newest."""
 
     def all(self) -> list[StoredModel]:
         """Newest first."""
         return catalogue.stored_models(self._database, self._group())
 
-    def use(self, model: str | int, *, progress: Progress = silent) -> StoredModel:
+    def use(self, model: StoredModel | str | int, *, progress: Progress = silent) -> StoredModel:
         """Make it the active one."""
         stored = catalogue.find_model(self._database, group := self._group(), model)
         suggesting.activate(self._database, group, stored, progress)
         return stored
 
-    def save(self, file: File, model: str | int | None = None) -> None:
+    def save(self, file: File, model: StoredModel | str | int | None = None) -> None:
         group = self._group()
         with replacing(Path(file)) as out:
             exchange.write_model_file(group, catalogue.find_model(self._database, group, model), out)

@@ -31,6 +31,11 @@ class Estimate(NamedTuple):
     def minus(self, other: "Estimate") -> "Estimate":
         return self.plus(Estimate(-other.value, other.above, other.below))
 
+    def at_least(self, known: Floats) -> "Estimate":
+        """A small audit can correct a rare code to less than people have in fact given it."""
+        value, low, high = np.maximum([self.value, self.value - self.below, self.value + self.above], known)
+        return Estimate(value, value - low, high - value)
+
     def over(self, total: float) -> "Estimate":
         return Estimate(self.value / total, self.below / total, self.above / total)
 

@@ -1,5 +1,6 @@
 """A whole project as one file: its database and its models, without caches and backups."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -9,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
+
+import psutil
 
 from coding.domain import limits
 from coding.domain.errors import SurveyCoderError
@@ -38,8 +41,11 @@ def unpacked(name: str, file: IO[bytes], folder: Path) -> Iterator[Database]:
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise SurveyCoderError(f"“{folder}” exists already. Name a new folder for the project.")
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(".part", ".", folder.parent) as scratch:
-            draft, foreign = Path(scratch) / "project", Path(scratch) / FILE_NAME
+        for left in folder.parent.glob(".unpacking-[0-9]*-*"):  # by a kill
+            if not psutil.pid_exists(int(left.name.split("-")[1])):
+                shutil.rmtree(left, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=f".unpacking-{os.getpid()}-", dir=folder.parent) as scratch:
+            draft, foreign = Path(scratch) / "project", Path(scratch) / "foreign.sqlite"
             _extract(name, file, draft)
             copying.rebuild(draft, (draft / FILE_NAME).rename(foreign), name)
             yield Database(draft)

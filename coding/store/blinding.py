@@ -41,6 +41,7 @@ def assignments(db: Connection, group_id: int, coder: str | None = None) -> list
 
 def withdraw(db: Connection, coder: str, keys: Iterable[int]) -> None:
     db.executemany("DELETE FROM assignments WHERE coder = ? AND response_id = ?", ((coder, key) for key in keys))
+    db.execute("DELETE FROM rounds WHERE id NOT IN (SELECT round_id FROM assignments)")
 
 
 def note_shown(db: Connection, coder: str, keys: Iterable[int]) -> None:
@@ -53,3 +54,10 @@ def shown(db: Connection, coder: str, keys: Iterable[int]) -> set[int]:
     """Those of the keys."""
     query = "SELECT response_id FROM shown WHERE coder = ? AND response_id IN (SELECT value FROM json_each(?))"
     return {key for [key] in db.execute(query, [coder, json.dumps(list(keys))])}
+
+
+def seen_unread(db: Connection, group_id: int, coder: str) -> list[int]:
+    """The responses that nobody has decided, and that this coder could no longer code blind."""
+    query = """SELECT id FROM shown s JOIN responses r ON id = response_id
+               WHERE s.coder = ? AND +group_id = ? AND (+status IN ('open', 'skipped') OR source = 'automatic')"""
+    return [key for [key] in db.execute(query, [coder, group_id])]

@@ -73,3 +73,13 @@ def update_question(db: Connection, group_id: int, question: Question) -> None:
 
 def set_weight(db: Connection, group_id: int, column: str) -> None:
     db.execute("UPDATE groups SET weight = ? WHERE id = ?", [column, group_id])
+
+
+def note_numbering(db: Connection, group_id: int, file: str) -> None:
+    db.execute("UPDATE groups SET numbered_from = ? WHERE id = ? AND numbered_from = ''", [file, group_id])
+
+
+def share_their_ids(db: Connection) -> bool:
+    """Not if some have the row numbers of another file: number 2 is then not one person."""
+    query = "SELECT count(DISTINCT numbered_from) FROM groups WHERE id IN (SELECT group_id FROM questions)"
+    return bool(db.execute(query).fetchone()[0] <= 1)

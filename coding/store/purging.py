@@ -5,14 +5,14 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.tokens import fold
 from coding.store import backups, models, respondents, schema
 from coding.store.database import Connection, readable_format, transaction
-
-_QUOTED = 200  # characters of a response that a theme takes as an example
+from coding.store.respondents import WITH_IDS, Scope
 
 
 def count(db: Connection) -> int:
@@ -20,13 +20,14 @@ def count(db: Connection) -> int:
     return int(db.execute("SELECT coalesce(sum(respondents), 0) FROM purges").fetchone()[0])
 
 
-def erase(db: Connection, ids: Sequence[str], wave: str | None) -> tuple[int, int]:
+def erase(db: Connection, ids: Sequence[str], scope: Scope) -> tuple[int, int]:
     """Returns how many responses went, and how many models.
 
     Models read the uncoded texts of every group too, so all go that were trained here since the responses came.
     """
-    who = "respondent IN (SELECT value FROM json_each(?)) AND wave = coalesce(?, wave)"
-    rows = db.execute(f"SELECT id, respondent, text FROM responses WHERE {who}", [json.dumps(ids), wave]).fetchall()
+    rows = db.execute(
+        f"SELECT id, respondent, text FROM responses WHERE {WITH_IDS}", [json.dumps(ids), *scope]
+    ).fetchall()
     if not rows:
         return 0, 0
     theirs, keys = "IN (SELECT value FROM json_each(?))", [json.dumps([key for key, _, _ in rows])]
@@ -35,13 +36,12 @@ def erase(db: Connection, ids: Sequence[str], wave: str | None) -> tuple[int, in
     for table in ("decisions", "suggestions", "assignments", "shown", "frames"):
         db.execute(f"DELETE FROM {table} WHERE response_id {theirs}", keys)
     db.execute(f"DELETE FROM responses WHERE id {theirs}", keys)
-    db.execute(f"DELETE FROM excluded WHERE {who}", [json.dumps(ids), wave])
+    db.execute(f"DELETE FROM excluded WHERE {WITH_IDS}", [json.dumps(ids), *scope])
     spent = "SELECT id FROM audits EXCEPT SELECT audit_id FROM frames WHERE sampled"
     db.execute(f"DELETE FROM frames WHERE audit_id IN ({spent})")
     db.execute(f"DELETE FROM audits WHERE id IN ({spent})")
     db.execute("DELETE FROM facts WHERE name LIKE 'second look%' OR name LIKE 'search of%'")
-    others = {text for [text] in db.execute(f"SELECT text FROM responses WHERE text {theirs}", [json.dumps([*texts])])}
-    _forget_examples(db, {fold(text[:end]) for text in texts - others for end in (_QUOTED, None)})
+    _forget_examples(db, set(map(fold, texts)))
     query = "SELECT folder FROM models WHERE loaded_from = '' AND last_response >= ?"
     models.retire(db, retired := {folder for [folder] in db.execute(query, [min(key for key, _, _ in rows)])})
     found = {respondent for _, respondent, _ in rows}
@@ -50,10 +50,20 @@ def erase(db: Connection, ids: Sequence[str], wave: str | None) -> tuple[int, in
 
 
 def _forget_examples(db: Connection, texts: set[str]) -> None:
-    """A code that began as a theme quotes responses, and so does its history."""
+    """A code's examples often quote responses, and so does its history. What others have said too can stay."""
+    db.create_function("fold", 1, fold, deterministic=True)
+
+    @cache
+    def is_theirs(example: str) -> bool:
+        words = fold(example).strip("\"'“”‘’«».… ")
+        quotes = any(
+            words == text.strip(". ") or (" " in words and (words in text or (len(text) > 20 and text in words)))
+            for text in texts
+        )
+        return quotes and not db.execute("SELECT 1 FROM responses WHERE instr(fold(text), ?)", [words]).fetchone()
 
     def without(examples: list[str]) -> list[str]:
-        return [example for example in examples if fold(example) not in texts]
+        return [example for example in examples if not is_theirs(example)]
 
     for key, examples in db.execute("SELECT id, examples FROM codes").fetchall():
         db.execute("UPDATE codes SET examples = ? WHERE id = ?", [json.dumps(without(json.loads(examples))), key])
@@ -63,23 +73,23 @@ def _forget_examples(db: Connection, texts: set[str]) -> None:
         db.execute("UPDATE changes SET before = ? WHERE id = ?", [json.dumps(before), key])
 
 
-def in_backups(project: Path, ids: Sequence[str], wave: str | None) -> set[str]:
+def in_backups(project: Path, ids: Sequence[str], scope: Scope) -> set[str]:
     """After a restore, a respondent may be nowhere else."""
     found: set[str] = set()
     for backup in backups.of_project(project):
         with suppress(sqlite3.DatabaseError), closing(Connection(backup.path)) as db:
-            found.update(key for key, _ in respondents.named(db, ids, wave))
+            found.update(key for key, _ in respondents.named(db, ids, scope))
     return found
 
 
-def erase_from_backups(project: Path, ids: Sequence[str], wave: str | None) -> None:
+def erase_from_backups(project: Path, ids: Sequence[str], scope: Scope) -> None:
     """A copy that cannot be read is deleted."""
     for backup in backups.of_project(project):
         try:
             with transaction(backup.path, references=False) as db:
                 readable_format(db, backup.name)
                 schema.migrate(db)
-                held, _ = erase(db, ids, wave)
+                held, _ = erase(db, ids, scope)
             if held:
                 compact(backup.path)
         except sqlite3.OperationalError:  # the disk's fault, and not the copy's

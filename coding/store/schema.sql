@@ -7,6 +7,7 @@ CREATE TABLE groups (
     about TEXT NOT NULL DEFAULT '',
     one_code INTEGER NOT NULL DEFAULT 0,
     weight TEXT NOT NULL DEFAULT '', -- the kept column that holds the weights
+    numbered_from TEXT NOT NULL DEFAULT '', -- the first file whose row numbers it took as ids
     active_model INTEGER REFERENCES models
 );
 
@@ -167,12 +168,16 @@ CREATE TABLE frames (
 ) WITHOUT ROWID;
 CREATE INDEX frames_sampled ON frames (audit_id) WHERE sampled;
 
+-- What a kept column asked, where its file said so.
+CREATE TABLE variables (name TEXT PRIMARY KEY, wording TEXT NOT NULL);
+
 -- Respondents who are left out of results.
 CREATE TABLE excluded (
+    group_id INTEGER NOT NULL REFERENCES groups,
     respondent TEXT NOT NULL,
     wave TEXT NOT NULL,
     reason TEXT NOT NULL,
-    PRIMARY KEY (respondent, wave)
+    PRIMARY KEY (group_id, respondent, wave)
 ) WITHOUT ROWID;
 
 -- That somebody withdrew, and nothing about who.

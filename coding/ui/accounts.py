@@ -16,7 +16,7 @@ def accounts_form() -> None:
                 with errors_shown():
                     say_next(accounts.remove(name))
                     st.rerun()
-    with st.form("account", clear_on_submit=True, border=False):
+    with st.form(f"account {accounts.all()}", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input("Name", autocomplete="off")
             password = st.text_input(f"Password, {SHORTEST_PASSWORD} characters or more", type="password")

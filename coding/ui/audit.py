@@ -9,11 +9,12 @@ import streamlit as st
 
 from coding.domain.errors import counted
 from coding.formats.word_chart import BLUE, GREY, ORANGE
-from coding.store import audits, responses
+from coding.store import audits, blinding, responses
 from coding.store.audits import Audit
 from coding.store.responses import UNDECIDED, Filter
 from coding.ui import session
 from coding.ui.coders import blind_work
+from coding.ui.queue import choose_queue
 from coding.ui.session import Workspace
 from coding.ui.sheets import sheet_exchange
 from coding.ui.text import errors_shown, muted, progress_bar, say, say_next
@@ -21,6 +22,7 @@ from coding.workflows import accepting, auditing
 from coding.workflows.accepting import Acceptance
 from coding.workflows.advice import to_audit
 from coding.workflows.frames import in_use
+from coding.workflows.queues import Order, Queue
 
 
 def audit_page(space: Workspace) -> None:
@@ -58,23 +60,34 @@ def _draw_form(space: Workspace) -> None:
     )
     with errors_shown():
         say(auditing.outlook(space.database, space.group, size))
-        if seen := auditing.seen_in_frame(space.database, space.group, session.coder()):
-            say(
-                f"You have seen the suggestions for {counted(seen, 'unread response')}. If one is drawn, another "
-                "coder has to code it. To avoid that, decide them first.",
-                "warning",
-            )
-        if st.button("Freeze the predictions and draw", type="primary"):
+        if st.button("Freeze the predictions and draw", type="primary", disabled=not _can_be_coded(space)):
             with progress_bar() as progress:
                 auditing.draw(space.database, space.group, size, secrets.randbelow(10**6), whole, progress)
             st.session_state.pop("sent blind", None)
             st.rerun()
 
 
+def _can_be_coded(space: Workspace) -> bool:
+    with space.database.read() as db:
+        seen = len(blinding.seen_unread(db, space.group.id, session.coder()))
+    if not seen:
+        return True
+    say(
+        f"You have seen the suggestions for {counted(seen, 'undecided response')}, and could not code them blind if "
+        "they were drawn.",
+        "warning",
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Decide them first"):
+            choose_queue(space, Queue(Order.SEEN))
+            session.go("review")
+        return st.checkbox("No need: another coder can take those")
+
+
 def _under_way(space: Workspace, audit: Audit) -> None:
     done = len(audit.sample) - len(audit.unread)
     st.progress(done / len(audit.sample), f"{done:,} of {len(audit.sample):,} coded blind")
-    st.write(f"{auditing.lacking(audit)} An audit is used only when it is complete.")
+    st.write(f"{auditing.lacking(audit)} Every coder finds them under Review. An audit is used only when complete.")
     blind_work(space)
     sheet_exchange(space)
     with st.expander("Abandon this audit"):
@@ -98,7 +111,7 @@ def _accept(space: Workspace, found_audits: list[Audit]) -> None:
         session.link("review", "Review what is left")
         return
     percent = st.number_input(
-        "Wrong sets of codes that you will bear, %", 0.5, 50.0, 5.0, 0.5, format="%.1f", width=300
+        "Acceptable error: % of responses with any wrong code", 0.5, 50.0, 5.0, 0.5, format="%.1f", width=380
     )
     with errors_shown():
         found = accepting.preview(space.database, space.group, percent / 100)
@@ -106,6 +119,10 @@ def _accept(space: Workspace, found_audits: list[Audit]) -> None:
         if st.button("Accept them", type="primary", disabled=not found.chosen):
             accepting.accept(space.database, space.group, percent / 100)
             st.rerun()
+        if not found.chosen:
+            session.link("review", f"Or review the {counted(found.unread, 'response')} left")
+        if sum(bool(step.unread) for step in found.tested) < 2:
+            return
         st.altair_chart(_coverage(found), width=620, height=280)
         st.caption(
             "From left to right, ever less sure suggestions are taken in. The solid line is the most that their "

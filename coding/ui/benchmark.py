@@ -19,19 +19,20 @@ def benchmark_results() -> None:
     st.write(
         "The models of Card and Smith (2015) and of Meidinger and Aßenmacher (2021), rerun on the ANES 2008 responses. "
         "Card and Smith used other test rows, so the comparison with them is approximate. “Basic RNN” and “LSTM” "
-        "are this app's own defaults; “LSTM search” and “Table 6 settings” are the paper's networks."
+        "are this app's own defaults; “LSTM search” and “Table 6 settings” are the paper's networks. "
+        "general-election and primary-election have about 30 test rows, so one score there is mostly noise."
     )
     with st.expander("Run it yourself"):
-        st.code("survey-coder benchmark --groups cheney,terrorists", language=None)
-        label = "Then name its folder (benchmark-run) to see your own results"
+        st.code("survey-coder benchmark --groups cheney --models unigram,linear,lstm", language=None)
+        label = "It prints where its tables are. Give that folder's whole path to see them here"
         folder = "" if on_server() else st.text_input(label).strip().strip('"')
     results = read_results(Path(folder).expanduser() / RESULTS_FILE if folder else ASSETS / "benchmark" / RESULTS_FILE)
     if not results:
-        say(f"The folder “{folder}” holds no results. Name the one with {RESULTS_FILE} in it.", "error")
+        say(f"The folder “{Path(folder).resolve()}” holds no results. Name the one with {RESULTS_FILE} in it.", "error")
         return
     report = Report(results)
     summary, *others = report.sections()
-    titles = {section.title: section for section in others}
+    titles = {section.title: section for section in sorted(others, key=lambda section: "Table" not in section.title)}
     shown = titles[st.selectbox("Table", titles)]
     for section in (shown, summary):
         st.subheader(section.title, anchor=False)

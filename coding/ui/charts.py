@@ -12,7 +12,7 @@ from coding.workflows.inspecting import CodeProfile
 
 READINGS = {
     Unit.LOG_ODDS: "Blue words speak for a code, red ones (−) against. Each row adds up to the code's log-odds: [bias] "
-    "is where the code starts, and [question] is what the question adds.",
+    "is where the code starts, and any [question] what the question adds.",
     Unit.PROBABILITY: "The bluer a word, the likelier the code is at that point of the sentence, read in context.",
     Unit.ATTRIBUTION: "Blue words raise a code's log-odds and red ones lower it, compared with leaving them out.",
 }

@@ -18,7 +18,7 @@ from coding.ui.queue import choose_queue
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, say, say_next
 from coding.workflows import codebooks
-from coding.workflows.codebook_files import codebook_variables, codes_in_file, codes_in_text, examples_cell
+from coding.workflows.codebook_files import codebook_variables, codes_in_text, examples_cell
 from coding.workflows.queues import Order, Queue, unasked
 
 
@@ -36,8 +36,11 @@ def add_codes(space: Workspace) -> None:
         file = uploads.upload("Or upload a CSV or Excel file with the columns name and definition", f"codes {fresh}")
         if file and st.button("Add the file's codes"):
             with errors_shown():
-                codes = codes_in_file(file.name, file.getvalue())
-                say_next(codebooks.add_codes(space.database, space.group.name, codes, session.coder()))
+                say_next(
+                    codebooks.import_codes(
+                        space.database, space.group.name, file.name, file.getvalue(), session.coder()
+                    )
+                )
                 st.rerun()
 
 
@@ -74,9 +77,7 @@ def edit_codes(space: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         one_code = st.checkbox("Every response gets exactly one code", codebook.one_code, key=f"one code {key}")
         write_dataset(out := io.BytesIO(), ".csv", codebook_variables(codebook))
-        st.download_button(
-            "Download the codebook", out.getvalue(), f"{space.group.name}-codebook.csv", on_click="ignore"
-        )
+        st.download_button("Download the codebook", out.getvalue(), f"{space.name}-codebook.csv", on_click="ignore")
     codes = [
         Code(name, definition, code, number, parent, tuple(split_names(examples)), bool(alone))
         for code, (number, name, definition, parent, examples, alone) in zip(

@@ -6,11 +6,12 @@ import streamlit as st
 from coding.domain.decisions import Status
 from coding.domain.errors import counted
 from coding.store import responses
-from coding.ui import session
+from coding.ui import access, session
 from coding.ui.queue import choose_queue
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, say, say_next
 from coding.workflows import coders
+from coding.workflows.accounts import Accounts
 from coding.workflows.queues import Order, Queue
 from coding.workflows.report import with_interval
 
@@ -21,7 +22,13 @@ def rounds(space: Workspace) -> None:
         "responses. Each codes them blind, under their own name: they see no suggestion, and nobody else's codes."
     )
     with st.form("assign", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        names = st.text_input("Coders, separated by commas", placeholder="kim, lee")
+        if access.account():
+            about = "Type a name for somebody who has no account, and will get a sheet."
+            known = [account.name for account in Accounts().all()]
+            names = st.multiselect("Coders", known, accept_new_options=True, help=about)
+        else:
+            about = "Each types exactly this under “Your name”."
+            names = st.text_input("Coders, separated by commas", placeholder="kim, lee", help=about).split(",")
         overlap = st.number_input("Responses for all of them", 0, None, 100, width=190)
         each = st.number_input("More for each alone", 0, None, 0, width=190)
         assigned = st.form_submit_button("Assign", type="primary")
@@ -29,7 +36,7 @@ def rounds(space: Workspace) -> None:
         done = coders.progress_of_rounds(db, space.group)
     if assigned:
         with errors_shown():
-            say_next(coders.assign(space.database, space.group, names.split(","), overlap, each, seed=len(done)))
+            say_next(coders.assign(space.database, space.group, names, overlap, each, seed=len(done)))
             st.rerun()
     for (number, coder), (finished, total) in done.items():
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -48,7 +55,7 @@ def blind_work(space: Workspace) -> None:
     if spoilt := space.blindfold.spoilt:
         say(
             f"You have seen the suggestions for {counted(spoilt, 'response')} of these, so another coder has to code "
-            "them.",
+            "them. If there is none, abandon the audit or withdraw the round, decide those, and start again.",
             "warning",
         )
     with space.database.read() as db:
@@ -78,7 +85,10 @@ def agreement(space: Workspace) -> None:
             f"On {counted(found.responses, 'response')}, before any disagreement was settled. Coders: "
             f"{', '.join(found.coders)}."
         )
-        rows = [(name, found.given[name], *map(with_interval, pair)) for name, pair in found.codes.items()]
+        weakest_first = sorted(
+            found.codes.items(), key=lambda item: 2 if item[1][0].value is None else item[1][0].value
+        )
+        rows = [(name, found.given[name], *map(with_interval, pair)) for name, pair in weakest_first]
         columns = ["Code", "Responses given it", "Krippendorff's alpha", "Cohen's kappa"]
         st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True)
         st.caption(

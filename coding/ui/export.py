@@ -1,13 +1,12 @@
 """Downloading the codes."""
 
 import io
-from dataclasses import replace
 
 import streamlit as st
 
 from coding.domain.decisions import Source, Status
 from coding.domain.errors import counted
-from coding.store import responses
+from coding.store import groups, responses
 from coding.store.responses import Filter
 from coding.ui import session
 from coding.ui.session import Workspace
@@ -51,19 +50,36 @@ def export_form(space: Workspace) -> None:
     suffix, names, _ = _FORMATS[
         right.radio("Format", _FORMATS, captions=[caption for *_, caption in _FORMATS.values()])
     ]
-    name = f"{space.group.name}-{'codes' if what == 'responses' else what}{suffix}"
+    name = f"{space.name}-{'codes' if what == 'responses' else what}{suffix}"
     with left:
         mask = st.checkbox("Mask likely e-mail addresses and phone numbers", help="Names and ids are not masked.")
+        suggestions = what in ("responses", "respondents") and st.checkbox(
+            "Fill undecided responses with the model's suggestions",
+            disabled=not space.group.active_model,
+            help="Their source is “suggested”: no person has checked them.",
+        )
+        if suggestions:
+            st.caption("Counting suggested codes gives biased shares: Results corrects them.")
         if what == "responses":
-            _responses(space, name, suffix, Wanted(names=names, mask=mask))
-        elif space.blindfold.hidden:
-            say("This export holds other people's codes, so it waits until your blind coding and the audit are done.")
-        elif st.button("Prepare the file", type="primary"):
-            with errors_shown():
-                export_dataset(space.database, space.group.name, what, out := io.BytesIO(), suffix, mask)
-                if what == "regression":
-                    _note_download(space, session.coder(), Filter())
-                st.download_button("Download", out.getvalue(), name, on_click="ignore")
+            _responses(space, name, suffix, Wanted(suggestions, names, mask))
+        else:
+            _dataset(space, what, name, suffix, Wanted(suggestions, mask=mask))
+    with right:
+        session.link("results", "The methods report is under Results")
+
+
+def _dataset(space: Workspace, what: str, name: str, suffix: str, wanted: Wanted) -> None:
+    with space.database.read() as db:
+        found = groups.all_groups(db) if what == "respondents" else [space.group]
+    spaces = [Workspace(space.database, group) for group in found]
+    if any(each.blindfold.hidden for each in spaces):
+        say("This export holds other people's codes, so it waits until your blind coding and the audit are done.")
+    elif st.button("Prepare the file", type="primary"):
+        with errors_shown(), st.spinner("Preparing"):
+            export_dataset(space.database, space.group.name, what, out := io.BytesIO(), suffix, wanted)
+            for each in spaces if what == "regression" or wanted.suggestions else ():
+                _note_download(each, session.coder(), Filter())
+            st.download_button("Download", out.getvalue(), name, on_click="ignore")
 
 
 def _note_download(space: Workspace, coder: str, revealed: Filter) -> None:
@@ -73,19 +89,13 @@ def _note_download(space: Workspace, coder: str, revealed: Filter) -> None:
 
 
 def _responses(space: Workspace, name: str, suffix: str, wanted: Wanted) -> None:
-    suggestions = st.checkbox(
-        "Fill undecided responses with the model's suggestions",
-        disabled=not space.group.active_model,
-        help="Their source is “suggested”: no person has checked them.",
-    )
-    if suggestions:
-        st.caption("Counting suggested codes gives biased shares: Results corrects them.")
+    if wanted.suggestions:
         with progress_bar() as progress:
             complete_suggestions(space.database, space.group, progress)
-    blindfold, coder, chosen = space.blindfold, session.coder(), replace(wanted, suggestions=suggestions)
+    blindfold, coder = space.blindfold, session.coder()
     if blindfold.hidden:
         st.caption(f"{counted(len(blindfold.hidden), 'response')} being coded blind show your own codes only.")
-    revealing = suggestions or (suffix == ".jsonl" and space.group.active_model)
+    revealing = wanted.suggestions or (suffix == ".jsonl" and space.group.active_model)
     if revealing:
         st.caption(
             "Whoever downloads suggestions or probabilities can no longer code these responses blind, in an audit "
@@ -93,7 +103,7 @@ def _responses(space: Workspace, name: str, suffix: str, wanted: Wanted) -> None
         )
 
     def written() -> bytes:
-        export(space.database, space.group, out := io.BytesIO(), suffix, chosen, blindfold=blindfold)
+        export(space.database, space.group, out := io.BytesIO(), suffix, wanted, blindfold=blindfold)
         _note_download(
             space, coder, Filter(source=None if revealing else Source.AUTOMATIC, without=tuple(blindfold.hidden))
         )

@@ -62,7 +62,8 @@ def one_response(space: Workspace, models: Sequence[StoredModel]) -> None:
             if entry.standing.status is Status.DISPUTED
             else "Nobody has coded it yet."
         )
-        muted(f"Coded as: {listed(given, most=50) or 'no code'}." if entry.standing.decided else undecided)
+        decided = f"Coded as: {listed(given, most=50) or 'no code'}. Models learn from it, so they may fit it too well."
+        muted(decided if entry.standing.decided else undecided)
         if st.button("Open in What-if"):
             session.go("what_if", response.key)
         if st.button("Open in Review"):
@@ -84,8 +85,6 @@ def one_response(space: Workspace, models: Sequence[StoredModel]) -> None:
     for title, explanation in zip(titles, explanations, strict=True):
         _figure(space, by_title[title], response, explanation, [code for code in codes if code in explanation.codes])
     st.caption("✓ marks a suggested code. Point at a cell for its value, or at a chart to download it as an image.")
-    if entry.standing.decided:
-        st.caption("Models learn from coded responses, so they may fit this one better than they would a new one.")
 
 
 def _figure(

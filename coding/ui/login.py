@@ -1,5 +1,6 @@
 """The login page, which is served without Streamlit."""
 
+import zlib
 from html import escape
 from string import Template
 from urllib.parse import parse_qsl
@@ -9,10 +10,12 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from coding.domain.errors import SurveyCoderError
+from coding.domain.places import projects_folder
 from coding.formats.bundled import ASSETS
 from coding.workflows.accounts import LOGIN_SECONDS, Doorkeeper, TooSoon, log_out
 
-COOKIE = "survey_coder_login"
+COOKIE = f"survey_coder_{zlib.crc32(bytes(projects_folder())):08x}"
+"""Its own for each server, since browsers do not tell cookies apart by port."""
 _LONGEST_FORM = 8192  # bytes
 
 

@@ -5,6 +5,7 @@ import io
 import streamlit as st
 
 from coding.domain.errors import counted
+from coding.formats import anes
 from coding.store import decisions
 from coding.store.model_files import SUFFIX
 from coding.ui import session
@@ -25,6 +26,8 @@ def model_list(space: Workspace) -> None:
         "scored on that fifth. Repeats of an answer count once, so surveys with many stock answers do better in use."
     )
     muted(space.group.about)
+    if space.group.about == anes.CREDIT:
+        session.link("benchmark", "The papers score other rows, by another rule. Benchmark compares like with like")
     for model in models:
         with st.container(border=True):
             _summary(space, model)
@@ -69,7 +72,7 @@ def _summary(space: Workspace, model: StoredModel) -> None:
     download.download_button(
         "Download",
         packed,
-        f"{space.group.name}-{about.kind}-{model.id}{SUFFIX}",
+        f"{space.name}-{about.kind}-{model.id}{SUFFIX}",
         key=f"download {model.id}",
         help="One file, to load into another project. It holds words from the responses, so share it with care.",
         on_click="ignore",
@@ -80,8 +83,12 @@ def _summary(space: Workspace, model: StoredModel) -> None:
             f"{measured.assisted:,} held-out responses were coded with a suggestion in view. People lean "
             "toward suggestions, so the score may be flattering."
         )
-    for note in about.notes + model.mismatches(space.group):
-        say(note, "warning")
+    mismatches = model.mismatches(space.group)
+    if mismatches and model.replaceable and active:
+        muted("The codebook has changed. This model catches up when you next open Review.")
+    else:
+        for note in about.notes + mismatches:
+            say(note, "warning")
     if active:
         with space.database.read() as db:
             since = 0 if model.loaded_from else decisions.coded_since(db, space.group.id, model.last_decision)

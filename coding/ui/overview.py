@@ -4,7 +4,9 @@ import streamlit as st
 
 from coding.domain.decisions import Status
 from coding.domain.errors import counted
-from coding.store import audits, responses
+from coding.domain.groups import DEFAULT_GROUP
+from coding.store import audits, groups, responses
+from coding.store.responses import UNDECIDED, Filter
 from coding.ui import access, session
 from coding.ui.session import Workspace
 from coding.ui.text import heading, muted
@@ -25,12 +27,25 @@ def where_it_stands(space: Workspace) -> None:
         "Audit": "None yet" if not found else "Complete" if found[-1].complete else "Under way",
     }
     with st.container(border=True):
-        heading(f"{space.database.folder.name}: {group.name}".removesuffix(": main"))
+        heading(f"{space.database.folder.name}: {group.name}".removesuffix(f": {DEFAULT_GROUP}"))
         muted(group.about or "\n".join(question.label for question in group.questions[:3]))
         for column, (title, fact) in zip(st.columns(len(facts)), facts.items(), strict=True):
             column.markdown(f"**{title}**  \n{fact}")
         st.progress(coded / max(total, 1), f"{coded:,} of {counted(total, 'response')} coded")
         next_step(space)
+        _other_groups(space)
+
+
+def _other_groups(space: Workspace) -> None:
+    with space.database.read() as db:
+        others = [group for group in groups.all_groups(db) if group.id != space.group.id]
+        left = {group: responses.count(db, group.id, Filter(statuses=UNDECIDED)) for group in others}
+    for group in [group for group in others if left[group]][:3]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            muted(f"The question group “{group.name}” has {counted(left[group], 'response')} to code.")
+            if st.button("Switch to it", key=f"switch {group.id}", type="tertiary"):
+                st.session_state.group = group.id
+                st.rerun()
 
 
 def next_step(space: Workspace) -> None:

@@ -15,6 +15,7 @@ QUEUES = [
     (Order.REPEATED, "Most repeated answers first"),
     (Order.BLIND, "Blind: assigned to me, and the audit"),
     (Order.DISPUTES, "Settle disagreements"),
+    (Order.SEEN, "Seen by me, but not decided"),
     (Order.LEAST_SURE, "Least sure first"),
     (Order.MOST_SURE, "Most sure first"),
     (Order.RANDOM, "Random order"),

@@ -6,7 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from coding.domain.errors import counted
-from coding.store.respondents import excluded, variable, variable_names, waves
+from coding.store import groups
+from coding.store.respondents import Scope, excluded, variable, variable_names, waves
 from coding.ui import uploads
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, say_next
@@ -17,16 +18,20 @@ from coding.workflows.variables import join_variables
 _MOST_SHOWN = 1000
 
 
-def choose_wave(space: Workspace) -> str | None:
+def choose_scope(space: Workspace) -> Scope:
     with space.database.read() as db:
-        found = waves(db)
-    if len(found) < 2:
-        return None
-    return st.selectbox("Wave", found, None, lambda wave: wave or "(unnamed)", placeholder="All waves", width=260)
+        found, several, shared = waves(db), len(groups.ids(db)) > 1, groups.share_their_ids(db)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        why = None if shared else "These groups number the rows of different files, so an id is not one person in all."
+        everywhere = not several or st.toggle("In all question groups", shared, disabled=not shared, help=why)
+        wave = None
+        if len(found) > 1:
+            wave = st.selectbox("Wave", found, None, lambda name: name or "(unnamed)", placeholder="All", width=260)
+    return Scope(None if everywhere else space.group.id, wave)
 
 
-def join_form(space: Workspace, wave: str | None) -> None:
-    st.caption("Weights and other variables that came later are matched to respondents by id, in every group.")
+def join_form(space: Workspace, scope: Scope) -> None:
+    st.caption("Weights and other variables that came later are matched to respondents by id.")
     file = uploads.upload(f"A file with a row for each respondent: {uploads.KINDS}", f"variables {space.scope}")
     if file is None or (table := uploads.previewed(file)) is None:
         return
@@ -38,20 +43,20 @@ def join_form(space: Workspace, wave: str | None) -> None:
     keep = right.multiselect("Other variables", columns, format_func=worded, placeholder="None")
     if st.button("Join them", type="primary"):
         with errors_shown():
-            summary = join_variables(space.database, table, key, weight, keep, wave)
+            summary = join_variables(space.database, table, key, weight, keep, scope)
             say_next(summary, "warning" if summary.missing else "success")
             st.rerun()
 
 
-def exclusion_form(space: Workspace, wave: str | None) -> None:
+def exclusion_form(space: Workspace, scope: Scope) -> None:
     st.caption("For test runs, failed attention checks and the like. Their responses and codes stay in the project.")
     with space.database.read() as db:
-        names, out = variable_names(db), excluded(db)
+        names, out = variable_names(db), excluded(db, scope.group_id)
     typed, by_name, by_value = st.columns(3)
     ids = _ids(typed.text_area("Ids, one a line", height=100))
     name = by_name.selectbox("Or everybody whose", names, None, placeholder="Variable" if names else "None is kept")
     with space.database.read() as db:
-        values = sorted(set(variable(db, name).values()))[:_MOST_SHOWN] if name else []
+        values = sorted(set(variable(db, name, scope).values()))[:_MOST_SHOWN] if name else []
     value = by_value.selectbox("is", values, None, lambda value: value or "(empty)", placeholder="Value")
     where = {name: value} if name and value is not None else {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -62,9 +67,9 @@ def exclusion_form(space: Workspace, wave: str | None) -> None:
         )
     with errors_shown():
         if leave_out:
-            say_next(respondents.exclude(space.database, ids, where, wave, reason))
+            say_next(respondents.exclude(space.database, ids, where, scope, reason))
         if bring_back:
-            say_next(respondents.include(space.database, ids, where, wave))
+            say_next(respondents.include(space.database, ids, where, scope))
         if leave_out or bring_back:
             st.rerun()
     muted(f"{counted(len(out), 'respondent')} excluded." if out else "Nobody is excluded.")
@@ -73,7 +78,7 @@ def exclusion_form(space: Workspace, wave: str | None) -> None:
         st.dataframe(pd.DataFrame(rows, columns=["Id", "Wave", "Reason"]), hide_index=True)
 
 
-def purge_form(space: Workspace, wave: str | None) -> None:
+def purge_form(space: Workspace, scope: Scope) -> None:
     st.write(
         "For a respondent who withdraws consent. Their responses, codes and variables are erased from the project, its "
         "caches and all its backups. Models that may have read them are retired, and have to be trained again."
@@ -83,7 +88,9 @@ def purge_form(space: Workspace, wave: str | None) -> None:
         sure = st.checkbox("I understand that this cannot be undone")
         if st.form_submit_button("Erase them for good"):
             with errors_shown(), st.spinner("Erasing"):
-                said = respondents.purge(space.database, ids, wave) if sure else "Nothing was erased: tick the box too."
+                said = (
+                    respondents.purge(space.database, ids, scope) if sure else "Nothing was erased: tick the box too."
+                )
                 say_next(said, "success" if sure else "warning")
                 uploads.forget_uploads()
                 st.rerun()

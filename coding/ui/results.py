@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from coding.domain.errors import counted
 from coding.formats.word_chart import BLUE
 from coding.formats.writing import write_csv
+from coding.store import respondents
 from coding.ui import session
 from coding.ui.charts import ink
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, say
 from coding.workflows.census import Census
 from coding.workflows.report import methods_report
-from coding.workflows.results import Breakdown, Results, Shares, co_occurrence, results
+from coding.workflows.results import MOST_LEVELS, Breakdown, Results, Shares, co_occurrence, results
 from coding.workflows.suggesting import complete_suggestions
 
 _COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8f7fd6", "#7f7f7f"]
@@ -27,7 +29,7 @@ def results_page(space: Workspace) -> None:
     with progress_bar() as progress:
         complete_suggestions(space.database, space.group, progress)
     census = Census.of(space.database, space.group)
-    wanted = _breakdown(census)
+    wanted = _breakdown(space, census)
     found = results(census, wanted)
     corrected = any(share.low is not None for share in found.codes.values())
     say(" ".join(found.notes), "info" if corrected else "warning")
@@ -35,6 +37,11 @@ def results_page(space: Workspace) -> None:
         session.link("audit", "Go to the audit")
     tabs = st.tabs(["Chart", "Table", "The answers behind a bar", "Codes that go together"], on_change="rerun")
     with tabs[0]:
+        what = "respondent" if wanted.per_respondent else "response"
+        st.caption(
+            f"Of {counted(found.count, what)} with text. One can have several codes."
+            + " Lines are 95% intervals." * corrected
+        )
         st.altair_chart(_chart(found), width="stretch", height="content")
     with tabs[1]:
         _tables(found)
@@ -47,21 +54,26 @@ def results_page(space: Workspace) -> None:
         st.caption("Counted as the codes stand, with suggestions where nobody has decided. These are uncorrected.")
 
 
-def report_button(space: Workspace) -> None:
+def _report_button(space: Workspace) -> None:
     st.download_button(
         "Download the methods report",
         lambda: methods_report(space.database, space.group),
-        f"{space.group.name}-methods.html",
+        f"{space.name}-methods.html",
         "text/html",
         help="One file with the codebook, who coded what, agreement, audit, shares and a paragraph for your paper.",
         on_click="ignore",
     )
 
 
-def _breakdown(census: Census) -> Breakdown:
-    kept = census.variables[2:]
+def _breakdown(space: Workspace, census: Census) -> Breakdown:
+    with space.database.read() as db:
+        kept, wordings = census.variables[2:], respondents.wordings(db)
+
+    def worded(name: str) -> str:
+        return f"{name}: {wordings[name]}" if name in wordings else name
+
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        by = st.selectbox("Compare by", census.variables, None, placeholder="Nothing", width=220)
+        by = st.selectbox("Compare by", census.variables, None, worded, placeholder="Nothing", width=240)
         weighted = bool(census.group.weight) and st.toggle("Weighted", True)
         categories = any(code.parent for code in census.group.codebook) and st.toggle("Categories")
         per_respondent = len(census.group.questions) > 1 and st.toggle("Per respondent")
@@ -70,6 +82,7 @@ def _breakdown(census: Census) -> Breakdown:
             st.selectbox(label, kept, None, placeholder="None", width=150) if sampling and kept else None
             for label in ("Strata", "Clusters")
         )
+        _report_button(space)
     return Breakdown(by, categories, per_respondent, weighted, sampling, strata, clusters)
 
 
@@ -96,10 +109,12 @@ def _chart(found: Results) -> alt.LayerChart:
         alt.X("Share:Q", title=None, axis=alt.Axis(format="%", orient="top")), color=colour
     )
     layers = [bars, base.mark_rule(color=ink(), strokeWidth=1.5, aria=False).encode(x="Low:Q", x2="High:Q")]
-    if found.levels:  # so that colour is not the only sign
-        ends = base.transform_calculate(end="max(datum.Share, datum.High || 0)")
-        layers.append(ends.mark_text(align="left", dx=4, fontSize=10, color=ink()).encode(x="end:Q", text="Group:N"))
-    return alt.LayerChart(layer=layers, height=len(order) * (10 + 13 * len(levels)))
+    ends = base.transform_calculate(  # each bar is named, so that colour is not the only sign
+        end="max(datum.Share, datum.High || 0)",
+        label="format(datum.Share, '.1%')" + " + ' ' + datum.Group" * bool(found.levels),
+    )
+    layers.append(ends.mark_text(align="left", dx=4, fontSize=11, color=ink()).encode(x="end:Q", text="label:N"))
+    return alt.LayerChart(layer=layers, height=50 + len(order) * (12 + 15 * len(levels)))
 
 
 def _tables(found: Results) -> None:
@@ -135,7 +150,7 @@ def _answers(space: Workspace, census: Census, wanted: Breakdown, found: Results
     rows = (
         census.as_they_stand[:, columns].any(axis=1)
         & census.counted
-        & (census.values(wanted.by) == level if wanted.by and level else True)
+        & (census.levels(wanted.by, MOST_LEVELS) == level if wanted.by and level else True)
     )
     entries = space.blindfold.visible(census.entries[row] for row in np.flatnonzero(rows))[:_MOST_ANSWERS]
     space.note_shown(entries)

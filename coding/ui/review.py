@@ -54,6 +54,8 @@ def about_the_model(space: Workspace) -> None:
     if model is None:
         st.caption("There is no model yet, so nothing is suggested.")
         session.link("models", "Train a model")
+    elif space.blindfold.waiting or not access.is_lead():
+        return
     elif not model.replaceable:
         with space.database.read() as db:
             since = 0 if model.loaded_from else decisions.coded_since(db, space.group.id, model.last_decision)
@@ -67,7 +69,7 @@ def about_the_model(space: Workspace) -> None:
     elif not on_this_computer(encoder := model.about.settings["encoder"]):
         st.caption("The quick model goes by spelling alone so far. With a language model it understands meaning too.")
         size = f" ({MEGABYTES[encoder]} MB)" if encoder in MEGABYTES else ""
-        if access.is_lead() and st.button(f"Download the language model from huggingface.co{size}"):
+        if st.button(f"Download the language model from huggingface.co{size}"):
             with errors_shown():
                 jobs.start_training(space.database, space.group, Recipe.of(effort="quick"))
                 st.rerun()

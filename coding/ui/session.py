@@ -13,7 +13,7 @@ from typing import NoReturn
 import streamlit as st
 
 from coding.domain.errors import SurveyCoderError
-from coding.domain.groups import Group
+from coding.domain.groups import DEFAULT_GROUP, Group
 from coding.store import groups, responses
 from coding.store.database import Database
 from coding.store.responses import Entry, Filter
@@ -33,6 +33,11 @@ class Workspace:
     def scope(self) -> str:
         """For widget keys, so that a draft never follows the user into another group."""
         return f"{self.database.folder}:{self.group.id}"
+
+    @property
+    def name(self) -> str:
+        """For downloads."""
+        return self.database.folder.name if self.group.name == DEFAULT_GROUP else self.group.name
 
     @cached_property
     def blindfold(self) -> Blindfold:

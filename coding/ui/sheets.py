@@ -23,7 +23,7 @@ def sheet_exchange(space: Workspace) -> None:
             keys = sheets.waiting_for(space.database, space.group, coder)
             sheets.write_sheet(space.database, space.group, keys, out := io.BytesIO(), ".xlsx")
             label = f"Download their sheet ({len(keys):,} responses)"
-            st.download_button(label, out.getvalue(), f"{space.group.name}-blind-sheet.xlsx", on_click="ignore")
+            st.download_button(label, out.getvalue(), f"{space.name}-blind-sheet.xlsx", on_click="ignore")
         with back_in:
             file = uploads.upload("The filled-in sheet", f"sheet {space.scope} {coder}")
         if file and back_in.button("Import the sheet", type="primary"):

@@ -13,7 +13,7 @@ from coding.domain.progress import Progress
 from coding.domain.tokens import split_words
 
 Tone = Literal["info", "success", "warning", "error"]
-_FLAGS = re.compile(r" \(--(sheet|encoding|header-row|last-row|wave)\)")  # of use on the command line only
+_FLAGS = re.compile(r" \(--(sheet|encoding|header-row|last-row|wave|group)\)")  # of use on the command line only
 
 
 def say(text: object, tone: Tone = "info") -> None:
@@ -66,7 +66,7 @@ def errors_shown() -> Iterator[None]:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    bar = st.progress(0.0)
+    bar = st.progress(0.0, "Working")
 
     def show(done: float, message: str) -> None:
         bar.progress(min(done, 1.0), literal(message))

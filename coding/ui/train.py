@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import SurveyCoderError, counted
 from coding.domain.places import on_server
 from coding.models.kinds import AUTO, FROM_CODEBOOK, KINDS, kind_named
 from coding.models.presets import PRESETS
@@ -13,12 +13,13 @@ from coding.models.search.plan import Search
 from coding.models.settings import Settings, in_words
 from coding.store.model_files import SUFFIX
 from coding.ui.session import Workspace
-from coding.ui.text import errors_shown, muted, progress_bar, say_next
+from coding.ui.text import errors_shown, muted, progress_bar, say, say_next
 from coding.workflows import exchange, jobs
 from coding.workflows.coded import read_coded
 from coding.workflows.estimate import forecast
 from coding.workflows.recipe import Recipe
 
+_UNIGRAM = "unigram"
 _PATHS = ("encoder", "vectors", "corpus", "vector_file")
 _EFFORTS = {
     "quick": "Seconds. Good while still coding.",
@@ -30,14 +31,21 @@ _EFFORTS = {
 def train_form(space: Workspace) -> None:
     choice, action = st.columns([4, 1], vertical_alignment="center")
     clicked, about = action.button("Train", type="primary", width="stretch"), st.empty()
-    with st.expander("Other kinds of model, settings and search"):
-        titles = {AUTO: "Automatic"} | {name: kind.title for name, kind in KINDS.items() if name not in FROM_CODEBOOK}
-        kind = st.radio("Kind of model", titles, format_func=titles.__getitem__, horizontal=True)
+    # The form is away while a model trains, so the last kind is kept apart from its widget.
+    last = st.session_state.get("last kind", AUTO)
+    with st.expander("Other kinds of model, settings and search", last != AUTO):
+        titles = {AUTO: "Automatic", _UNIGRAM: "Unigram baseline"}
+        titles |= {name: kind.title for name, kind in KINDS.items() if name not in FROM_CODEBOOK}
+        picked = st.radio("Kind of model", titles, list(titles).index(last), titles.__getitem__, horizontal=True)
+        kind = "linear" if picked == _UNIGRAM else picked
         search, across_kinds = (None, False) if kind == AUTO else _search_form()
         st.divider()
         presets = [name for name, (preset_kind, _) in PRESETS.items() if preset_kind == kind]
         label = "Start from Card and Smith's settings"
-        preset = st.selectbox(label, presets, None, placeholder="No: use the defaults", width=360) if presets else None
+        preset = _UNIGRAM if picked == _UNIGRAM else None
+        if presets and not preset:
+            where = "Each group's winner of Table 6 is under its own kind: LSTM or basic RNN."
+            preset = st.selectbox(label, presets, None, placeholder="No: use the defaults", width=360, help=where)
         if search:
             st.caption("A setting that you change here, or that a preset sets, is fixed. The search chooses the rest.")
         start = kind_named(kind).defaults.changed(**PRESETS[preset][1] if preset else {})
@@ -47,11 +55,19 @@ def train_form(space: Workspace) -> None:
         captions = list(_EFFORTS.values())
         effort = choice.radio("Effort", _EFFORTS, 1, str.capitalize, captions=captions, horizontal=True)
     else:
-        choice.write(f"**{KINDS[kind].title}.** {KINDS[kind].summary}")
+        summary = "Card and Smith's: weighs single words." if picked == _UNIGRAM else KINDS[kind].summary
+        choice.write(f"**{titles[picked]}.** {summary}")
+    if any(model.loaded_from and model.id == space.group.active_model for model in space.models()):
+        say(
+            "Training learns from this project's coded responses alone, and its model becomes the active one. With "
+            "fewer than the loaded model had, it may be worse; you can make that one active again.",
+            "warning",
+        )
     with errors_shown():
         recipe = Recipe.of(AUTO if across_kinds else kind, preset, settings, search, effort)
         if clicked:
             jobs.start_training(space.database, space.group, recipe)
+            st.session_state["last kind"] = picked
             st.rerun()
         if kind == AUTO and space.group.codebook:
             with about, suppress(SurveyCoderError):  # Train says what is wrong
@@ -113,5 +129,6 @@ def load_form(space: Workspace) -> None:
         with errors_shown(), progress_bar() as progress:
             file.seek(0)
             model = exchange.load_model_file(space.database, space.group, file.name, file, progress)
-            say_next(f"{model.title} is loaded and active.")
+            taken = f" Its {counted(len(model.code_ids), 'code')} are now the codebook." * (not space.group.codebook)
+            say_next(f"{model.title} is loaded and active.{taken}")
             st.rerun()

@@ -12,6 +12,7 @@ from coding.formats.reading import read_table
 from coding.formats.table import Reading, Table
 from coding.formats.workbooks import read_sheets
 from coding.ui.text import muted, say
+from coding.workflows.columns import guess_columns
 
 KINDS = "CSV, Excel, SPSS, Stata or JSON Lines"
 _ENCODINGS = {
@@ -54,7 +55,7 @@ def previewed(file: UploadedFile) -> Table | None:
     except SurveyCoderError as error:
         problem = str(error)
         with suppress(SurveyCoderError):
-            sheets = list(read_sheets(file.name, file.getvalue()))
+            sheets = list(read_sheets(file.name, file.getvalue())[0])
     with st.container():
         if table is None:
             say(problem, "error")
@@ -62,17 +63,20 @@ def previewed(file: UploadedFile) -> Table | None:
             muted(f"{counted(len(table.rows), 'row')}, {counted(len(table.columns), 'column')}. The first rows:")
             labels = [table.value_labels.get(column, {}) for column in table.columns]
             rows = [[own.get(c, c) for own, c in zip(labels, cells, strict=True)] for _, cells in table.rows[:_PREVIEW]]
-            st.dataframe(pd.DataFrame(rows, columns=table.columns), hide_index=True, height=180)
+            frame, first = pd.DataFrame(rows, columns=table.columns), guess_columns(table).text
+            st.dataframe(frame[list(dict.fromkeys([*first, *table.columns]))], hide_index=True, height=180)
             if table.notes:
                 say("\n".join(table.notes))
-    with st.expander("Not read as it should be? Choose the sheet, alphabet or rows", len(sheets) > 1 or not table):
-        sheet, encoding, first, last = st.columns(4)
+    with st.expander("Not read as it should be? Choose the sheet, encoding or rows", len(sheets) > 1 or not table):
+        sheet, encoding, header, last = st.columns(4)
         sheet.selectbox("Sheet", sheets, None, placeholder="The fullest", key=keys["sheet"], disabled=len(sheets) < 2)
-        encoding.selectbox("Alphabet", _ENCODINGS, format_func=_ENCODINGS.__getitem__, key=keys["encoding"])
-        first.number_input("Row of the column names", 1, None, None, placeholder="Detect", key=keys["header_row"])
+        encoding.selectbox(
+            "Encoding, if accents look wrong", _ENCODINGS, format_func=_ENCODINGS.__getitem__, key=keys["encoding"]
+        )
+        header.number_input("Row of the column names", 1, None, None, placeholder="Detect", key=keys["header_row"])
         last.number_input("Last row of the data", 2, None, None, placeholder="Detect", key=keys["last_row"])
     return table
 
 
 def worded(table: Table, column: str) -> str:
-    return f"{column}: {table.wordings[column][:70]}" if table.wordings.get(column) else column
+    return f"{column}: {table.wordings[column][:45]}" if table.wordings.get(column) else column

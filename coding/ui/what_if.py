@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import streamlit as st
 
-from coding.domain.errors import listed
 from coding.domain.explanation import Explanation
 from coding.domain.responses import Response
 from coding.domain.tokens import changed_words, fold, split_words, without_word
@@ -101,9 +100,17 @@ def _editor(space: Workspace, original: Response, first_edit: str) -> Response:
 def _comparison(space: Workspace, before: Explanation, after: Explanation, unchanged: bool) -> None:
     gained = [code for code in after.suggested if code not in before.suggested]
     lost = [code for code in before.suggested if code not in after.suggested]
-    changes = [f"{what}: {listed(codes, most=20)}." for what, codes in (("Gained", gained), ("Lost", lost)) if codes]
-    suggested = f"Suggested: {listed(after.suggested, most=20) or 'no code'}."
-    say(suggested if unchanged else "\n".join([*(changes or ["No code was gained or lost."]), suggested]))
+
+    def moved(code: str) -> str:
+        return f"“{code}” ({before.probability(code):.0%} → {after.probability(code):.0%})"
+
+    kinds = (("Now suggested", gained), ("No longer suggested", lost))
+    changes = [f"{what}: {', '.join(map(moved, codes))}." for what, codes in kinds if codes]
+    chances = [f"“{code}” ({after.probability(code):.0%})" for code in after.suggested]
+    suggested = f"Suggested: {', '.join(chances) or 'no code'}."
+    if any(after.probability(code) < 0.5 for code in after.suggested):
+        suggested += " A code under 50% is suggested where it is still the best bet."
+    say(suggested if unchanged else "\n".join([*(changes or ["The same codes are suggested."]), suggested]))
     codes = [code for code in codes_to_show(space, [before, after]) if code in before.codes]
     limit = colour_limit([before, after], codes)
     if unchanged:

@@ -52,11 +52,12 @@ class Acceptance:
         first = next((step for step in self.tested if step.unread), None)
         if first is None:
             return "Nothing qualifies: people have decided every response that the audit covers."
+        which = "the surest" if first.unread < self.unread else "all"
         allowed = self.max_error * first.audited
         by_chance = first.errors <= 0.7 * allowed or allowed < 3
         remedy = "a larger audit" if by_chance else "a better model, from more coded responses, and then a new audit"
         return (
-            f"Nothing qualifies at {self.max_error:.1%}. Among the surest responses, {first.errors:,} of "
+            f"Nothing qualifies at {self.max_error:.1%}. Among {which} responses, {first.errors:,} of "
             f"{first.audited:,} audited were wrong, which bounds their error at {first.bound:.1%}. What would change "
             f"that is {remedy}."
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from coding.domain.decisions import Status
 from coding.domain.errors import counted
 from coding.domain.groups import Group
-from coding.store import audits, responses
+from coding.store import audits, blinding, responses
 from coding.store.database import Database
 from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.blinding import Blindfold
@@ -37,6 +37,7 @@ def advise(database: Database, group: Group, coder: str) -> Advice:
         taught = responses.count(db, group.id, Filter(statuses=(Status.CODED,), by_people=True))
         different = len(responses.answers(db, group.id, Filter(statuses=UNDECIDED), _WORTH_AUDITING))
         blind, found = len(Blindfold.of(db, group, coder).waiting), audits.of_group(db, group.id)
+        assigned = sum(not assignment.done for assignment in blinding.assignments(db, group.id))
     left = sum(counts[status] for status in UNDECIDED)
     if not left + counts[Status.CODED] + counts[Status.DISPUTED]:
         return Advice("data", "load responses")
@@ -44,17 +45,21 @@ def advise(database: Database, group: Group, coder: str) -> Advice:
         return Advice("themes", "find themes, for a first codebook")
     if blind:
         return Advice("review", f"code {counted(blind, 'response')} blind")
+    if assigned:
+        return Advice("coders", "follow the blind coding", f"Assigned and not yet done: {assigned:,}.")
+    if counts[Status.DISPUTED]:
+        return Advice("coders", f"settle {counted(counts[Status.DISPUTED], 'disagreement')}")
     if found and not found[-1].complete:
         return Advice("audit", "have the audit finished")
     if not left:
-        return (
-            Advice("review", "settle the disagreements")
-            if counts[Status.DISPUTED]
-            else Advice("results", "see the results")
-        )
+        return Advice("results", "see the results")
+    if found:
+        rest = "review them" if found[-1].acceptance else "see under Audit how many can be accepted unread"
+        why = f"They are valid already. If you need final codes for the {counted(left, 'response')} left, {rest}."
+        return Advice("results", "see the corrected shares", why)
     large = different >= _WORTH_AUDITING or left >= 3 * _WORTH_AUDITING
     total = left + counts[Status.CODED]
-    if taught < to_teach(total) and not found and (large or taught < 10):
+    if taught < to_teach(total) and (large or taught < 10):
         why = (
             f"For the least reading: code the {TO_REPEAT} most repeated answers, then what teaches the model most, "
             f"up to about {to_teach(total):,}. Train, audit {to_audit(total)}, and accept the rest unread. Until the "
@@ -62,16 +67,10 @@ def advise(database: Database, group: Group, coder: str) -> Advice:
             "responses too."
         )
         return Advice("review", "code some responses", why * large)
-    if not found and (model is None or (model.replaceable and large)):
+    if model is None or (model.replaceable and large):
         return Advice("models", "train a model")
-    if large and not found:
+    if large:
         return Advice(
             "audit", "draw an audit", f"{to_audit(total)} correct the shares, and may vouch for most of the rest."
         )
-    if found and not found[-1].acceptance:
-        return Advice("audit", "accept what the audit vouches for", "The shares under Results are valid already.")
-    return Advice(
-        "review",
-        f"review the {counted(left, 'response')} left",
-        "The shares under Results are valid already." * bool(found),
-    )
+    return Advice("review", f"review the {counted(left, 'response')} left")

@@ -10,7 +10,7 @@ from coding.domain.groups import Group
 from coding.domain.progress import Progress, silent
 from coding.stats.acceptance import bands_of
 from coding.stats.shares import expected_reach
-from coding.store import audits, blinding, responses
+from coding.store import audits, responses
 from coding.store.audits import Audit, Frozen
 from coding.store.database import Connection, Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
@@ -99,12 +99,6 @@ def draw(
         return audits.of_group(db, group.id)[-1]
 
 
-def seen_in_frame(database: Database, group: Group, coder: str) -> int:
-    """How many responses that could be drawn this coder could not code blind."""
-    with database.read() as db:
-        return len(blinding.shown(db, coder, (entry.response.key for entry in _frame(db, group)[0])))
-
-
 def abandon(database: Database, group: Group) -> None:
     """The one under way. What has been coded for it stays."""
     with database.write() as db:
@@ -124,5 +118,5 @@ def lacking(audit: Audit) -> str:
 def described(model: StoredModel) -> str:
     settings = model.about.settings
     encoder = f" ({settings['encoder']})" if settings.get("encoder") and settings.get("embeddings", True) else ""
-    size = counted(model.about.trained_on, "response")
-    return f"{model.title}{encoder}, trained on {size} on {model.about.trained:%d %B %Y}"
+    size, origin = counted(model.about.trained_on, "response"), " of another project" * bool(model.loaded_from)
+    return f"{model.title}{encoder}, trained on {size}{origin} on {model.about.trained:%d %B %Y}"

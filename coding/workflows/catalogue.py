@@ -16,13 +16,14 @@ from coding.models.cache import Cache
 from coding.models.coded_answers import CodedAnswers
 from coding.models.kinds import AUTO, KINDS, kind_named
 from coding.models.predictor import Predictor
+from coding.models.presets import title_of
 from coding.models.suggester import Suggester
 from coding.store import model_files, models
 from coding.store.database import Connection, Database
 from coding.store.responses import Suggestion
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class StoredModel:
     id: int
     about: About
@@ -35,7 +36,14 @@ class StoredModel:
 
     @property
     def title(self) -> str:
-        return f"{KINDS[self.about.kind].title} #{self.id}"
+        return f"{title_of(self.about.kind, self.about.settings) or KINDS[self.about.kind].title} #{self.id}"
+
+    def __repr__(self) -> str:
+        return f"<{self.title}>"
+
+    @property
+    def known_codes(self) -> frozenset[int]:
+        return frozenset(filter(None, self.code_ids))
 
     @property
     def replaceable(self) -> bool:
@@ -84,14 +92,14 @@ def _stored(database: Database, group: Group, row: models.ModelRow) -> StoredMod
     return StoredModel(row.id, about, codes, folder, row.loaded_from, row.last_decision)
 
 
-def find_model(database: Database, group: Group, which: str | int | None = None) -> StoredModel:
+def find_model(database: Database, group: Group, which: StoredModel | str | int | None = None) -> StoredModel:
     """The active model, the newest of a kind, or the one with a number."""
     available = stored_models(database, group)
     if not available:
         raise SurveyCoderError(f"The group “{group.name}” has no model yet. Train or load one first.")
     if which in (None, AUTO) and (active := active_model(database, group)):
         return active
-    wanted = str(which)
+    wanted = str(which.id if isinstance(which, StoredModel) else which)
     for model in available:
         if wanted in (str(model.id), model.about.kind):
             return model

@@ -1,5 +1,6 @@
 """Everything that shares are worked out from: each response with text, its codes, and the audits in use."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,7 @@ from coding.workflows.frames import Audited, in_use, read_frame
 from coding.workflows.variables import as_weight
 
 MISSING = "(missing)"
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,9 @@ class Census:
             entries, found = list(responses.entries(db, group.id)), audits.of_group(db, group.id)
             by_key = {entry.response.key: entry for entry in entries}
             frames = [read_frame(db, group, audit, by_key) for audit in in_use(found)]
-            return cls(groups.get(db, group.id), entries, frames, found, respondents.excluded(db), purging.count(db))
+            return cls(
+                groups.get(db, group.id), entries, frames, found, respondents.excluded(db, group.id), purging.count(db)
+            )
 
     @property
     def open_audit(self) -> Audit | None:
@@ -126,6 +130,17 @@ class Census:
             for r, _, _, kept in self.entries
         )
         return np.array([value.strip() or MISSING for value in own])
+
+    def levels(self, variable: str, most: int) -> NDArray[np.str_]:
+        """Its values; or, if those are too many numbers, five bands of about equal size."""
+        distinct, place = np.unique(values := self.values(variable), return_inverse=True)
+        if len(distinct) <= most or not all(_NUMBER.fullmatch(value) for value in distinct if value != MISSING):
+            return values
+        numbers = np.array([np.nan if value == MISSING else float(value.replace(",", ".")) for value in distinct])
+        bands = np.searchsorted(np.nanquantile(numbers[place], [0.2, 0.4, 0.6, 0.8], method="lower"), numbers)
+        spans = {band: numbers[(bands == band) & ~np.isnan(numbers)] for band in np.unique(bands[~np.isnan(numbers)])}
+        names = {band: f"{own.min():g} to {own.max():g}" for band, own in spans.items()}
+        return np.array([MISSING if np.isnan(n) else names[b] for n, b in zip(numbers, bands, strict=True)])[place]
 
     @cached_property
     def respondents(self) -> NDArray[np.intp]:

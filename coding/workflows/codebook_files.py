@@ -6,12 +6,13 @@ from coding.domain.codebook import Code, Codebook, code_key
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.limits import check_codes
 from coding.domain.tokens import fold
-from coding.formats.cells import MARKS, NO_CODE, join_names, split_names, unguard
+from coding.formats.cells import BLANKS, MARKS, NO_CODE, ZEROS, join_names, split_names, unguard
 from coding.formats.datasets import Variable
 from coding.formats.reading import read_table
 
 
-def codes_in_file(name: str, content: bytes) -> list[Code]:
+def codes_in_file(name: str, content: bytes) -> tuple[list[Code], list[str]]:
+    """With notes on what had to be guessed or passed over."""
     table = read_table(name, content, wanted=["name", "definition"])
     check_codes(len(table.rows) // 2)  # before any work on each; some rows may be empty
 
@@ -35,11 +36,17 @@ def codes_in_file(name: str, content: bytes) -> list[Code]:
     for (row, _), name, definition, number, parent, examples, exclusive in zip(table.rows, *columns, strict=True):
         if definition.strip() and not name.strip():
             raise SurveyCoderError(f"Row {row} of “{table.name}” has a definition but no name. Give the code a name.")
-        if name.strip():
+        if fold(exclusive) not in MARKS | ZEROS | BLANKS:
+            raise SurveyCoderError(
+                f"Row {row} of “{table.name}” has “{exclusive}” under “exclusive”. Put 1, 0 or nothing."
+            )
+        if row == table.rows[-1][0] and fold(name) == "total" and not definition.strip():
+            table.notes.append(f"Row {row} was taken for a total. If “{name}” is a code, give it a definition.")
+        elif name.strip():
             codes.append(
                 Code(name, definition, 0, number, parent, tuple(split_names(examples)), fold(exclusive) in MARKS)
             )
-    return checked(codes)
+    return checked(codes), table.notes
 
 
 def codes_in_text(text: str) -> list[Code]:

@@ -14,7 +14,7 @@ from coding.domain.responses import Question
 from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import Filter
-from coding.workflows.codebook_files import checked
+from coding.workflows.codebook_files import checked, codes_in_file
 from coding.workflows.suggesting import follow_codebook
 
 
@@ -49,6 +49,11 @@ def add_codes(database: Database, group: str | None, given: Sequence[Code], code
         after = take_in(db, groups.get(db, before.id), given, coder)
     changed = len(set(before.codebook) - set(after))
     return f"{counted(len(after) - len(before.codebook), 'code')} added, {changed:,} updated."
+
+
+def import_codes(database: Database, group: str | None, name: str, content: bytes, coder: str = "") -> str:
+    given, notes = codes_in_file(name, content)
+    return "\n".join([add_codes(database, group, given, coder), *notes])
 
 
 def bring_back(db: Connection, group: Group, given: Sequence[Code]) -> bool:

@@ -16,8 +16,10 @@ from coding.formats.datasets import YES_NO, Variable, write_dataset
 from coding.store import codes, decisions, groups, respondents, responses
 from coding.store.database import Database
 from coding.store.responses import Entry
+from coding.workflows.catalogue import active_in
 from coding.workflows.census import Census
-from coding.workflows.exporting import as_variable, without_contacts
+from coding.workflows.exporting import Wanted, as_variable, final_codes, kept_variable, without_contacts
+from coding.workflows.suggesting import complete_suggestions
 
 
 def _identifying(entries: Sequence[Entry], with_text: bool = True) -> list[Variable]:
@@ -27,48 +29,60 @@ def _identifying(entries: Sequence[Entry], with_text: bool = True) -> list[Varia
         "text": [e.response.text for e in entries],
         "wave": [e.response.wave for e in entries],
     }
-    return [as_variable(name, values) for name, values in fields.items() if name in ("id", "wave") or with_text]
+    wanted = {"id": True, "question": with_text, "text": with_text, "wave": any(fields["wave"])}
+    return [as_variable(name, values) for name, values in fields.items() if wanted[name]]
 
 
 def _masked(entries: Iterable[Entry], group: Group, mask: bool) -> list[Entry]:
     return [without_contacts(entry, group) if mask else entry for entry in entries]
 
 
-def _kept(rows: Sequence[dict[str, str]], weight: str) -> list[Variable]:
+def _kept(database: Database, rows: Sequence[dict[str, str]], weight: str) -> list[Variable]:
+    with database.read() as db:
+        wordings = respondents.wordings(db)
     names = dict.fromkeys(name for row in rows for name in row)
     own = {name: f"{name} (kept)" if name in ("id", "question", "text", "wave", "excluded") else name for name in names}
-    return [as_variable(own[name], [row.get(name, "") for row in rows], name == weight, True) for name in names]
+    return [
+        kept_variable(own[name], [row.get(name, "") for row in rows], wordings.get(name, ""), name == weight)
+        for name in names
+    ]
 
 
-def by_respondent(database: Database, mask: bool) -> list[Variable]:
+def by_respondent(database: Database, wanted: Wanted) -> list[Variable]:
     """Across all groups: each question's text, source and final codes, side by side."""
     with database.read() as db:
-        found = [(one, _masked(responses.entries(db, one.id), one, mask)) for one in groups.all_groups(db)]
-        weight, excluded = next(filter(None, (one.weight for one, _ in found)), ""), respondents.excluded(db)
+        every = groups.all_groups(db)
+    for one in every if wanted.suggestions else ():
+        complete_suggestions(database, one)
+    with database.read() as db:
+        found = [(one, _masked(responses.entries(db, one.id), one, wanted.mask)) for one in every]
+        models = {one.id: active_in(database, db, one) for one in every if wanted.suggestions}
+        weight, excluded = next(filter(None, (one.weight for one, _ in found)), ""), respondents.excluded(db, None)
     first: dict[tuple[str, str], Entry] = {}
     kept: dict[tuple[str, str], dict[str, str]] = {}
-    for entry in (entry for _, entries in found for entry in entries):
+    for one, entry in ((one, entry) for one, entries in found for entry in entries):
         first.setdefault(who := (entry.response.wave, entry.response.id), entry)
-        kept.setdefault(who, {}).update({name: value for name, value in entry.kept.items() if value})
+        own_values = kept.setdefault(who, {})
+        for name, value in entry.kept.items():
+            if value and own_values.setdefault(name, value) != value:  # another group has a variable of that name
+                own_values[f"{name} ({one.name})"] = value
     variables = _identifying(list(first.values()), with_text=False)
     variables.append(Variable("excluded", [int((key, wave) in excluded) for wave, key in first], "", YES_NO))
     for one, entries in found:
         for question in one.questions:
             own = {(e.response.wave, e.response.id): e for e in entries if e.response.question.name == question.name}
-            answers, prefix = [own.get(who) for who in first], f"{one.name} " * (len(found) > 1) + question.name
+            answers, model = [own.get(who) for who in first], models.get(one.id)
+            prefix = f"{one.name} " * (len(found) > 1 and one.name != question.name) + question.name
+            known = model.known_codes if model else None
+            finals = [final_codes(e, known) if e else (None, frozenset(), None) for e in answers]
             variables += [
                 Variable(f"{prefix}: text", [e.response.text if e else "" for e in answers], question.label),
-                Variable(f"{prefix}: source", [e.standing.source or "" if e else "" for e in answers]),
+                Variable(f"{prefix}: source", [str(source or "") for _, _, source in finals]),
             ]
             for code in one.codebook:
-                marks = [
-                    int(code.id in e.standing.codes)
-                    if e and e.standing.decided and code.id in e.standing.judged
-                    else None
-                    for e in answers
-                ]
+                marks = [int(code.id in (given or ())) if code.id in judged else None for given, judged, _ in finals]
                 variables.append(Variable(f"{prefix}: {code.name}", marks, value_labels=YES_NO))
-    return variables + _kept(list(kept.values()), weight)
+    return variables + _kept(database, list(kept.values()), weight)
 
 
 def history(database: Database, group: Group, mask: bool) -> list[Variable]:
@@ -125,17 +139,23 @@ def regression(database: Database, group: Group, mask: bool) -> list[Variable]:
         variables.append(
             Variable(f"predicted {name}", predicted[rows, column].astype(int).tolist(), value_labels=YES_NO)
         )
-    return variables + _kept([entry.kept for entry in entries], census.group.weight)
+    return variables + _kept(database, [entry.kept for entry in entries], census.group.weight)
 
 
-def export_dataset(database: Database, group: str | None, what: str, out: IO[bytes], suffix: str, mask: bool) -> int:
+def export_dataset(
+    database: Database, group: str | None, what: str, out: IO[bytes], suffix: str, wanted: Wanted
+) -> int:
     """`respondents` needs no group. Returns the number of rows."""
+    if wanted.names or (wanted.suggestions and what != "respondents"):
+        raise SurveyCoderError(
+            f"{'Code names' if wanted.names else 'Suggestions'} are no choice for “{what}”. Drop them."
+        )
     if what == "respondents":
-        variables = by_respondent(database, mask)
+        variables = by_respondent(database, wanted)
     elif what in ("history", "regression"):
         with database.read() as db:
             found = groups.require(db, group)
-        variables = (history if what == "history" else regression)(database, found, mask)
+        variables = (history if what == "history" else regression)(database, found, wanted.mask)
     else:
         known = listed(["responses", "respondents", "history", "regression"])
         raise SurveyCoderError(f"There is no export called “{what}”. Choose from {known}.")

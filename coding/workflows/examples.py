@@ -33,7 +33,7 @@ _SAMPLE_WORDINGS = {
 
 
 def load_sample(database: Database) -> list[ImportSummary]:
-    codes = codes_in_file(*_sample_file("codebook.csv"))
+    codes, _ = codes_in_file(*_sample_file("codebook.csv"))
     columns = Columns(["text"], id="id", question="question", codes=["codes"])
     [parsed] = parse(read_table(*_sample_file("responses.csv")), columns, "", Codebook(tuple(codes)))
     questions = {name: Question(name, wording) for name, wording in _SAMPLE_WORDINGS.items()}

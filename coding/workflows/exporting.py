@@ -1,7 +1,7 @@
 """The final codes, one row per response in import order."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import IO, Any
@@ -23,6 +23,7 @@ from coding.workflows.blinding import Blindfold
 from coding.workflows.catalogue import StoredModel, active_in, find_model
 from coding.workflows.codebook_files import codebook_variables
 from coding.workflows.suggesting import complete_suggestions
+from coding.workflows.variables import as_weight
 
 _AS_NAMES = ["codes", "unknown"]
 _ABOUT_THE_DECISION = ["status", "source", "coder", "unsure", "reason", "confidence", "excluded"]
@@ -65,9 +66,9 @@ def export(
         find_model(database, group)  # says so if there is none
         complete_suggestions(database, group, part(progress, 0, 0.5))
     with database.read() as db:  # all at once, since a reader keeps coders from saving
-        group = groups.get(db, group.id)
+        group, wordings = groups.get(db, group.id), respondents.wordings(db)
         entries = [blindfold.masked(db, e) if blindfold else e for e in responses.entries(db, group.id)]
-        exporter = _Exporter(group, entries, active_in(database, db, group), respondents.excluded(db), wanted)
+        exporter = _Exporter(group, entries, active_in(database, db, group), respondents.excluded(db, group.id), wanted)
 
     def reported() -> Iterator[Entry]:
         for done, entry in enumerate(entries):
@@ -80,7 +81,7 @@ def export(
     elif suffix.lower() == ".csv":
         write_csv(out, exporter.header, map(exporter.row, reported()))
     else:
-        write_dataset(out, suffix, exporter.variables(reported()), codebook_variables(group.codebook))
+        write_dataset(out, suffix, exporter.variables(reported(), wordings), codebook_variables(group.codebook))
     return len(entries)
 
 
@@ -93,15 +94,30 @@ def without_contacts(entry: Entry, group: Group) -> Entry:
     )
 
 
-def as_variable(name: str, cells: Sequence[str], number: bool = False, perhaps_number: bool = False) -> Variable:
-    """With `perhaps_number`, it is numeric if no cell would change by that: `007` stays text."""
-    if number:
-        return Variable(
-            name, [None if fold(c) in BLANKS else float(c.replace(",", ".")) for c in cells], _LABELS.get(name, "")
-        )
-    if perhaps_number and any(cells) and all(_PLAIN_NUMBER.fullmatch(cell) for cell in cells if cell):
-        return Variable(name, [(float if "." in cell else int)(cell) if cell else None for cell in cells])
+def as_variable(name: str, cells: Sequence[str]) -> Variable:
     return Variable(name, cells, _LABELS.get(name, ""))
+
+
+def kept_variable(name: str, cells: Sequence[str], wording: str, is_weight: bool = False) -> Variable:
+    """It is numeric if no cell would change by that: `007` stays text."""
+    if is_weight:
+        return Variable(name, [None if fold(cell) in BLANKS else as_weight(cell) for cell in cells], wording)
+    if any(cells) and all(_PLAIN_NUMBER.fullmatch(cell) for cell in cells if cell):
+        return Variable(name, [(float if "." in cell else int)(cell) if cell else None for cell in cells], wording)
+    return Variable(name, cells, wording)
+
+
+def final_codes(entry: Entry, model_codes: CodeIds | None) -> tuple[CodeIds | None, CodeIds, Source | None]:
+    """The codes (None while undecided or disputed), those that have a yes or no, and where they come from.
+
+    Given the codes that the active model knows, its suggestion stands in where nobody has decided.
+    """
+    standing = entry.standing
+    if standing.decided:
+        return standing.codes, standing.judged, standing.source
+    if model_codes is not None and entry.suggestion and standing.status is not Status.DISPUTED:
+        return entry.suggestion.codes, model_codes, Source.SUGGESTED
+    return None, frozenset(), None
 
 
 class _Exporter:
@@ -112,17 +128,8 @@ class _Exporter:
         self.excluded, self.wanted = excluded, wanted
         self.kept = list(dict.fromkeys(name for entry in entries for name in entry.kept))
         self.waves = any(entry.response.wave for entry in entries)
-        self.model_codes = frozenset(filter(None, model.code_ids if model else ()))
+        self.model_codes = model.known_codes if model and wanted.suggestions else None
         self.names = dict(zip(self.codebook.ids, self.codebook.names, strict=True))
-
-    def final(self, entry: Entry) -> tuple[CodeIds | None, CodeIds, Source | None]:
-        """The codes (None while undecided or disputed), those that have a yes or no, and where they come from."""
-        standing = entry.standing
-        if standing.decided:
-            return standing.codes, standing.judged, standing.source
-        if self.wanted.suggestions and entry.suggestion and standing.status is not Status.DISPUTED:
-            return entry.suggestion.codes, self.model_codes, Source.SUGGESTED
-        return None, frozenset(), None
 
     def unknown(self, codes: CodeIds | None, judged: CodeIds) -> list[str]:
         """The codes that a decided response has neither a yes nor a no for."""
@@ -130,7 +137,7 @@ class _Exporter:
 
     def record(self, entry: Entry) -> dict[str, Any]:
         response, standing, suggestion, kept = entry
-        codes, judged, source = self.final(entry)
+        codes, judged, source = final_codes(entry, self.model_codes)
         chances = self.model.chances(suggestion) if self.model and suggestion else {}
         return {
             "id": response.id,
@@ -166,7 +173,7 @@ class _Exporter:
 
     def row(self, entry: Entry) -> list[str]:
         response, standing = entry.response, entry.standing
-        codes, judged, source = self.final(entry)
+        codes, judged, source = final_codes(entry, self.model_codes)
         if self.wanted.names:
             unknown = self.unknown(codes, judged)
             cells = [
@@ -184,15 +191,20 @@ class _Exporter:
             *(entry.kept.get(name, "") for name in self.kept),
         ]
 
-    def variables(self, entries: Iterable[Entry]) -> list[Variable]:
+    def variables(self, entries: Iterable[Entry], wordings: Mapping[str, str]) -> list[Variable]:
         """The rows again, as typed and labelled columns."""
         header = self.header
         columns = dict(zip(header, list(zip(*map(self.row, entries), strict=True)) or [()] * len(header), strict=True))
         codes = [] if self.wanted.names else header[3 + self.waves : header.index("status")]
         kept = dict(zip(header[len(header) - len(self.kept) :], self.kept, strict=True))
-        return [
-            Variable(name, [int(cell) if cell else None for cell in cells], _LABELS.get(name, ""), YES_NO)
-            if name in (*codes, "unsure", "excluded")
-            else as_variable(name, cells, name == "confidence" or kept.get(name) == self.weight, name in kept)
-            for name, cells in columns.items()
-        ]
+
+        def typed(name: str, cells: Sequence[str]) -> Variable:
+            if name in kept:
+                return kept_variable(name, cells, wordings.get(kept[name], ""), kept[name] == self.weight)
+            if name in (*codes, "unsure", "excluded"):
+                return Variable(name, [int(cell) if cell else None for cell in cells], _LABELS.get(name, ""), YES_NO)
+            if name == "confidence":
+                return Variable(name, [float(cell) if cell else None for cell in cells], _LABELS[name])
+            return as_variable(name, cells)
+
+        return [typed(name, cells) for name, cells in columns.items()]

@@ -8,18 +8,21 @@ from coding.domain import limits
 from coding.domain.codebook import Codebook, code_key
 from coding.domain.decisions import Action, Decision, Source, Status, in_force
 from coding.domain.errors import SurveyCoderError, counted, listed
+from coding.domain.groups import DEFAULT_GROUP
+from coding.domain.masking import masked
 from coding.domain.progress import Progress, part, silent
 from coding.domain.responses import Question
 from coding.domain.settling import settle
 from coding.domain.tokens import fold
 from coding.formats.cells import guard
 from coding.formats.table import Table
-from coding.store import codes, decisions, groups, responses
+from coding.store import codes, decisions, groups, respondents, responses
 from coding.store.database import Connection, Database
 from coding.workflows.codebooks import take_in
 from coding.workflows.columns import Columns
 from coding.workflows.existing_codes import Coding
 from coding.workflows.parsing import Delivery, Incoming, parse
+from coding.workflows.variables import refuse_as_variable
 
 
 @dataclass
@@ -43,7 +46,8 @@ class ImportSummary:
     def __str__(self) -> str:
         blank = f" ({self.blank:,} without text)" if self.blank else ""
         known = f", {self.known:,} there already" if self.known else ""
-        lines = [f"“{self.group}”: {counted(self.added, 'response')} added{blank}{known}, {self.coded:,} coded."]
+        where = f"“{self.group}”: " * (self.group != DEFAULT_GROUP)
+        lines = [f"{where}{counted(self.added, 'response')} added{blank}{known}, {self.coded:,} coded."]
         if self.new_codes:
             lines.append(f"{counted(len(self.new_codes), 'new code')}: {listed(self.new_codes)}.")
         if self.disputed:
@@ -61,8 +65,9 @@ def import_table(
 ) -> list[ImportSummary]:
     with database.read() as db:
         target = groups.find(db, columns.groups.get(columns.text[0])) if columns.text else None
+        ever = Codebook((*codes.former(db, target.id), *target.codebook) if target else ())
     progress(0, "Checking the file")
-    deliveries = parse(table, columns, wave, target.codebook if target else Codebook())
+    deliveries = parse(table, columns, wave, ever)
     return deliver(database, deliveries, coder, progress)
 
 
@@ -106,6 +111,11 @@ class _Importer:
         self._refuse_too_many()
         if (weight := self.group.weight or self.delivery.weight) != self.group.weight:
             groups.set_weight(self.db, self.group.id, weight)
+        respondents.add_wordings(self.db, self.delivery.wordings)
+        if self.delivery.numbered_from:
+            groups.note_numbering(self.db, self.group.id, self.delivery.numbered_from)
+        if weight and not self.delivery.weight:
+            refuse_as_variable(self.group, self.delivery.rows[0].kept)
         for done, row in enumerate(self.delivery.rows):
             if done % 1000 == 0:
                 progress(done / len(self.delivery.rows), "Importing responses")
@@ -133,9 +143,9 @@ class _Importer:
         self.summary.known += 1
         if kept != kept | row.kept:
             responses.replace_kept(self.db, key, kept | row.kept)
-        # A spreadsheet may change line ends and trim spaces, and our own sheets put an apostrophe before a formula.
-        if response.text.split() not in (text.split(), guard(text).split()):
-            if self.delivery.ids_are_row_numbers:
+        # A spreadsheet may change line ends and trim spaces, and our own files guard formulas and may be masked.
+        if not any(response.text.split() == form(text).split() for form in (str, guard, masked)):
+            if self.delivery.numbered_from:
                 raise SurveyCoderError(
                     f"The group “{self.group.name}” already has a response number {response.id} with another text, and "
                     "this file has no id column to tell them apart. Name its id column, or import it as a new wave "

@@ -65,9 +65,10 @@ def cancel(database: Database, job_id: int) -> None:
         job = jobs.get(db, job_id)
         if job.state is State.RUNNING and (worker := _worker(job)):
             with suppress(psutil.Error):
-                for process in [worker, *worker.children(recursive=True)]:
+                for process in (processes := [worker, *worker.children(recursive=True)]):
                     with suppress(psutil.Error):
                         process.kill()
+                psutil.wait_procs(processes, timeout=2)  # or on Windows their files could not be deleted yet
         jobs.end(db, job_id, State.CANCELLED, f"Training was cancelled. {_UNCHANGED}")
 
 

@@ -1,12 +1,12 @@
 """From a table to responses with their codes. Whatever is wrong with a file comes to light here, before any write."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from coding.domain import limits
 from coding.domain.codebook import Code, Codebook
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.responses import Question, Response
 from coding.domain.tokens import fold
 from coding.formats.cells import unguard
@@ -14,6 +14,8 @@ from coding.formats.table import Table
 from coding.workflows.columns import Columns, evident_wave, waves_in
 from coding.workflows.existing_codes import Coding, existing_codes
 from coding.workflows.variables import ids_in, kept_in
+
+_TEST_RUNS = ("Survey Preview", "Survey Test")
 
 
 class Incoming(NamedTuple):
@@ -30,13 +32,16 @@ class Delivery:
     rows: list[Incoming]
     codes: Sequence[Code] = ()
     about: str = ""
-    ids_are_row_numbers: bool = False
+    numbered_from: str = ""
+    """The file's name, if its ids are row numbers."""
     weight: str = ""
     notes: list[str] = field(default_factory=list)
+    wordings: Mapping[str, str] = field(default_factory=dict)
+    """Of the kept columns."""
 
 
 def parse(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list[Delivery]:
-    """`codebook` is that of the group that any existing codes go to."""
+    """`codebook` has the codes, past and present, of the group that any existing codes go to."""
     texts = list(dict.fromkeys(columns.text))
     if not texts:
         raise SurveyCoderError("No column of responses was chosen. Choose at least one.")
@@ -56,13 +61,18 @@ def parse(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list
     codes, codings = existing_codes(table, columns, codebook, notes)
     ids, kept = ids_in(table, columns.id), kept_in(table, columns.weight, columns.keep)
     waves = [wave.strip()] * len(ids) if wave else waves_in(table, columns.wave or evident_wave(table))
+    if "Status" in table.columns:  # Qualtrics's
+        tests = [key for key, status in zip(ids, table.labelled("Status"), strict=True) if status in _TEST_RUNS]
+        said = f"Qualtrics marks these ids as previews or tests: {listed(tests)}. You can exclude them from results."
+        notes += [said] * bool(tests)
     asked = {text: _questions(table, columns.question, text, len(texts) > 1) for text in texts}
     _refuse_repeats(table, ids, waves, asked[texts[0]], columns.question)
 
     weight = table.named(columns.weight) if columns.weight else ""
+    wordings = {name: table.wordings[name] for name in kept[0] if name in table.wordings}
     deliveries = {
-        group: Delivery(group, [], codes, "", columns.id is None, weight, notes)
-        for group in dict.fromkeys(columns.groups.get(text) for text in texts)
+        group: Delivery(group, [], codes, "", table.name * (columns.id is None), weight, notes * (i == 0), wordings)
+        for i, group in enumerate(dict.fromkeys(columns.groups.get(text) for text in texts))
     }
     for i, respondent in enumerate(ids):
         for text in texts:

@@ -17,7 +17,7 @@ from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.groups import Group
 from coding.models.quick.likeness import descriptions_of
 from coding.stats.selection import teaching_order
-from coding.store import audits, responses
+from coding.store import audits, blinding, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import UNDECIDED, WITH_TEXT, Entry, Filter
 from coding.workflows import second_look
@@ -43,6 +43,7 @@ class Order(StrEnum):
     SECOND_LOOK = "second-look"
     BLIND = "blind"
     DISPUTES = "disputes"
+    SEEN = "seen"
 
     @classmethod
     def named(cls, name: str) -> "Order":
@@ -61,7 +62,8 @@ class Queue:
 
     @classmethod
     def remembered(cls, db: Connection, group: Group, coder: str) -> Self:
-        fields = json.loads(db.fact(f"queue of {group.id} for {coder}") or "{}")
+        """One that is remembered for no coder in particular serves those who have not chosen."""
+        fields = json.loads(db.fact(f"queue of {group.id} for {coder}") or db.fact(f"queue of {group.id} for ") or "{}")
         queue = cls(**fields | {"order": Order(fields.get("order", cls.order))})
         gone = queue.order in (Order.ONE_CODE, Order.NEW_CODE) and queue.code not in group.codebook.ids
         return cls(propagate=queue.propagate) if gone else queue
@@ -98,6 +100,10 @@ def upcoming(database: Database, group: Group, queue: Queue, limit: int, blindfo
     """
     if queue.order is Order.BLIND:
         return _blind(database, group, limit, blindfold)
+    if queue.order is Order.SEEN:
+        with database.read() as db:
+            seen = Filter(keys=tuple(blinding.seen_unread(db, group.id, blindfold.coder)))
+            return blindfold.visible(responses.entries(db, group.id, seen, by_last_decision=True))[:limit]
     chosen: list[Entry] = []
     once = queue.propagate and queue.order is not Order.SECOND_LOOK
     with database.read() as db:

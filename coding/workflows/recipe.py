@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from coding.domain.errors import SurveyCoderError, listed
 from coding.models.kinds import AUTO, FROM_CODEBOOK, KINDS, kind_named
-from coding.models.presets import preset_named
+from coding.models.presets import PRESETS, preset_named
 from coding.models.search.plan import Search
 from coding.models.settings import HAS_GENSIM, Effort
 
@@ -35,6 +35,8 @@ class Recipe:
     ) -> "Recipe":
         """Refuses at once what training would refuse later."""
         chosen = dict(settings or {})
+        if model in PRESETS and not preset:
+            model, preset = AUTO, model
         if effort not in get_args(Effort):
             raise SurveyCoderError(f"There is no effort called “{effort}”. Choose from {listed(get_args(Effort))}.")
         if preset:

@@ -87,13 +87,16 @@ def methods_paragraph(census: Census, model: StoredModel | None, agreed: Agreeme
         (count(Source.AUTOMATIC), "were coded by a model and not read"),
     ]
     parts.append((max(total - sum(number for number, _ in parts), 0), "have no final codes"))
-    said.append("Of these, " + "; ".join(f"{number:,} {what}" for number, what in parts if number) + ".")
+    said.append(
+        "Of these, " + "; ".join(f"{number:,} {_agreeing(what, number)}" for number, what in parts if number) + "."
+    )
     if census.purged:
         said.append(f"The responses of {counted(census.purged, 'further respondent')} in the project were erased.")
     if agreed.overall[0].value is not None:
+        who = f"at least two of {len(agreed.coders)}" if len(agreed.coders) > 2 else "two"
         alpha, kappa = map(with_interval, agreed.overall)
         said.append(
-            f"On {counted(agreed.responses, 'response')} that at least two of {len(agreed.coders)} coders coded "
+            f"On {counted(agreed.responses, 'response')} that {who} coders coded "
             f"blind, and before adjudication, Krippendorff's alpha over all codes was {alpha} and Cohen's kappa "
             f"{kappa}, with 95% intervals in brackets."
         )
@@ -106,7 +109,7 @@ def methods_paragraph(census: Census, model: StoredModel | None, agreed: Agreeme
             else "a simple random sample"
         )
         said.append(
-            f"The predictions of a model ({frame.audit.model}) were frozen for "
+            f"The model was {frame.audit.model}. Its predictions were frozen for "
             f"{counted(len(frame.keys), 'response')} that nobody had decided, and {drawn} "
             f"({counted(len(frame.audit.sample), 'response')}) was coded blind."
         )
@@ -116,7 +119,11 @@ def methods_paragraph(census: Census, model: StoredModel | None, agreed: Agreeme
             f"unread, of which at most {accepted['error_bound']:.1%} had a wrong set of codes, with 95% confidence."
         )
     if model and not census.frames:
-        said.append(f"Suggestions came from a model ({described(model)}).")
+        said.append(f"The model was {described(model)}.")
     if shares and census.frames and any(share.low is not None for share in shares.codes.values()):
         said.append("Shares were corrected for the model's errors by a difference estimator, with score intervals.")
     return " ".join(said + (shares.notes if shares else []))
+
+
+def _agreeing(predicate: str, number: int) -> str:
+    return predicate if number > 1 else predicate.replace("were ", "was ").replace("have ", "has ")

@@ -1,5 +1,6 @@
 """Each code's share with its 95% interval, overall and in subgroups."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -96,6 +97,7 @@ class _Tally:
         self.truth = self._any((labels == YES) & text)
         unknown = self._any((labels == UNKNOWN) & text) & ~self.truth
         self.outside = ~self._some(framed)
+        self.certain = self.outside.copy()
         self.unjudged = unknown & self.outside[:, None]
         self.unaudited = self._some(census.counted & ~census.read & ~framed)
         self.frames: list[tuple[NDArray[np.intp], Frame]] = []
@@ -112,6 +114,7 @@ class _Tally:
             # A band counts as reviewed once every row in it is settled on every code.
             unsettled = ~audited.decided | unknown[rows][place].any(axis=1)
             reviewed = np.bincount(place, np.isin(audited.bands, audited.bands[unsettled])) == 0
+            self.certain[rows[sampled | reviewed]] = True
             self.valid &= ~unknown[rows[sampled]].any(axis=0)
             self.frames.append((rows, Frame(self.predicted[rows], self.truth[rows], sampled, reviewed, units)))
 
@@ -128,7 +131,8 @@ class _Tally:
         for rows, frame in self.frames:
             total = total.plus(frame.total(weights[rows]))
         # Where a decision says nothing on a code, the code may apply.
-        return total._replace(above=total.above + weights @ self.unjudged).over(weights.sum())
+        total = total._replace(above=total.above + weights @ self.unjudged)
+        return total.at_least((weights * self.certain) @ self.truth).over(weights.sum())
 
 
 def results(census: Census, wanted: Breakdown) -> Results:
@@ -157,10 +161,12 @@ def results(census: Census, wanted: Breakdown) -> Results:
 
     levels = {}
     if wanted.by:
-        values = census.values(wanted.by)[tally.first]
+        values = census.levels(wanted.by, MOST_LEVELS)[tally.first]
         if len(found := np.unique(values[tally.weights > 0])) > MOST_LEVELS:
-            raise SurveyCoderError(f"“{wanted.by}” has {len(found):,} values. Group them into {MOST_LEVELS} or fewer.")
-        levels = {str(level): both(tally.weights * (values == level)) for level in found}
+            raise SurveyCoderError(
+                f"“{wanted.by}” has {len(found):,} values. Join a variable that has {MOST_LEVELS} or fewer."
+            )
+        levels = {str(level): both(tally.weights * (values == level)) for level in sorted(found, key=_naturally)}
     differences = {
         (a, b): shares(levels[a][0].minus(levels[b][0]), levels[a][1] - levels[b][1], -1)
         for a, b in combinations(levels, 2)
@@ -169,6 +175,11 @@ def results(census: Census, wanted: Breakdown) -> Results:
     return Results(
         shares(*both(tally.weights)), int((tally.weights > 0).sum()), _notes(tally, wanted), by_level, differences
     )
+
+
+def _naturally(level: str) -> tuple[float, str]:
+    number = re.match(r"-?\d+(\.\d+)?", level)
+    return float(number[0]) if number else np.inf, level
 
 
 def _sampling_error(tally: _Tally, wanted: Breakdown) -> Callable[[Estimate, Floats], Estimate]:
@@ -207,37 +218,33 @@ def _notes(tally: _Tally, wanted: Breakdown) -> list[str]:
             unasked = listed(np.array(tally.names)[~tally.valid])
             notes.append(f"These are uncorrected until the audit's responses have been asked about them: {unasked}.")
         sampling = wanted.sampling_error or wanted.strata or wanted.clusters
-        notes.append(
-            "The 95% intervals cover the error of machine coding against these coders"
-            + (
-                ", and the survey's sampling error."
-                if sampling
-                else ", for these responses. They leave out the survey's sampling error."
+        if tally.outside[tally.weights > 0].all():
+            counted_fully = "People decided every response, so these shares are exact for these responses."
+            notes.append(counted_fully + " The 95% intervals cover the survey's sampling error." * bool(sampling))
+        else:
+            notes.append(
+                "The 95% intervals cover the error of machine coding against these coders"
+                + (", and" if sampling else ", for these responses. They leave out")
+                + " the survey's sampling error."
             )
-        )
         if (unjudged := tally.unjudged[tally.weights > 0].any(axis=0)).any():
             notes.append(
                 f"Some coded responses have no yes or no for {listed(np.array(tally.names)[unjudged])}. They count "
                 "as no, and the interval reaches up to all of them being yes."
             )
-    if assisted := census.count(Source.ACCEPTED, Source.CORRECTED):
-        notes.append(
-            f"{counted(assisted, 'decision')} made in view of a suggestion are taken on trust; people lean toward "
-            "suggestions."
-        )
-    if copied := census.count(Source.PROPAGATED):
-        notes.append(
-            f"So are {copied:,} copies to identical answers."
-            if assisted
-            else f"{copied:,} copies to identical answers are taken on trust."
-        )
+    trusted = {
+        "coded in view of a suggestion": census.count(Source.ACCEPTED, Source.CORRECTED),
+        "given the codes of an identical answer": census.count(Source.PROPAGATED),
+    }
+    if parts := [f"{counted(count, 'response')} {how}" for how, count in trusted.items() if count]:
+        notes.append(f"Taken on trust, without an audit: {' and '.join(parts)}.")
     if left_out := len(np.unique(census.respondents[census.with_text & ~census.counted])):
         notes.append(f"Excluded from these results: {counted(left_out, 'respondent')}.")
     if wanted.weighted and census.group.weight:
         without = int((census.counted & (census.weights(True) == 0)).sum())
         notes.append(
             f"Weighted by “{census.group.weight}”."
-            + f" {counted(without, 'response')} without a weight are left out." * bool(without)
+            + f" Left out for lack of a weight: {counted(without, 'response')}." * bool(without)
         )
     return notes
 

@@ -1,15 +1,18 @@
 """What a file says of respondents beside their responses: ids, weights and other variables, now or later."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from coding.domain.errors import SurveyCoderError, counted, listed
+from coding.domain.groups import Group
 from coding.domain.tokens import fold
 from coding.formats.cells import BLANKS
 from coding.formats.table import Table
 from coding.store import groups, respondents
-from coding.store.database import Database
+from coding.store.database import Connection, Database
+from coding.store.respondents import Scope
 
 
 def ids_in(table: Table, column: str | None) -> list[str]:
@@ -27,15 +30,29 @@ def ids_in(table: Table, column: str | None) -> list[str]:
 def kept_in(table: Table, weight: str | None, keep: Sequence[str]) -> list[dict[str, str]]:
     columns = {table.named(name): table.labelled(name) for name in keep}
     if weight:
-        columns = {table.named(weight): [], **columns, table.named(weight): table.values(weight)}
-        for index, value in enumerate(table.values(weight)):
-            if not 0 <= as_weight(value) < math.inf:
-                raise SurveyCoderError(
-                    f"The weight “{value}” in row {table.rows[index][0]} of “{table.name}” is not a number of 0 or "
-                    "more. Correct it, or choose another weight column."
-                )
+        columns[table.named(weight)] = _weights(table, weight)
     rows = zip(*columns.values(), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in rows] if columns else [{}] * len(table.rows)
+
+
+def _weights(table: Table, column: str) -> list[str]:
+    values = table.values(column)
+
+    def refuse(value: str, why: str) -> None:
+        raise SurveyCoderError(
+            f"The weight “{value}” in row {table.rows[values.index(value)][0]} of “{table.name}” {why}"
+        )
+
+    for value in (distinct := dict.fromkeys(values)):
+        if not 0 <= as_weight(value) < math.inf:
+            refuse(value, "is not a number of 0 or more. Correct it, or choose another weight column.")
+    commas = [value for value in distinct if "," in value]
+    could_be_thousands = commas and all(re.fullmatch(r"\s*[1-9]\d{0,2},\d{3}\s*", value) for value in commas)
+    if could_be_thousands and any(
+        "." in value.strip(". ") or as_weight(value) >= 100 for value in distinct.keys() - commas
+    ):
+        refuse(commas[0], "may have a decimal comma or a thousands separator. Save the weights without separators.")
+    return values
 
 
 def as_weight(cell: str) -> float:
@@ -58,16 +75,16 @@ class JoinSummary:
     def __str__(self) -> str:
         lines = [f"{listed(self.variables)} joined to {counted(self.matched, 'respondent')}."]
         if self.missing:
-            lines.append(f"The file has no row for {len(self.missing):,} of the project's: {listed(self.missing)}.")
+            lines.append(f"The file has no row for {counted(len(self.missing), 'respondent')}: {listed(self.missing)}.")
         if self.unknown:
-            lines.append(f"{len(self.unknown):,} of its ids are not in the project: {listed(self.unknown)}.")
+            lines.append(f"The project lacks {counted(len(self.unknown), 'id')} of the file: {listed(self.unknown)}.")
         return "\n".join(lines)
 
 
 def join_variables(
-    database: Database, table: Table, id_column: str, weight: str | None, keep: Sequence[str], wave: str | None = None
+    database: Database, table: Table, id_column: str, weight: str | None, keep: Sequence[str], scope: Scope
 ) -> JoinSummary:
-    """In every group, and in every wave unless one is named. A weight takes the place of any earlier one."""
+    """A weight takes the place of any earlier one, so whoever the file leaves out has none."""
     if not weight and not keep:
         raise SurveyCoderError("No variable was chosen. Name a weight, or columns to keep.")
     by_id: dict[str, dict[str, str]] = {}
@@ -78,19 +95,42 @@ def join_variables(
                 "join one wave at a time. Nothing was changed."
             )
     with database.write(backup="variables") as db:
-        present = respondents.ids(db, wave)
+        present = respondents.ids(db, scope)
         if not (matched := [key for key in present if key in by_id]):
             raise SurveyCoderError(
-                f"No id in “{table.name}” is in the project{f' in the wave “{wave}”' * (wave is not None)}. The file "
-                f"has {listed(by_id, 3)}; the project has {listed(present, 3) or 'none'}. Check the id column."
+                f"No id in “{table.name}” matches. The file has {listed(by_id, 3)}; the project has "
+                f"{listed(present, 3) or 'none in that wave'}. Check the id column."
             )
-        column = table.named(weight) if weight else ""
-        for group in groups.all_groups(db):
-            # Other waves keep their weights, so this wave's go under the name that those have.
-            name = group.weight if wave is not None and group.weight else column
-            values = {key: by_id[key] | ({name: by_id[key][column]} if column else {}) for key in matched}
-            if respondents.add_variables(db, group.id, values, wave) and column:
-                groups.set_weight(db, group.id, name)
+        respondents.add_wordings(
+            db, {name: table.wordings[name] for name in by_id[matched[0]] if name in table.wordings}
+        )
+        for group in (group for group in groups.all_groups(db) if scope.group_id in (None, group.id)):
+            _join(db, group, scope.wave, by_id, table.named(weight) if weight else "")
     known = set(present)
     unknown, missing = [key for key in by_id if key not in known], [key for key in present if key not in by_id]
     return JoinSummary(list(by_id[matched[0]]), len(matched), unknown, missing)
+
+
+def _join(db: Connection, group: Group, wave: str | None, by_id: dict[str, dict[str, str]], weight: str) -> None:
+    if by_id.keys().isdisjoint(respondents.ids(db, scope := Scope(group.id, wave))):
+        return
+    if not weight:
+        refuse_as_variable(group, next(iter(by_id.values())))
+    # Other waves keep their weights, so this wave's go under the name that those have.
+    name = group.weight if wave is not None and group.weight else weight
+
+    def values_of(key: str) -> dict[str, str]:
+        values = by_id.get(key, {})
+        return values | {name: values.get(weight, "")} if weight else values
+
+    respondents.add_variables(db, scope, values_of)
+    if weight:
+        groups.set_weight(db, group.id, name)
+
+
+def refuse_as_variable(group: Group, kept: Container[str]) -> None:
+    """A weight that came as any other column would go unchecked."""
+    if group.weight in kept:
+        raise SurveyCoderError(
+            f"“{group.weight}” holds the weights of “{group.name}”. Choose it as the weight, or not at all."
+        )

@@ -50,11 +50,13 @@ def test_on_anes_party(open_app, shared, encoder):
     app.main.get_by_role("radio", name="gay", exact=True).click()
     app.settle()
     expect(app.main.locator("del")).to_have_text(["gay", "rights", "rep", "."])
-    expect(app.main.locator(".sc-notice")).to_contain_text("Lost:")
-    assert "Policy-Liberty" in app.main.locator(".sc-notice").inner_text().split("Lost:")[1].splitlines()[0]
+    expect(app.main.locator(".sc-notice")).to_contain_text("No longer suggested:")
+    assert (
+        "Policy-Liberty" in app.main.locator(".sc-notice").inner_text().split("No longer suggested:")[1].splitlines()[0]
+    )
     expect(app.page.get_by_role("textbox", name="Edit the text")).to_have_value(re.compile("stance on issues"))
     app.fill("Edit the text", "they raise taxes and wreck the economy", confirm="Control+Enter")
-    app.sees("Gained: “Policy-Economic”")
+    app.sees("Now suggested: “Policy-Economic”")
     app.press_button("Reset")
     expect(charts(app)).to_have_count(1)
     app.choose("Question", "democrats-dislike")

@@ -60,14 +60,15 @@ def test_with_accounts_every_route_needs_a_login_and_coders_only_code(open_app, 
     with lead.page.expect_download() as started:
         lead.press_button("Download")
     download = started.value.url.removeprefix(server.url)
+    [cookie_name] = (c["name"] for c in lead.page.context.cookies() if c["name"].startswith("survey"))
     for path in [*ROUTES, download]:
         for method in ("GET", "HEAD", "POST", "PUT", "DELETE"):
-            answer = ask(server, path, method, Cookie="survey_coder_login=made-up")
+            answer = ask(server, path, method, Cookie=f"{cookie_name}=made-up")
             assert answer.status == 401 or (answer.status, answer.headers["Location"]) == (303, "/login"), path
     assert ask(server, "/_stcore/stream", **WEBSOCKET).status == 403
     assert [ask(server, "/login", "POST", "name=ann&password=x").status for _ in range(4)] == [401, 401, 401, 429]
 
-    for title, hidden in (("Overview", "a project's folder"), ("Benchmark", "name its folder"), ("Train", "or folder")):
+    for title, hidden in (("Overview", "a project's folder"), ("Benchmark", "whole path"), ("Train", "or folder")):
         lead.go(title)
         expect(lead.page.get_by_text(hidden)).to_have_count(0)
     lead.page.get_by_role("link", name="Log out").click()
