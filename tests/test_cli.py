@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import coding
 from tests.surveys import ROOT, command, read_csv, toy_file, write_csv
 
 
@@ -75,3 +76,10 @@ def test_heavy_libraries_wait_until_they_are_needed(code, heavy):
         [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], cwd=ROOT, text=True
     )
     assert not heavy & set(loaded.split())
+
+
+def test_version_completion_and_a_mistyped_command():
+    assert command("--version").stdout == f"survey-coder {coding.__version__}\n"
+    typed = {"_SURVEY_CODER_COMPLETE": "complete_bash", "COMP_WORDS": "survey-coder codebook me", "COMP_CWORD": "2"}
+    assert command(**typed).stdout.split() == ["merge"]
+    assert "Did you mean 'train'" in command("trian", "town", check=False).stderr

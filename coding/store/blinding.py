@@ -23,7 +23,7 @@ class Assignment(NamedTuple):
 def add_round(db: Connection, group_id: int, keys: Mapping[str, Sequence[int]]) -> None:
     now = datetime.now(UTC).isoformat(timespec="seconds")
     round_id = db.execute("INSERT INTO rounds VALUES (NULL, ?, ?)", [group_id, now]).lastrowid
-    rows = ((round_id, coder, key) for coder, own in keys.items() for key in own)
+    rows = ((coder, key, round_id) for coder, own in keys.items() for key in own)
     db.executemany("INSERT INTO assignments VALUES (?, ?, ?)", rows)
 
 

@@ -130,10 +130,11 @@ CREATE TABLE jobs (
 
 -- Responses given to coders to code blind.
 CREATE TABLE rounds (id INTEGER PRIMARY KEY, group_id INTEGER NOT NULL REFERENCES groups, time TEXT NOT NULL);
+-- In a table without rowid the key's columns come first, or SQLite 3.40's integrity check sees NULLs that are not there.
 CREATE TABLE assignments (
-    round_id INTEGER NOT NULL REFERENCES rounds,
     coder TEXT NOT NULL,
     response_id INTEGER NOT NULL REFERENCES responses,
+    round_id INTEGER NOT NULL REFERENCES rounds,
     PRIMARY KEY (coder, response_id)
 ) WITHOUT ROWID;
 

@@ -57,10 +57,10 @@ def _browse(found: Themes) -> None:
             st.session_state[keys[1]] = titles[point["theme"]]
 
     shown = titles.index(reading.selectbox("Theme", titles, key=keys[1]))
-    with reading.container(height=330, border=False, gap="xsmall"):
+    with reading.container(gap="xsmall"):
         muted(f"{found.themes[shown].size:,} responses. Telling words: {', '.join(found.themes[shown].words)}.")
-        for text in found.themes[shown].typical:
-            quote(text[:300])
+        for text in found.themes[shown].typical[:5]:
+            quote(text[:160])
     chart.altair_chart(_map(found, shown), height=380, key=keys[0], on_select=follow_click)
     chart.caption(
         "Each dot is a response, near those like it. Point at one to read it, click for its theme, scroll to zoom."

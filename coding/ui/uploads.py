@@ -64,7 +64,8 @@ def previewed(file: UploadedFile) -> Table | None:
             labels = [table.value_labels.get(column, {}) for column in table.columns]
             rows = [[own.get(c, c) for own, c in zip(labels, cells, strict=True)] for _, cells in table.rows[:_PREVIEW]]
             frame, first = pd.DataFrame(rows, columns=table.columns), guess_columns(table).text
-            st.dataframe(frame[list(dict.fromkeys([*first, *table.columns]))], hide_index=True, height=180)
+            order, wide = list(dict.fromkeys([*first, *table.columns])), st.column_config.TextColumn(width=380)
+            st.dataframe(frame[order], hide_index=True, height=180, column_config=dict.fromkeys(first, wide))
             if table.notes:
                 say("\n".join(table.notes))
     with st.expander("Not read as it should be? Choose the sheet, encoding or rows", len(sheets) > 1 or not table):

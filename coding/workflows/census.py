@@ -93,7 +93,8 @@ class Census:
 
     @cached_property
     def _bare(self) -> NDArray[np.bool_]:
-        return np.array([not (e.standing.judged or e.suggestion) for e in self.entries], dtype=bool) & ~self.read
+        has_any = np.array([bool(e.standing.judged or e.suggestion) for e in self.entries], dtype=bool)
+        return np.asarray(~(has_any | self.read))
 
     @property
     def has_gaps(self) -> bool:

@@ -13,7 +13,7 @@ def made(project):
 
 def review(open_app, project):
     with Database(project.folder).write() as db:
-        db.set_fact("last coder", "kim")
+        db.set_fact("place of ", '{"coder": "kim"}')
         Queue(Order.FILE).remember(db, project.group(), "kim")
     app = open_app(project, path="review")
     app.on_card()
@@ -121,6 +121,21 @@ def test_all_of_74_codes_can_be_reached_and_one_more_made(open_app, trained):
     ]
 
 
+def decide_as_told(app):
+    """False if the card has not moved on."""
+    key, told, rows = app.page.wait_for_function(
+        """(card) => !card.querySelector("#response").hidden && [
+            card.dataset.key,
+            card.querySelector("#text").textContent[6],
+            [...card.querySelectorAll(".row")].map((row) => [row.children[2].textContent, row.firstChild.checked]),
+        ]""",
+        arg=app.card.element_handle(),
+    ).json_value()
+    name = ["One", "Two", "Three"][int(told) - 1]
+    app.keys(*(str(row + 1) for row, (code, ticked) in enumerate(rows) if ticked != (code == name)), "Enter")
+    return app.card.get_attribute("data-key") != key
+
+
 def test_200_fast_decisions_through_a_reload_and_a_restart(open_app, empty, tmp_path):
     """Each text names the keys that it is to get, so a misplaced decision shows."""
     wanted = [str(1 + number * 7 % 3) for number in range(230)]
@@ -128,7 +143,7 @@ def test_200_fast_decisions_through_a_reload_and_a_restart(open_app, empty, tmp_
     empty.import_file(write_csv(tmp_path / "in.csv", [["text"], *rows]), "text")
     empty.codebook.add({"One": "", "Two": "", "Three": ""})
     with Database(empty.folder).write() as db:
-        db.set_fact("last coder", "kim")
+        db.set_fact("place of ", '{"coder": "kim"}')
     app = open_app(empty, path="review")
     for number in range(200):
         if number == 60:
@@ -137,15 +152,9 @@ def test_200_fast_decisions_through_a_reload_and_a_restart(open_app, empty, tmp_
             app.server.kill()
         elif number == 125:
             app.server.start()
-        shown = app.page.wait_for_function(
-            """(card) => !card.querySelector("#response").hidden && [
-                card.querySelector("#text").textContent[6],
-                [...card.querySelectorAll(".row")].map((row) => [row.children[2].textContent, row.firstChild.checked]),
-            ]""",
-            arg=app.card.element_handle(),
-        ).json_value()
-        name = ["One", "Two", "Three"][int(shown[0]) - 1]
-        app.keys(*(str(row + 1) for row, (code, ticked) in enumerate(shown[1]) if ticked != (code == name)), "Enter")
+        # If the restart is slow, Streamlit covers the card with a dialog, which takes the keys until it is gone.
+        while not decide_as_told(app):
+            expect(app.page.get_by_role("dialog")).to_have_count(0)
     app.saved()
     coded = [(row["codes"], key) for row, key in zip(exported(empty), wanted, strict=True) if row["codes"] is not None]
     assert len(coded) == len(made(empty)) == 200

@@ -13,6 +13,7 @@ def test_every_real_export_by_upload(open_app, shared):
         expect(app.main.locator(".st-key-tab-here")).to_have_text("Add responses")
         app.upload(shared / "exports" / name)
         chosen = app.main.get_by_test_id("stMultiSelect").first
+        expect(chosen.get_by_role("combobox")).to_be_visible()
         if (clear := chosen.get_by_role("button", name="Clear all")).count():
             clear.click()
             app.settle()

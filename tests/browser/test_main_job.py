@@ -120,7 +120,6 @@ def test_from_an_uploaded_workbook(open_app, tmp_path):
     app.click("Linear model")
     app.press_button("Train")
     app.sees("Linear model #1")
-    app.click("Other kinds of model, settings and search")
     app.click("LSTM")
     app.press_button("Train")
     app.go("Browse")
@@ -164,5 +163,6 @@ def test_from_an_uploaded_workbook(open_app, tmp_path):
     assert (set(second["codes"].split("; ")), second["source"]) == ({*suggested, "Other"}, "corrected")
     app.click("JSON Lines")
     app.click("Fill undecided responses with the model's suggestions")
+    app.sees("Counting suggested codes")
     assert json.loads(app.download().splitlines()[-1])["source"] == "suggested"
     assert Project(tmp_path / "home" / "town survey").group().active_model == 2

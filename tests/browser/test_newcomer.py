@@ -46,7 +46,7 @@ def test_through_themes_to_a_coded_export(open_app, tmp_path, encoder):
     app.main.get_by_role("button", name="Confirm the ticked").click()
     app.sees("Saved: 24 responses coded")
 
-    app.go("Review")
+    app.go("One at a time")
     app.sees("30 of 108 coded")
     for _ in range(39):
         app.on_card()
