@@ -171,3 +171,15 @@ def test_writers_at_once_lose_nothing(toy):
     for writer in writers:
         writer.join()
     assert {frozenset(r["coder"].split("; ")) for r in exported(toy)[120:140]} == {frozenset("abcd")}
+
+
+def test_a_read_within_a_read_does_not_wait_for_the_writer_that_waits_for_it(toy):
+    database, writer = Database(toy.folder), threading.Thread(target=toy.decide, args=(130, "Jobs", "kim"))
+    with database.read():
+        writer.start()
+        while not (toy.folder / "project.sqlite-journal").exists():
+            writer.join(0.01)
+        writer.join(0.2)
+        assert not toy.responses()[129].standing.decided
+    writer.join()
+    assert toy.responses()[129].standing.decided

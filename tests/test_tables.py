@@ -1,11 +1,13 @@
 """Files as people and spreadsheets save them."""
 
 import io
+import os
 
 import pytest
 import xlsxwriter
 
 from coding import Reading, SurveyCoderError
+from coding.formats.apart import read_apart
 from coding.formats.reading import read_table
 from coding.workflows.columns import guess_columns
 from tests.surveys import zipped
@@ -195,3 +197,8 @@ def test_a_first_line_that_is_the_wanted_column_is_not_split():
     assert read_table("a.csv", f"{question}\nParks, Ruhe\n".encode(), wanted=[question]).values(question) == [
         "Parks, Ruhe"
     ]
+
+
+def test_a_reader_that_crashes_takes_nothing_with_it():
+    assert read_apart(lambda content: os.abort(), b"") is None
+    assert cells(workbook(Data=CLEAN)) == CLEAN

@@ -2,12 +2,13 @@
 
 import io
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.limits import check_shape
+from coding.formats.apart import read_apart
 from coding.formats.cells import as_text
 from coding.formats.table import Table, is_our_export, unique_names
 
@@ -15,7 +16,7 @@ _OLD_STATA = tuple(bytes([release, order, 1]) for release in range(104, 116) for
 
 
 class _Dataset(NamedTuple):
-    columns: dict[str, Any]
+    columns: dict[str, list[str]]
     labels: Mapping[str, str | None]
     value_labels: Mapping[str, Mapping[Any, str]]
 
@@ -29,18 +30,13 @@ def is_stata(content: bytes) -> bool:
 
 
 def read_labelled(name: str, content: bytes, encoding: str | None) -> Table:
-    program = "SPSS" if is_spss(content) else "Stata"
-    try:
-        found = _spss(name, content, encoding) if is_spss(content) else _stata(name, content, encoding)
-        columns = [_texts(values) for values in found.columns.values()]
-    except SurveyCoderError:
-        raise
-    except Exception as error:  # each reader has its own errors for a damaged file
+    program, read = ("SPSS", _spss) if is_spss(content) else ("Stata", _stata)
+    if (found := read_apart(read, content, name, encoding)) is None:
         raise SurveyCoderError(
             f"“{name}” cannot be read: it is damaged or cut short, or its text is in an encoding that it does not "
             f"name (--encoding). Open it in {program} and save a fresh copy, in Unicode."
-        ) from error
-    rows = [(number, list(cells)) for number, cells in enumerate(zip(*columns, strict=True), 1)]
+        )
+    rows = [(number, list(cells)) for number, cells in enumerate(zip(*found.columns.values(), strict=False), 1)]
     if not rows:
         raise SurveyCoderError(f"“{name}” has variables but no cases. Choose a file with responses.")
     labels = {key: " ".join(label.split()) for key, label in found.labels.items() if label and label.strip()}
@@ -58,7 +54,7 @@ def read_labelled(name: str, content: bytes, encoding: str | None) -> Table:
     return Table(name, names, rows, wordings, value_labels, labelled_variables=True)
 
 
-def _spss(name: str, content: bytes, encoding: str | None) -> _Dataset:
+def _spss(content: bytes, name: str, encoding: str | None) -> _Dataset:
     import pyreadstat
 
     return _by_readstat(pyreadstat.read_sav, name, content, encoding)
@@ -68,20 +64,25 @@ def _by_readstat(read: Any, name: str, content: bytes, encoding: str | None) -> 
     _, about = read(io.BytesIO(content), metadataonly=True, encoding=encoding, output_format="dict")
     check_shape(name, about.number_rows or 0, about.number_columns)
     columns, about = read(io.BytesIO(content), encoding=encoding, output_format="dict")
-    return _Dataset(columns, about.column_names_to_labels, about.variable_value_labels)
+    return _Dataset(
+        {key: _texts(values) for key, values in columns.items()},
+        about.column_names_to_labels,
+        about.variable_value_labels,
+    )
 
 
-def _stata(name: str, content: bytes, encoding: str | None) -> _Dataset:
+def _stata(content: bytes, name: str, encoding: str | None) -> _Dataset:
     """ReadStat knows which labels are whose, but fails on a binary strL, which pandas reads."""
-    import pandas as pd
     import pyreadstat
 
     with suppress(pyreadstat.ReadstatError, UnicodeDecodeError):
         return _by_readstat(pyreadstat.read_dta, name, content, encoding)
+    import pandas as pd
+
     _, about = pyreadstat.read_dta(io.BytesIO(content), metadataonly=True, output_format="dict")
     with warnings.catch_warnings(action="ignore"):
         frame = pd.read_stata(io.BytesIO(content), convert_categoricals=False)
-    columns = {key: list(map(_from_strl, frame[key].tolist())) for key in frame}
+    columns = {key: _texts(map(_from_strl, frame[key].tolist())) for key in frame}
     return _Dataset(columns, about.column_names_to_labels, about.variable_value_labels)
 
 
@@ -95,7 +96,7 @@ def _from_strl(value: object) -> object:
         return ""
 
 
-def _texts(values: Sequence[object]) -> list[str]:
+def _texts(values: Iterable[object]) -> list[str]:
     """Equal values share one string, which keeps a wide file small."""
     known: dict[object, str] = {}
     return [known[value] if value in known else known.setdefault(value, as_text(value)) for value in values]

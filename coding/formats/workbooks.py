@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from python_calamine import CalamineWorkbook
-
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.limits import check_bytes, check_shape
+from coding.formats.apart import read_apart
 from coding.formats.cells import as_text
 from coding.formats.table import Grid
 
@@ -60,18 +59,20 @@ def read_sheets(name: str, content: bytes) -> tuple[dict[str, Grid], list[str]]:
         f"Cells that show an error such as #NAME? were read as empty: {listed(errors)}. Excel does that to a response "
         "that starts with - or =, so import the platform's own file if you have it."
     )
-    grids = {}
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for title in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(title)
-            check_shape(name, *(last + 1 for last in sheet.end or (0, 0)))
-            grids[title] = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-    except (SurveyCoderError, KeyboardInterrupt):
-        raise
-    except BaseException:  # a panic in the reader is no Exception
-        raise _damaged(name) from None
+    if (grids := read_apart(_grids, content, name)) is None:
+        raise _damaged(name)
     return {title: grid for title, grid in grids.items() if any(map(any, grid))}, [lost] * bool(errors)
+
+
+def _grids(content: bytes, name: str) -> dict[str, Grid]:
+    from python_calamine import CalamineWorkbook
+
+    workbook, grids = CalamineWorkbook.from_filelike(io.BytesIO(content)), {}
+    for title in workbook.sheet_names:
+        sheet = workbook.get_sheet_by_name(title)
+        check_shape(name, *(last + 1 for last in sheet.end or (0, 0)))
+        grids[title] = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    return grids
 
 
 def _looked_over(name: str, content: bytes) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
@@ -13,6 +14,7 @@ from coding.store import backups, schema
 from coding.store.backups import Occasion
 
 FILE_NAME = "project.sqlite"
+_THREAD = threading.local()
 
 
 class Connection(sqlite3.Connection):
@@ -73,14 +75,28 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with explained(self.folder), closing(Connection(self.path if self.path.exists() else ":memory:")) as db:
+        """A read within a read shares its connection. Another would wait for a writer that waits for the first."""
+        reading: dict[Path, Connection] = vars(_THREAD).setdefault("reading", {})
+        if self.path in reading:
+            yield reading[self.path]
+            return
+        with explained(self.folder), self._readable() as db:
+            reading[self.path] = db
+            try:
+                yield db
+            finally:
+                del reading[self.path]
+
+    @contextmanager
+    def _readable(self) -> Iterator[Connection]:
+        with closing(Connection(self.path if self.path.exists() else ":memory:")) as db:
             db.execute("BEGIN")
             if readable_format(db, self.folder.name):
                 yield db
-            else:
-                with closing(Connection(":memory:")) as empty:
-                    schema.create(empty)
-                    yield empty
+                return
+        with closing(Connection(":memory:")) as empty:
+            schema.create(empty)
+            yield empty
 
     @contextmanager
     def write(self, backup: Occasion | None = None, references: bool = True, wait: bool = True) -> Iterator[Connection]:

@@ -97,8 +97,9 @@ class Cards:
                 break
             cards.append(self._card(entry, asks))
         shown, names = [entry.response for entry in entries[: len(cards)]], self.group.codebook.names_of
+        nearest = similar_coded(self.space.database, self.group, shown)  # outside the read, which holds up writers
         with self.space.database.read() as db:
-            for card, similar in zip(cards, similar_coded(self.space.database, self.group, shown), strict=True):
+            for card, similar in zip(cards, nearest, strict=True):
                 visible = [] if card["blind"] or card["key"] in self.audited else self.space.blindfold.visible(similar)
                 card["similar"] = [[e.response.text[:300], names(e.standing.codes), e.response.key] for e in visible]
                 statuses = (Status.CODED,) if asks else UNDECIDED

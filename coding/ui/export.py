@@ -1,6 +1,6 @@
 """Downloading the codes."""
 
-import io
+from typing import IO
 
 import streamlit as st
 
@@ -9,12 +9,12 @@ from coding.domain.errors import counted
 from coding.store import groups, responses
 from coding.store.responses import Filter
 from coding.ui import session
+from coding.ui.downloads import download
 from coding.ui.session import Workspace
-from coding.ui.text import errors_shown, progress_bar, say
+from coding.ui.text import say
 from coding.workflows.blinding import note_shown
 from coding.workflows.datasets import export_dataset
 from coding.workflows.exporting import Wanted, export
-from coding.workflows.suggesting import complete_suggestions
 
 _FORMATS = {  # the suffix, whether codes go by name in one column, and a caption
     "CSV, one 0/1 column per code": (".csv", False, "For any program. Undecided cells are empty, not 0."),
@@ -74,12 +74,14 @@ def _dataset(space: Workspace, what: str, name: str, suffix: str, wanted: Wanted
     spaces = [Workspace(space.database, group) for group in found]
     if any(each.blindfold.hidden for each in spaces):
         say("This export holds other people's codes, so it waits until your blind coding and the audit are done.")
-    elif st.button("Prepare the file", type="primary"):
-        with errors_shown(), st.spinner("Preparing"):
-            export_dataset(space.database, space.group.name, what, out := io.BytesIO(), suffix, wanted)
-            for each in spaces if what == "regression" or wanted.suggestions else ():
-                _note_download(each, session.coder(), Filter())
-            st.download_button("Download", out.getvalue(), name, on_click="ignore")
+        return
+
+    def write(out: IO[bytes]) -> None:
+        export_dataset(space.database, space.group.name, what, out, suffix, wanted)
+        for each in spaces if what == "regression" or wanted.suggestions else ():
+            _note_download(each, session.coder(), Filter())
+
+    download("Download", write, name, type="primary")
 
 
 def _note_download(space: Workspace, coder: str, revealed: Filter) -> None:
@@ -89,9 +91,6 @@ def _note_download(space: Workspace, coder: str, revealed: Filter) -> None:
 
 
 def _responses(space: Workspace, name: str, suffix: str, wanted: Wanted) -> None:
-    if wanted.suggestions:
-        with progress_bar() as progress:
-            complete_suggestions(space.database, space.group, progress)
     blindfold, coder = space.blindfold, session.coder()
     if blindfold.hidden:
         st.caption(f"{counted(len(blindfold.hidden), 'response')} being coded blind show your own codes only.")
@@ -102,14 +101,13 @@ def _responses(space: Workspace, name: str, suffix: str, wanted: Wanted) -> None
             "either."
         )
 
-    def written() -> bytes:
-        export(space.database, space.group, out := io.BytesIO(), suffix, wanted, blindfold=blindfold)
+    def write(out: IO[bytes]) -> None:
+        export(space.database, space.group, out, suffix, wanted, blindfold=blindfold)
         _note_download(
             space, coder, Filter(source=None if revealing else Source.AUTOMATIC, without=tuple(blindfold.hidden))
         )
-        return out.getvalue()
 
-    st.download_button("Download", written, name, type="primary", on_click="ignore")
+    download("Download", write, name, type="primary")
     st.caption(
         "Each row says who decided, any doubt or reason, and its source: imported, blind (coded with no suggestion "
         "in view), accepted, corrected, adjudicated, propagated (from an identical answer), automatic or suggested."

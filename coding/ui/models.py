@@ -1,6 +1,6 @@
 """The list of a group's models, with how well each did on held-out responses."""
 
-import io
+from functools import partial
 
 import streamlit as st
 
@@ -9,6 +9,7 @@ from coding.formats import anes
 from coding.store import decisions
 from coding.store.model_files import SUFFIX
 from coding.ui import session
+from coding.ui.downloads import download
 from coding.ui.model_details import curve_on_request, model_details
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, heading, muted, progress_bar, say
@@ -43,7 +44,7 @@ def model_list(space: Workspace) -> None:
 
 def _summary(space: Workspace, model: StoredModel) -> None:
     about, active = model.about, model.id == space.group.active_model
-    name, score, choose, download = st.columns([4, 3, 1.7, 1.7], vertical_alignment="center")
+    name, score, choose, file = st.columns([4, 3, 1.7, 1.7], vertical_alignment="center")
     with name.container(gap=None):
         heading(model.title)
         when = about.trained.astimezone()
@@ -64,20 +65,10 @@ def _summary(space: Workspace, model: StoredModel) -> None:
         with errors_shown(), progress_bar() as progress:
             suggesting.activate(space.database, space.group, model, progress)
             st.rerun()
-
-    def packed() -> bytes:
-        exchange.write_model_file(space.group, model, out := io.BytesIO())
-        return out.getvalue()
-
-    download.download_button(
-        "Download",
-        packed,
-        f"{space.name}-{about.kind}-{model.id}{SUFFIX}",
-        key=f"download {model.id}",
-        help="One file, to load into another project. It holds words from the responses, so share it with care.",
-        on_click="ignore",
-        width="stretch",
-    )
+    with file:
+        care = "One file, to load into another project. It holds words from the responses, so share it with care."
+        write = partial(exchange.write_model_file, space.group, model)
+        download("Download", write, f"{space.name}-{about.kind}-{model.id}{SUFFIX}", f"download {model.id}", care)
     if measured and measured.assisted:
         muted(
             f"{measured.assisted:,} held-out responses were coded with a suggestion in view. People lean "

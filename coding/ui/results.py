@@ -14,6 +14,7 @@ from coding.formats.writing import write_csv
 from coding.store import respondents
 from coding.ui import session
 from coding.ui.charts import ink
+from coding.ui.downloads import download
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, say
 from coding.workflows.census import Census
@@ -55,13 +56,11 @@ def results_page(space: Workspace) -> None:
 
 
 def _report_button(space: Workspace) -> None:
-    st.download_button(
+    download(
         "Download the methods report",
-        lambda: methods_report(space.database, space.group),
+        lambda out: out.write(methods_report(space.database, space.group).encode()),
         f"{space.name}-methods.html",
-        "text/html",
         help="One file with the codebook, who coded what, agreement, audit, shares and a paragraph for your paper.",
-        on_click="ignore",
     )
 
 

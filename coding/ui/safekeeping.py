@@ -1,6 +1,6 @@
 """Backups and archives."""
 
-import io
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -8,6 +8,7 @@ import streamlit as st
 from coding.store import archives, backups
 from coding.store.database import Database
 from coding.ui import session
+from coding.ui.downloads import download
 from coding.ui.text import errors_shown, muted, say_next
 from coding.workflows import safekeeping, shelf
 
@@ -29,13 +30,9 @@ def restore_form(folder: Path) -> None:
 
 
 def copies(database: Database) -> None:
-    def packed() -> bytes:
-        archives.pack(database, out := io.BytesIO())
-        return out.getvalue()
-
     st.header("Make a copy", anchor=False)
     with st.container(horizontal=True):
-        st.download_button("Download the archive", packed, database.folder.name + archives.SUFFIX, on_click="ignore")
+        download("Download the archive", partial(archives.pack, database), database.folder.name + archives.SUFFIX)
         clicked = st.button("Back up now")
     st.caption("The archive is the whole project in one file, responses and models too. Overview opens it again.")
     if clicked:

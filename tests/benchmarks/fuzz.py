@@ -63,7 +63,7 @@ def main(folder, minutes=10, seed=0):
     while time.monotonic() < deadline:
         (folder / "last").write_bytes(content := mangled(chance.choice(seeds), chance))  # there after a crash
         rows = {name: chance.randint(1, 5) for name in ("header_row", "last_row") if chance.random() < 0.05}
-        faulthandler.dump_traceback_later(30, exit=True)
+        faulthandler.dump_traceback_later(60, exit=True)
         try:
             table = read_table("fuzz", content, Reading(**rows))
             parse(table, guess_columns(table), "", Codebook())

@@ -1,0 +1,46 @@
+"""Readers written in C or Rust can crash on a damaged file. In a process of their own, they take nothing with them."""
+
+import os
+import threading
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+from coding.domain.errors import SurveyCoderError
+
+T = TypeVar("T")
+_ONE_AT_A_TIME = threading.Lock()  # or one file's crash would be laid at another's door
+
+
+def read_apart(read: Callable[..., T], content: bytes, *more: object) -> T | None:
+    """None if it crashes, hangs, or fails with any error but ours."""
+    from loky import BrokenProcessPool
+
+    with _ONE_AT_A_TIME:
+        try:
+            found: T | None = _process().submit(_tried, read, content, *more).result(20 + len(content) / 10**5)
+        except (BrokenProcessPool, TimeoutError):
+            _process().shutdown(wait=False, kill_workers=True)
+            _process.cache_clear()
+            return None
+    return found
+
+
+@cache
+def _process() -> Any:
+    from loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(1, timeout=10, initializer=_hush)
+
+
+def _hush() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
+def _tried(read: Callable[..., T], *arguments: object) -> T | None:
+    try:
+        return read(*arguments)
+    except SurveyCoderError:
+        raise
+    except BaseException:  # each reader has its own errors, and a panic is no Exception
+        return None
