@@ -41,3 +41,6 @@ POSTER = {
         "subset_accuracy": (0.00, 0.00, 0.22, 0.22, 0.31, 0.58, 0.92, 0.94, 0.80, 0.87),
     },
 }
+
+SMALL_GROUPS = ("general-election", "primary-election")
+"""With 27 and 30 test rows, one score is mostly noise; these get repeated cross-validation too."""

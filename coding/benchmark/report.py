@@ -6,9 +6,8 @@ from statistics import fmean
 from coding.benchmark.columns import COLUMNS
 from coding.benchmark.default_report import default_sections
 from coding.benchmark.effort_report import effort_sections
-from coding.benchmark.published import POSTER
+from coding.benchmark.published import POSTER, SMALL_GROUPS
 from coding.benchmark.results import Result
-from coding.benchmark.runner import SMALL_GROUPS
 from coding.benchmark.tables import Figures, Section, figure
 from coding.benchmark.validity_report import validity_sections
 from coding.models.kinds import AUTO, KINDS

@@ -6,15 +6,13 @@ from pathlib import Path
 from coding.benchmark.cell import Bench, run_cell
 from coding.benchmark.columns import column_named
 from coding.benchmark.effort import STUDIES
+from coding.benchmark.published import SMALL_GROUPS
 from coding.benchmark.results import RESULTS_FILE, Cell, Result, add_result, read_results
 from coding.benchmark.surveys import read_survey
 from coding.domain.errors import SurveyCoderError
 from coding.domain.progress import Progress, silent
 from coding.formats import anes, concerns
 from coding.models.workers import Task, cores, finished, start_workers
-
-SMALL_GROUPS = ("general-election", "primary-election")
-"""With 27 and 30 test rows, one score is mostly noise; these get repeated cross-validation too."""
 
 
 def plan_cells(

@@ -14,6 +14,7 @@ from coding import __version__
 from coding.cli import app, benchmark, codebook, data, models, respondents, safekeeping, statistics
 from coding.cli.shared import say
 from coding.domain.errors import SurveyCoderError
+from coding.domain.memory import collect_seldom
 
 Command = Callable[..., None]
 
@@ -121,6 +122,7 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Show the v
 
 
 def main() -> None:
+    collect_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a Windows pipe cannot take every character

@@ -34,7 +34,9 @@ def as_text(cell: object) -> str:
 
 def guard(text: str) -> str:
     """Put an apostrophe before what a spreadsheet would take for a formula."""
-    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    return (
+        "'" + text if not text[:1].isalnum() and text and _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    )
 
 
 def unguard(text: str) -> str:

@@ -65,7 +65,7 @@ def _by_readstat(read: Any, name: str, content: bytes, encoding: str | None) -> 
     check_shape(name, about.number_rows or 0, about.number_columns)
     columns, about = read(io.BytesIO(content), encoding=encoding, output_format="dict")
     return _Dataset(
-        {key: _texts(values) for key, values in columns.items()},
+        {key or "": _texts(values) for key, values in columns.items()},
         about.column_names_to_labels,
         about.variable_value_labels,
     )

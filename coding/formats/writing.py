@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -25,9 +26,9 @@ def write_csv(out: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[st
 
 def write_json_lines(out: IO[bytes], records: Iterable[Mapping[str, object]]) -> None:
     # These three are line breaks to some readers, and JSON does not escape them by itself.
-    escapes = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+    breaks, encode = re.compile("[\x85\u2028\u2029]"), json.JSONEncoder(ensure_ascii=False).encode
     for record in records:
-        out.write(json.dumps(record, ensure_ascii=False).translate(escapes).encode() + b"\n")
+        out.write(breaks.sub(lambda found: f"\\u{ord(found[0]):04x}", encode(record)).encode() + b"\n")
 
 
 @contextmanager

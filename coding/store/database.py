@@ -118,6 +118,7 @@ def transaction(path: Path, references: bool = True, wait: bool = True) -> Itera
     with closing(Connection(path)) as db:
         if not wait:
             db.execute("PRAGMA busy_timeout = 200")
+        db.execute("PRAGMA page_size = 16384")  # of a new file
         db.execute(f"PRAGMA foreign_keys = {int(references)}")
         db.execute("PRAGMA synchronous = EXTRA")  # with the next, a commit outlasts a power cut
         db.execute("PRAGMA fullfsync = ON")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,6 +46,8 @@ class Filter:
     lacks_suggestion: bool = False
     by_people: bool = False
     """Neither propagated nor automatic."""
+    unread: bool = False
+    """With text, and decided by no person, here or on an identical answer."""
     automatic: bool = True
     """False leaves those out."""
     unknown: int | None = None
@@ -54,6 +57,7 @@ class Filter:
 EVERYTHING = Filter()
 WITH_TEXT = tuple(status for status in Status if status is not Status.BLANK)
 UNDECIDED = (Status.OPEN, Status.SKIPPED)
+_FLOATS = np.dtype("<f4")
 _SETS_WITH = "SELECT code_sets.id FROM code_sets, json_each(members) WHERE value = ?"
 _FROM = "FROM responses r LEFT JOIN suggestions s ON s.response_id = r.id"
 
@@ -68,33 +72,40 @@ def entries(
 ) -> Iterator[Entry]:
     """In import order, or with those longest untouched first."""
     questions = groups.questions(db, group_id)
-    where, values = _where(db, group_id, only)
+    where, values = _where(db, group_id, only, in_order=not by_last_decision)
     rows = db.execute(
-        f"""SELECT text, question_id, respondent, wave, r.id, status, r.codes, judged, source, coder, unsure, reason,
-                   last_request, kept, s.codes, confidence, probabilities
+        f"""SELECT text, question_id, respondent, wave, r.id, kept, s.codes, confidence, probabilities,
+                   status, r.codes, judged, source, coder, unsure, reason, last_request
             {_FROM} WHERE {where} ORDER BY {"last_decision," * by_last_decision} r.id LIMIT ? OFFSET ?""",
         [*values, limit, offset],
     )
-    for text, question, respondent, wave, key, status, codes, judged, source, coder, unsure, *rest in rows:
-        reason, request, kept, suggested, confidence, chances = rest
-        sets = db.members(codes), db.members(judged)
+    # Most rows share these with many others.
+    standing, variables = cache(partial(_standing, db)), lru_cache(1000)(json.loads)
+    for row in rows:
+        text, question, respondent, wave, key, kept, suggested, confidence, chances = row[:9]
         yield Entry(
             Response(text, questions[question], respondent, wave, key),
-            Standing(Status(status), *sets, source and Source(source), coder, bool(unsure), reason, request),
-            suggested and Suggestion(db.members(suggested), confidence, np.frombuffer(chances, dtype="<f4")),
-            json.loads(kept),
+            standing(row[9:]),
+            suggested and Suggestion(db.members(suggested), confidence, np.frombuffer(chances, _FLOATS)),
+            variables(kept).copy(),
         )
+
+
+def _standing(db: Connection, row: tuple[Any, ...]) -> Standing:
+    status, codes, judged, source, coder, unsure, reason, request = row
+    sets = db.members(codes), db.members(judged)
+    return Standing(Status(status), *sets, source and Source(source), coder, bool(unsure), reason, request)
 
 
 def count(db: Connection, group_id: int, only: Filter = EVERYTHING) -> int:
     where, values = _where(db, group_id, only)
-    return int(db.execute(f"SELECT count(*) {_FROM} WHERE {where}", values).fetchone()[0])
+    return int(db.execute(f"SELECT count(*) {_source(only)} WHERE {where}", values).fetchone()[0])
 
 
 def keys(db: Connection, group_id: int, only: Filter, by_confidence: bool = False) -> list[int]:
     """In import order, or the least sure first."""
-    where, values = _where(db, group_id, only)
-    query = f"SELECT r.id {_FROM} WHERE {where} ORDER BY {'confidence,' * by_confidence} r.id"
+    where, values = _where(db, group_id, only, in_order=only.unread)
+    query = f"SELECT r.id {_FROM if by_confidence else _source(only)} WHERE {where} ORDER BY {'confidence,' * by_confidence} r.id"
     return [key for [key] in db.execute(query, values)]
 
 
@@ -104,7 +115,7 @@ def chances(db: Connection, group_id: int, only: Filter) -> tuple[NDArray[np.int
     rows = db.execute(
         f"SELECT r.id, probabilities {_FROM} WHERE {where} AND probabilities IS NOT NULL", values
     ).fetchall()
-    flat = np.frombuffer(b"".join(row[1] for row in rows), dtype="<f4")
+    flat = np.frombuffer(b"".join(row[1] for row in rows), _FLOATS)
     return np.array([row[0] for row in rows], dtype=np.intp), flat.reshape(len(rows), -1 if rows else 0)
 
 
@@ -153,7 +164,8 @@ def status_counts(db: Connection, group_id: int) -> dict[Status, int]:
 
 
 def count_answers(db: Connection, group_id: int) -> int:
-    query = "SELECT count(DISTINCT answer) FROM responses WHERE group_id = ? AND status != 'blank'"
+    query = """SELECT count(DISTINCT answer) FROM responses INDEXED BY responses_by_answer
+               WHERE group_id = ? AND status != 'blank'"""
     return int(db.execute(query, [group_id]).fetchone()[0])
 
 
@@ -162,7 +174,7 @@ def answers(db: Connection, group_id: int, only: Filter, limit: int = -1) -> dic
     where, values = _where(db, group_id, only)
     questions, source = (
         groups.questions(db, group_id),
-        _FROM.replace(" r ", " r INDEXED BY responses_by_answer " if only.keys is None else " r "),
+        _source(only).replace(" r ", " r INDEXED BY responses_by_answer " if only.keys is None else " r "),
     )
     rows = db.execute(
         f"""SELECT text, question_id, respondent, wave, min(r.id), count(*) {source}
@@ -225,7 +237,7 @@ def clear_suggestions(db: Connection, group_id: int) -> None:
 def put_suggestions(db: Connection, suggestions: Sequence[tuple[Response, Suggestion]]) -> None:
     """A response whose text has been replaced in the meantime is passed over."""
     rows = [
-        (db.set_id(codes), confidence, chances.astype("<f4").tobytes(), response.key, response.text)
+        (db.set_id(codes), confidence, chances.astype(_FLOATS).tobytes(), response.key, response.text)
         for response, (codes, confidence, chances) in suggestions
     ]
     db.executemany(
@@ -233,9 +245,14 @@ def put_suggestions(db: Connection, suggestions: Sequence[tuple[Response, Sugges
     )
 
 
-def _where(db: Connection, group_id: int, only: Filter) -> tuple[str, list[Any]]:
-    # With keys, the unary plus keeps SQLite from walking the whole group's index.
-    tests: dict[str, list[Any]] = {"+" * (only.keys is not None) + "r.group_id = ?": [group_id]}
+def _source(only: Filter) -> str:
+    return _FROM if only.code is not None or only.lacks_suggestion else "FROM responses r "
+
+
+def _where(db: Connection, group_id: int, only: Filter, in_order: bool = False) -> tuple[str, list[Any]]:
+    # The unary plus keeps SQLite off the group's index: for a few keys, and for most rows in the table's own order.
+    unindexed = only.keys is not None or (in_order and only.statuses in ((), WITH_TEXT))
+    tests: dict[str, list[Any]] = {"+" * unindexed + "r.group_id = ?": [group_id]}
     if only.words.strip():
         db.create_function("fold", 1, fold, deterministic=True)
         tests["(instr(fold(text), ?) OR respondent = ?)"] = [fold(only.words), only.words.strip()]
@@ -245,6 +262,8 @@ def _where(db: Connection, group_id: int, only: Filter) -> tuple[str, list[Any]]
         tests[f"judged NOT IN ({_SETS_WITH})"] = [only.unknown]
     if not only.automatic:
         tests["source IS NOT 'automatic'"] = []
+    if only.unread:
+        tests["status != 'blank' AND coalesce(source, 'automatic') = 'automatic'"] = []
     if only.by_people:
         tests["coalesce(source, '') NOT IN ('propagated', 'automatic')"] = []
     if only.statuses:

@@ -49,10 +49,11 @@ def results_page(space: Workspace) -> None:
     if tabs[2].open:  # only then, since whoever sees the answers has seen their suggestions
         with tabs[2]:
             _answers(space, census, wanted, found)
-    with tabs[3]:
-        columns = ["One code", "The other", "Responses with both", "Times what chance gives"]
-        st.dataframe(pd.DataFrame(co_occurrence(census), columns=columns).round(1), hide_index=True)
-        st.caption("Counted as the codes stand, with suggestions where nobody has decided. These are uncorrected.")
+    if tabs[3].open:
+        with tabs[3]:
+            columns = ["One code", "The other", "Responses with both", "Times what chance gives"]
+            st.dataframe(pd.DataFrame(co_occurrence(census), columns=columns).round(1), hide_index=True)
+            st.caption("Counted as the codes stand, with suggestions where nobody has decided. These are uncorrected.")
 
 
 def _report_button(space: Workspace) -> None:

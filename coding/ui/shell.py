@@ -5,6 +5,7 @@ from html import escape
 
 import streamlit as st
 
+from coding.domain.memory import collect_seldom
 from coding.formats.bundled import ASSETS
 from coding.store import groups
 from coding.ui import access, outbox, session
@@ -15,6 +16,7 @@ from coding.ui.text import errors_shown, muted, say_waiting
 
 def run(steps: Mapping[str, Mapping[str, str]]) -> None:
     """`steps` gives each step's pages, with their titles."""
+    collect_seldom()
     allowed = {step: {p: title for p, title in pages.items() if access.may_visit(p)} for step, pages in steps.items()}
     scripts = {name: st.Page(f"pages/{name}.py", title=t) for pages in allowed.values() for name, t in pages.items()}
     script = st.navigation(list(scripts.values()), position="hidden")

@@ -13,18 +13,18 @@ from coding.stats.shares import expected_reach
 from coding.store import audits, responses
 from coding.store.audits import Audit, Frozen
 from coding.store.database import Connection, Database
-from coding.store.responses import WITH_TEXT, Entry, Filter
+from coding.store.responses import WITH_TEXT, Filter
 from coding.workflows.catalogue import StoredModel, active_in, find_model
 from coding.workflows.frames import in_use
 from coding.workflows.suggesting import complete_suggestions
 
 
-def _frame(db: Connection, group: Group) -> tuple[list[Entry], bool]:
+def _frame(db: Connection, group: Group) -> tuple[list[int], bool]:
     """The responses that no person has decided and no audit covers. If there are none such, a new audit takes all
     that no person has decided, and replaces the earlier ones."""
-    unread = [entry for entry in responses.entries(db, group.id, Filter(statuses=WITH_TEXT)) if not entry.standing.read]
+    unread = responses.keys(db, group.id, Filter(unread=True))
     covered = set[int]().union(*(audits.frame_keys(db, audit.id) for audit in in_use(audits.of_group(db, group.id))))
-    added = [entry for entry in unread if entry.response.key not in covered]
+    added = [key for key in unread if key not in covered]
     return added or unread, not added
 
 
@@ -53,7 +53,8 @@ def outlook(database: Database, group: Group, size: int) -> Outlook:
     with database.read() as db:
         (frame, replaces), model = _frame(db, group), active_in(database, db, group)
         everything = responses.count(db, group.id, Filter(statuses=WITH_TEXT))
-    suggestions = [entry.suggestion for entry in frame[:: 1 + len(frame) // 3000] if entry.suggestion]
+        some = responses.entries(db, group.id, Filter(keys=tuple(frame[:: 1 + len(frame) // 3000])))
+        suggestions = [entry.suggestion for entry in some if entry.suggestion]
     if not suggestions or not model:
         raise SurveyCoderError(
             "No response is left with a suggestion that nobody has read, so there is nothing to audit."
@@ -80,8 +81,8 @@ def draw(
             audits.remove(db, audit.id)
         if disputes := responses.count(db, group.id, Filter(statuses=(Status.DISPUTED,))):
             raise SurveyCoderError(f"Coders disagree on {counted(disputes, 'response')}. Settle that in Review first.")
-        (frame, replaces), model = _frame(db, group), active_in(database, db, group)
-        if not frame:
+        (keys, replaces), model = _frame(db, group), active_in(database, db, group)
+        if not (frame := list(responses.entries(db, group.id, Filter(keys=tuple(keys))))):
             raise SurveyCoderError("People have decided every response, so the shares are exact and need no audit.")
         suggestions = [entry.suggestion for entry in frame if entry.suggestion]
         if len(suggestions) < len(frame) or model is None:

@@ -55,11 +55,11 @@ class StoredModel:
         return tuple(by_id.get(code or 0) for code in self.code_ids)
 
     def chances(self, suggestion: Suggestion) -> dict[int, float]:
-        """Its stored probabilities, by code id."""
+        """Its stored probabilities, by code id, to six places. A merged code has the highest of its parts'."""
         chances: dict[int, float] = {}
-        for code, chance in zip(self.code_ids, suggestion.probabilities.tolist(), strict=True):
-            if code is not None:
-                chances[code] = max(chance, chances.get(code, 0))
+        for code, chance in zip(self.code_ids, suggestion.probabilities.astype(float).round(6).tolist(), strict=True):
+            if code is not None and chance >= chances.get(code, 0):
+                chances[code] = chance
         return chances
 
     def mismatches(self, group: Group) -> list[str]:

@@ -1,7 +1,7 @@
 """Everything that shares are worked out from: each response with text, its codes, and the audits in use."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from coding.domain.decisions import Source, Status
+from coding.domain.decisions import Source, Standing, Status
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.groups import Group
 from coding.domain.labels import UNKNOWN, YES, CodeSets, Labels
@@ -57,8 +57,19 @@ class Census:
         return np.searchsorted([entry.response.key for entry in self.entries], frame.keys)
 
     @cached_property
+    def _standings(self) -> tuple[list[Standing], NDArray[np.intp]]:
+        """The undecided share one object, so there are far fewer of these than entries. With each entry's position."""
+        identities = [id(entry.standing) for entry in self.entries]
+        _, first, which = np.unique(identities, return_index=True, return_inverse=True)
+        return [self.entries[row].standing for row in first], which
+
+    def _each(self, holds: Callable[[Standing], bool]) -> NDArray[np.bool_]:
+        distinct, which = self._standings
+        return np.array(list(map(holds, distinct)), dtype=bool)[which]
+
+    @cached_property
     def with_text(self) -> NDArray[np.bool_]:
-        return np.array([entry.standing.status is not Status.BLANK for entry in self.entries], dtype=bool)
+        return self._each(lambda standing: standing.status is not Status.BLANK)
 
     @cached_property
     def counted(self) -> NDArray[np.bool_]:
@@ -70,19 +81,21 @@ class Census:
     @cached_property
     def read(self) -> NDArray[np.bool_]:
         """Decided by people. In a dispute, the codes that they agree on are."""
-        return np.array([e.standing.read or e.standing.status is Status.DISPUTED for e in self.entries], dtype=bool)
+        return self._each(lambda standing: standing.read or standing.status is Status.DISPUTED)
 
     @cached_property
     def labels(self) -> Labels:
         """People's."""
-        labels = labels_of(self.group, [(entry.standing.codes, entry.standing.judged) for entry in self.entries])
+        distinct, which = self._standings
+        labels = labels_of(self.group, [(standing.codes, standing.judged) for standing in distinct])[which]
         return np.where(self.read[:, None], labels, UNKNOWN).astype(np.int8)
 
     @cached_property
     def as_they_stand(self) -> CodeSets:
         """Final codes, and suggestions where there are none; or, if the model is retired, an audit's frozen ones."""
+        nothing = frozenset[int]()
         sets = [
-            (standing.codes if standing.judged or not suggestion else suggestion.codes, frozenset[int]())
+            (standing.codes if standing.judged or not suggestion else suggestion.codes, nothing)
             for _, standing, suggestion, _ in self.entries
         ]
         given = np.asarray(labels_of(self.group, sets) == YES)
@@ -105,7 +118,7 @@ class Census:
         return bool(gaps.any())
 
     def count(self, *sources: Source) -> int:
-        return sum(entry.standing.source in sources for entry in self.entries)
+        return int(self._each(lambda standing: standing.source in sources).sum())
 
     def weights(self, weighted: bool) -> NDArray[np.float64]:
         """0 for a response that is not counted, or has no weight."""

@@ -72,8 +72,8 @@ def read_coded(database: Database, group: Group) -> Coded:
 
 def labels_of(group: Group, sets: list[tuple[CodeIds, CodeIds]]) -> Labels:
     """From each response's codes, and the codes that it was judged on."""
-    rows = {
-        (given, judged): [YES if code in given else NO if code in judged else UNKNOWN for code in group.codebook.ids]
-        for given, judged in set(sets)
-    }
-    return np.array([rows[pair] for pair in sets], dtype=np.int8).reshape(len(sets), len(group.codebook))
+    numbers: dict[tuple[CodeIds, CodeIds], int] = {}
+    which = np.array([numbers.setdefault(pair, len(numbers)) for pair in sets], dtype=np.intp)
+    ids = group.codebook.ids
+    rows = [[YES if code in given else NO if code in judged else UNKNOWN for code in ids] for given, judged in numbers]
+    return np.array(rows, dtype=np.int8).reshape(len(numbers), len(ids))[which]

@@ -152,7 +152,7 @@ class _Exporter:
             "unsure": standing.unsure,
             "reason": standing.reason or None,
             "confidence": round(suggestion.confidence, 6) if suggestion else None,
-            "probabilities": {self.names[code]: round(chance, 6) for code, chance in chances.items()} or None,
+            "probabilities": {self.names[code]: chance for code, chance in chances.items()} or None,
             "excluded": (response.id, response.wave) in self.excluded,
             "kept": kept,
         }

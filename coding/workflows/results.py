@@ -78,7 +78,7 @@ class _Tally:
         codebook, self.census = census.group.codebook, census
         owners = [(code.parent or code.name) if wanted.categories else code.name for code in codebook]
         self.names = list(dict.fromkeys(owners))
-        self._members = np.array(owners)[:, None] == np.array(self.names)
+        self._column = np.array([self.names.index(owner) for owner in owners])
         self.row = census.respondents if wanted.per_respondent else np.arange(len(census.entries))
         self.first = np.unique(self.row, return_index=True)[1]
         self.weights = np.zeros(len(self.first))
@@ -123,7 +123,8 @@ class _Tally:
 
     def _any(self, sets: CodeSets) -> CodeSets:
         joined = np.zeros((len(self.first), len(self.names)), dtype=bool)
-        np.logical_or.at(joined, self.row, sets.astype(np.float32) @ self._members > 0)
+        rows, columns = np.nonzero(sets)
+        joined[self.row[rows], self._column[columns]] = True
         return joined
 
     def share(self, weights: Floats) -> Estimate:
@@ -238,7 +239,7 @@ def _notes(tally: _Tally, wanted: Breakdown) -> list[str]:
     }
     if parts := [f"{counted(count, 'response')} {how}" for how, count in trusted.items() if count]:
         notes.append(f"Taken on trust, without an audit: {' and '.join(parts)}.")
-    if left_out := len(np.unique(census.respondents[census.with_text & ~census.counted])):
+    if left_out := census.excluded and len(np.unique(census.respondents[census.with_text & ~census.counted])):
         notes.append(f"Excluded from these results: {counted(left_out, 'respondent')}.")
     if wanted.weighted and census.group.weight:
         without = int((census.counted & (census.weights(True) == 0)).sum())

@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 
 from coding.domain.errors import Cancelled, SurveyCoderError
+from coding.domain.memory import collect_seldom
 from coding.store import groups, jobs
 from coding.store.database import Database
 from coding.store.jobs import State
@@ -44,4 +45,5 @@ def work(database: Database, job_id: int) -> None:
 
 
 if __name__ == "__main__":
+    collect_seldom()
     work(Database(Path(sys.argv[1])), int(sys.argv[2]))
