@@ -12,7 +12,10 @@ def charts(app):
     return app.main.get_by_test_id("stVegaLiteChart")
 
 
-def test_on_anes_party(open_app, shared, encoder):
+def test_on_anes_party(open_app, shared, offline, monkeypatch):
+    """With no network, which also spares minutes of reading by the encoders."""
+    for name, value in offline.items():
+        monkeypatch.setenv(name, value)
     app = open_app()
     app.press_button("Load ANES 2008")
     app.click("From a folder")

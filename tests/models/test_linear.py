@@ -18,7 +18,8 @@ from coding.models.linear import solver, taggers
 from coding.models.linear.brown import brown_clusters
 from coding.models.linear.model import LinearModel
 from coding.models.presets import PRESETS
-from coding.models.settings import FAMILIES, LinearSettings
+from coding.models.settings import ENTITY_TAGGER, FAMILIES, LinearSettings
+from coding.models.weights import fetch
 from tests.conftest import missing
 from tests.surveys import DISLIKE, LIKE, toy_set
 
@@ -39,7 +40,7 @@ def credited(model, text, question=LIKE):
 @pytest.fixture(scope="module")
 def entity_tagger():
     try:
-        taggers.named_entities(["Paris"], Cache())
+        fetch(ENTITY_TAGGER)
     except Unavailable:
         missing("needs the named-entity tagger from huggingface.co")
 
