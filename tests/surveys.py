@@ -145,3 +145,19 @@ def tiny_encoder_in(folder, architecture="bert"):
         tokenizer_object=core, pad_token="[PAD]", unk_token="[UNK]", padding_side="left" if xlnet else "right"
     ).save_pretrained(folder)
     return str(folder)
+
+
+def repeating_sheet(path, rows, columns):
+    """An OpenDocument sheet: the header `text`, one cell repeated, and the empty rows that LibreOffice pads with."""
+
+    def row(rows, columns, text):
+        cell = f'<table:table-cell table:number-columns-repeated="{columns}"'
+        cell += f' office:value-type="string"><text:p>{text}</text:p></table:table-cell>' if text else "/>"
+        return f'<table:table-row table:number-rows-repeated="{rows}">{cell}</table:table-row>'
+
+    table = (
+        f'<table:table table:name="A">{row(1, 1, "text")}{row(rows, columns, "x")}{row(10**6, 1024, "")}</table:table>'
+    )
+    members = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": "<manifest/>"}
+    path.write_bytes(zipped(members | {"content.xml": f"<office:spreadsheet>{table}</office:spreadsheet>"}))
+    return path

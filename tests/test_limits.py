@@ -7,7 +7,7 @@ import xlsxwriter
 
 from coding import Project, SurveyCoderError
 from coding.domain import limits
-from tests.surveys import exported, write_csv, zipped
+from tests.surveys import exported, repeating_sheet, write_csv, zipped
 
 ROWS = "".join(f"{i},text {i}\n" for i in range(21))
 
@@ -48,6 +48,13 @@ def test_a_stray_cell_in_the_far_corner_is_refused_before_it_takes_all_memory(em
     (tmp_path / "in.xlsx").write_bytes(out.getvalue())
     with pytest.raises(SurveyCoderError, match="stray cell"):
         empty.import_file(tmp_path / "in.xlsx", "text")
+
+
+@pytest.mark.parametrize(("rows", "columns", "message"), [(90_000, 1000, "stray cell"), (2**20, 1, "Save it as CSV")])
+def test_repeated_rows_and_cells_count(empty, tmp_path, rows, columns, message):
+    assert empty.import_file(repeating_sheet(tmp_path / "in.ods", 3, 1), "text").added == 3
+    with pytest.raises(SurveyCoderError, match=message):
+        empty.import_file(repeating_sheet(tmp_path / "in.ods", rows, columns), "text")
 
 
 def test_an_archive_past_its_limit_is_refused(toy, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Readers written in C or Rust can crash on a damaged file. In a process of their own, they take nothing with them."""
 
+import atexit
 import os
 import threading
 from collections.abc import Callable
@@ -31,6 +32,9 @@ def _process() -> Any:
     from loky import ProcessPoolExecutor
 
     return ProcessPoolExecutor(1, timeout=10, initializer=_hush)
+
+
+atexit.register(_process.cache_clear)  # left until modules are torn down, it prints a traceback
 
 
 def _hush() -> None:

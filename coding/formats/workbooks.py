@@ -18,6 +18,9 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".sav", ".zsav", ".dta", ".jsonl")
 _ERROR_CELL = re.compile(rb'<c r="(\w+)"[^>]* t="e"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+_OPEN_DOCUMENT_TAG = re.compile(rb"<table:(table|table-row|table-cell)( [^>]*)?>")
+_REPEATED = re.compile(rb'-repeated="(\d{1,12})"')
+_OPEN_DOCUMENT_ROWS = 2**20  # the reader drops any more without a word
 
 
 def is_workbook(content: bytes) -> bool:
@@ -85,6 +88,8 @@ def _looked_over(name: str, content: bytes) -> list[str]:
         for member in archive.infolist():
             rows, columns = 0, 0
             with archive.open(member) as file:
+                if member.filename == "content.xml":
+                    _measure_open_document(name, file)
                 for chunk in _chunks(file):
                     if cells := "worksheets/" in member.filename and _FILLED_CELL.findall(chunk):
                         rows = max(rows, int(cells[-1][1]))
@@ -92,6 +97,29 @@ def _looked_over(name: str, content: bytes) -> list[str]:
                         check_shape(name, rows, columns)
                         errors += map(bytes.decode, _ERROR_CELL.findall(chunk) if b't="e"' in chunk else ())
     return errors
+
+
+def _measure_open_document(name: str, file: IO[bytes]) -> None:
+    """One tag there can stand for a million rows or cells."""
+    row = column = widest = 0
+    rest = b""
+    for chunk in _chunks(file):
+        whole, end, rest = (rest[-10_000:] + chunk).rpartition(b">")
+        for tag, attributes in _OPEN_DOCUMENT_TAG.findall(whole + end):
+            times = int(found[1]) if (found := _REPEATED.search(attributes)) else 1
+            if tag == b"table":
+                row = widest = 0
+            elif tag == b"table-row":
+                row, column = row + times, 0
+            else:
+                column += times
+                if b"value-type" in attributes:
+                    check_shape(name, row, widest := max(widest, column))
+                    if row > _OPEN_DOCUMENT_ROWS:
+                        raise SurveyCoderError(
+                            f"“{name}” has a sheet of more than {_OPEN_DOCUMENT_ROWS:,} rows, which is the limit for "
+                            "a workbook. Save it as CSV."
+                        )
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

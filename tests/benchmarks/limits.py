@@ -18,7 +18,7 @@ import xlsxwriter
 
 from coding.domain import limits
 from tests.benchmarks.measuring import large_file, measured
-from tests.surveys import write_csv
+from tests.surveys import repeating_sheet, write_csv
 
 MOST_SECONDS, CAP = 5, 2 * 10**9
 
@@ -62,6 +62,7 @@ def cases(folder):
         (sheet := book.add_worksheet()).write(0, 0, "text")
         sheet.write(1_000_000, 16_000, "x")
     yield "Cells, Excel", "cells", ["import", folder / "corner.xlsx", *text]
+    yield "Cells, OpenDocument", "cells", ["import", repeating_sheet(folder / "many.ods", 90_000, 1000), *text]
     for size in (limits.CHARACTERS + 1, 4 * 10**8):
         yield (
             f"A response of {size:,}",
