@@ -4,7 +4,6 @@ import streamlit as st
 
 from coding.store import models
 from coding.store.jobs import State
-from coding.ui.search import search_progress
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, literal, say, say_next
 from coding.workflows import jobs, training
@@ -43,6 +42,8 @@ def _follow(space: Workspace) -> None:
             st.button("Cancel", on_click=jobs.cancel, args=(space.database, job.id))
         st.caption("You can use the other pages, or close this tab: training carries on.")
         if job.task["search"] and job.done >= 0.05:
+            from coding.ui.search import search_progress  # altair, which the first page can do without
+
             search_progress(training.latest_trials(space.database, space.group), key="running")
 
 
