@@ -5,7 +5,6 @@
 It exits with 1 unless each is refused, by its cause, within 5 seconds.
 """
 
-import resource
 import struct
 import sys
 import tempfile
@@ -90,7 +89,7 @@ def main(folder):
     print("| Past the limit | Seconds | Memory, GB |\n|---|---|---|")
     for name, cause, arguments in cases(folder):
         arguments.insert(1 if arguments[0] == "import" else 2, folder / "project")
-        run = measured(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP)))
+        run = measured(*arguments, cap=CAP)
         refused = run.status == 1 and cause in run.said and "Traceback" not in run.said and "of memory" not in run.said
         met &= refused and run.seconds <= MOST_SECONDS
         print(f"| {name} | {run.seconds:.1f} | {run.gigabytes:.2f} |{'' if refused else run.said[-500:]}", flush=True)

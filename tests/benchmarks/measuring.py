@@ -1,10 +1,12 @@
 """What the benchmarks share: a made-up survey of any size, and a command's time and memory."""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -37,12 +39,13 @@ class Run(NamedTuple):
     said: str
 
 
-def measured(*arguments, **options):
-    """Of one `survey-coder` command. Linux only."""
+def measured(*arguments, cap=12 * 10**9):
+    """Of one `survey-coder` command, which fails rather than address more bytes than the cap. Linux only."""
     with tempfile.TemporaryFile("w+") as said:
         started = time.monotonic()
         command = [sys.executable, "-m", "coding", *map(str, arguments)]
-        process = subprocess.Popen(command, cwd=ROOT, stdout=said, stderr=said, **options)
+        capped = partial(resource.setrlimit, resource.RLIMIT_AS, (cap, cap))
+        process = subprocess.Popen(command, cwd=ROOT, stdout=said, stderr=said, preexec_fn=capped)
         _, status, used = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         said.seek(0)
