@@ -4,9 +4,12 @@ import io
 
 import pytest
 import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
 
 from coding import Project, SurveyCoderError
 from coding.domain import limits
+from coding.formats import delimited
 from tests.surveys import exported, repeating_sheet, write_csv, zipped
 
 ROWS = "".join(f"{i},text {i}\n" for i in range(21))
@@ -38,6 +41,18 @@ def test_a_group_may_be_filled_to_its_limit_and_imported_again(empty, tmp_path, 
     assert empty.import_file(file, "text").added == empty.import_file(file, "text").known == 21
     with pytest.raises(SurveyCoderError, match="would have 42 responses"):
         empty.import_file(file, "text", wave="2")
+
+
+def test_line_breaks_and_separators_within_cells_do_not_count(empty, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "RESPONSES", 21)
+    monkeypatch.setattr(limits, "CELLS", 42)
+    rows = [[i, ['one,\ntwo,\n"three"', "a,b,c,d,e,f"][i % 2]] for i in range(21)]
+    assert empty.import_file(write_csv(tmp_path / "in.csv", [["id", "text"], *rows]), "text").added == 21
+
+
+@given(st.text("a\r\n\x0b\u2028"), st.integers(1, 9))
+def test_a_large_text_has_the_same_lines_wherever_it_is_cut(text, piece):
+    assert list(delimited._lines(text, piece)) == list(io.StringIO(text, newline=""))
 
 
 def test_a_stray_cell_in_the_far_corner_is_refused_before_it_takes_all_memory(empty, tmp_path):

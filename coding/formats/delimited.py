@@ -6,7 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from io import StringIO
+from itertools import chain, islice
 
 from coding.domain import limits
 from coding.domain.errors import SurveyCoderError
@@ -22,7 +23,6 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LONGEST_CELL = 10_000_000  # far above a response's limit, since other columns may hold a picture
 
 csv.field_size_limit(_LONGEST_CELL)
@@ -32,7 +32,7 @@ def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str,
     """The text, and a note if its encoding was a guess. Statistical detectors mistake short Western files."""
     notes = []
     encoding = encoding or next((known for mark, known in _MARKS if content.startswith(mark)), None)
-    if encoding is None and content.count(0) > len(content) / 4:
+    if encoding is None and 0 in content and content.count(0) > len(content) / 4:
         encoding = "utf-16-le" if content[1::2].count(0) > content[::2].count(0) else "utf-16-be"
     try:
         try:
@@ -45,7 +45,7 @@ def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str,
     except (ValueError, LookupError):
         text = "\0"
     text = text.removeprefix("\ufeff").rstrip("\x1a")
-    if 0 < text.count("\0") < len(text) / 20 and not re.search("[\x01-\x08]", text):
+    if "\0" in text and text.count("\0") < len(text) / 20 and not re.search("[\x01-\x08]", text):
         text, notes = text.replace("\0", ""), [*notes, "Null characters, which some programs pad with, were left out."]
     if "\0" in text:
         raise SurveyCoderError(
@@ -69,9 +69,16 @@ def split_cells(name: str, text: str, notes: list[str], wanted: Sequence[str] = 
     return rows
 
 
-def _lines(text: str) -> Iterator[str]:
-    """A StringIO would copy the text, at four bytes a character."""
-    return map(re.Match.group, _LINE.finditer(text))
+def _lines(text: str, piece: int = 1_000_000) -> Iterator[str]:
+    """A piece at a time, since a StringIO copies its text at four bytes a character. A regular expression is slow."""
+    start = 0
+    while start < len(text):
+        end = max(text.rfind(mark, start, start + piece) for mark in "\r\n")
+        if one_line := end < 0:
+            end = min((at for mark in "\r\n" if (at := text.find(mark, start)) >= 0), default=len(text))
+        end += 2 if text.startswith("\r\n", end) else 1
+        yield from [text[start:end]] if one_line else StringIO(text[start:end], newline="")
+        start = end
 
 
 def _separator(text: str) -> str:
@@ -136,10 +143,11 @@ def _never_quoted(text: str, separator: str, so_far: Grid) -> Grid | None:
 
 def _check_size(name: str, text: str, separator: str) -> None:
     """Counting characters is quick, and tells whether it is worth counting rows and cells."""
-    if max(text.count("\n"), text.count("\r")) > limits.RESPONSES or text.count(separator) > limits.CELLS / 2:
-        rows = 0
+    if text.count(separator) > limits.CELLS / 2 or max(text.count("\n"), text.count("\r")) > limits.RESPONSES:
+        lines = _lines(text)
         with suppress(csv.Error):  # reported when the rows are read
-            for row in filter(None, csv.reader(_lines(text), delimiter=separator)):
-                if rows > limits.RESPONSES or rows * len(row) > limits.CELLS:
+            for rows, line in enumerate(line for line in lines if line[0] not in "\r\n"):
+                may_be_past = rows > limits.RESPONSES or rows * (line.count(separator) + 1) > limits.CELLS
+                if may_be_past or line.count('"') % 2:  # an open quotation takes further lines with it
+                    row = next(csv.reader(chain([line], lines), delimiter=separator))
                     limits.check_shape(name, rows, len(row))
-                rows += 1

@@ -105,8 +105,8 @@ def count(db: Connection, group_id: int, only: Filter = EVERYTHING) -> int:
 def keys(db: Connection, group_id: int, only: Filter, by_confidence: bool = False) -> list[int]:
     """In import order, or the least sure first."""
     where, values = _where(db, group_id, only, in_order=only.unread)
-    query = f"SELECT r.id {_FROM if by_confidence else _source(only)} WHERE {where} ORDER BY {'confidence,' * by_confidence} r.id"
-    return [key for [key] in db.execute(query, values)]
+    source, order = (_FROM, "confidence, r.id") if by_confidence else (_source(only), "r.id")
+    return [key for [key] in db.execute(f"SELECT r.id {source} WHERE {where} ORDER BY {order}", values)]
 
 
 def chances(db: Connection, group_id: int, only: Filter) -> tuple[NDArray[np.intp], NDArray[np.float32]]:

@@ -53,10 +53,9 @@ def cases(folder):
     yield "Rows, SPSS", "rows", ["import", folder / "rows.sav", *text]
     two = written(folder / "two.csv", "text,more\n" + "a,b\n" * (rows // 2 + 1))
     yield "Responses in two columns", "limit", ["import", two, *text, "--text=more"]
-    wide = written(
-        folder / "wide.csv", "text" + ",x" * 999 + "\n" + ("ab" + ",12" * 999 + "\n") * (limits.CELLS // 999)
-    )
-    yield "Cells, CSV", "cells", ["import", wide, *text]
+    for name, cell in (("Cells, CSV", ",12"), ("The same, each quoted", ',"12"')):
+        wide = "text" + ",x" * 999 + "\n" + ("ab" + cell * 999 + "\n") * (limits.CELLS // 999)
+        yield name, "cells", ["import", written(folder / "wide.csv", wide), *text]
     with xlsxwriter.Workbook(folder / "corner.xlsx") as book:
         (sheet := book.add_worksheet()).write(0, 0, "text")
         sheet.write(1_000_000, 16_000, "x")
@@ -86,13 +85,13 @@ def cases(folder):
 
 def main(folder):
     met = True
-    print("| Past the limit | Seconds | Memory, GB |\n|---|---|---|")
+    print("| Past the limit | Seconds |\n|---|---|")
     for name, cause, arguments in cases(folder):
         arguments.insert(1 if arguments[0] == "import" else 2, folder / "project")
         run = measured(*arguments, cap=CAP)
         refused = run.status == 1 and cause in run.said and "Traceback" not in run.said and "of memory" not in run.said
         met &= refused and run.seconds <= MOST_SECONDS
-        print(f"| {name} | {run.seconds:.1f} | {run.gigabytes:.2f} |{'' if refused else run.said[-500:]}", flush=True)
+        print(f"| {name} | {run.seconds:.1f} |{'' if refused else run.said[-500:]}", flush=True)
     return met
 
 
