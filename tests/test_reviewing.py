@@ -69,6 +69,17 @@ def test_a_dispute_stays_open_until_someone_decides_in_view_of_it(toy):
     assert (settled.source, settled.coder, settled.codes) == ("adjudicated", "ash", {3})
 
 
+def test_a_script_can_settle_a_dispute(toy):
+    for coder, code in (("kim", "Jobs"), ("lee", "Taxes"), ("ash", "Jobs")):
+        toy.decide(OPEN, code, coder)
+    assert toy.responses()[OPEN - 1].standing.status == "disputed"
+    toy.coders.settle(OPEN, "Taxes", "ash")
+    settled = toy.responses()[OPEN - 1].standing
+    assert (settled.source, settled.codes) == ("adjudicated", {toy.group().code_id("Taxes")})
+    with pytest.raises(SurveyCoderError, match="in dispute"):
+        toy.coders.settle(OPEN, "Jobs", "ash")
+
+
 def test_reviewing_replaces_codes_imported_without_a_name(toy):
     record(toy, on_screen(toy, 1, [1, 2, 3]))
     standing = toy.responses()[0].standing

@@ -8,7 +8,7 @@ from coding.formats.writing import replacing
 from coding.project.part import File, Names, Part, as_list, name_and_content
 from coding.store import audits
 from coding.store.audits import Audit
-from coding.workflows import accepting, auditing, coders, sheets
+from coding.workflows import accepting, auditing, coders, reviewing, sheets
 from coding.workflows.accepting import Acceptance
 from coding.workflows.auditing import Outlook
 from coding.workflows.coders import Agreement
@@ -35,6 +35,11 @@ class ProjectCoders(Part):
 
     def agreement(self, *, round: int | None = None, with_model: bool = False) -> Agreement:
         return coders.agreement(self._database, self._group(), round, with_model)
+
+    def settle(self, key: int, codes: Names, coder: str, *, reason: str = "") -> None:
+        """Decide the disputed response with that `key`, in view of what its coders said."""
+        group = self._group()
+        reviewing.settle_dispute(self._database, group, key, map(group.code_id, as_list(codes)), coder, reason)
 
 
 class ProjectAudit(Part):

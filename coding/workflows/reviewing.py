@@ -1,7 +1,7 @@
 """Recording what a coder decides."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from coding.domain.codebook import Code
@@ -169,6 +169,15 @@ def record_batch(database: Database, group: Group, made: Sequence[Made]) -> list
             for i, one in enumerate(made)
         ],
     )
+
+
+def settle_dispute(database: Database, group: Group, key: int, given: Iterable[int], coder: str, reason: str) -> None:
+    with database.read() as db:
+        entry = next(responses.entries(db, group.id, Filter(keys=(key,), statuses=(Status.DISPUTED,))), None)
+    if entry is None:
+        raise SurveyCoderError(f"No response with the key {key} is in dispute. Choose one whose status is “disputed”.")
+    decision = Decision(key, Action.CODE, frozenset(given), frozenset(group.codebook.ids), coder, reason=reason)
+    record(database, group, [Made(replace(decision, after=entry.standing.last_request))])
 
 
 def undo_last(database: Database, group: Group, coder: str) -> None:
