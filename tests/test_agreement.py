@@ -51,6 +51,14 @@ def test_perfect_agreement_on_little_is_not_certain_and_an_unused_code_is_undefi
     assert used.value == 1 and used.low < 0.7 and unused == (None, None, None)
 
 
+@pytest.mark.parametrize("measure", [alpha, kappa])
+def test_no_agreement_on_a_rare_code_is_not_certain_either(measure):
+    ratings = np.array([[[1], [0]]] * 2 + [[[0], [0]]] * 200, dtype=np.int8)
+    with_three_more = np.vstack([ratings, np.ones((3, 2, 1), dtype=np.int8)])
+    found = coefficients(measure, ratings)[0]
+    assert found.value <= 0 and found.high == pytest.approx(coefficients(measure, with_three_more)[0].value, abs=0.01)
+
+
 def waiting(project, coder):
     return project.queue("blind", 100, coder=coder)
 

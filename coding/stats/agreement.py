@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from coding.domain.labels import UNKNOWN, YES, Labels
+from coding.domain.labels import NO, UNKNOWN, YES, Labels
 
 Floats = NDArray[np.float64]
 Disagreement = Callable[[Labels, Floats], tuple[Floats, Floats]]
@@ -51,18 +51,23 @@ def coefficients(measure: Disagreement, ratings: Labels, draws: int = 1000) -> l
     """For each code, then overall. Intervals are percentiles of a bootstrap over the responses.
 
     With no disagreement at all a bootstrap sees none either, so there the lower end allows for three that a sample
-    of this size can miss (the rule of three).
+    of this size can miss (the rule of three). Likewise the upper end, where no two coders ever agreed on the code.
     """
     count = len(ratings)
     resampled = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), size=draws)
     weights = np.vstack([np.ones(count), resampled])
     observed, expected = (np.column_stack([each, each.sum(axis=1)]).T for each in measure(ratings, weights))
+    agreed = np.all([((ratings == answer).sum(axis=1) > 1).any(axis=0) for answer in (YES, NO)], axis=0)
     found = []
-    for seen, by_chance in zip(observed, expected, strict=True):
+    for seen, by_chance, ever in zip(observed, expected, [*agreed, agreed.any()], strict=True):
         if by_chance[0] == 0:
             found.append(Coefficient(None, None, None))
             continue
         values = 1 - seen[by_chance > 0] / by_chance[by_chance > 0]
         low, high = np.quantile(values, [0.025, 0.975]).tolist()
-        found.append(Coefficient(float(values[0]), low if seen[0] else float(1 - 3 / (by_chance[0] + 3)), high))
+        if not seen[0]:
+            low = float(1 - 3 / (by_chance[0] + 3))
+        if not ever:  # an agreement is two ratings
+            high = max(high, float(1 - seen[0] / (by_chance[0] + 2 * 3)))
+        found.append(Coefficient(float(values[0]), low, high))
     return found
