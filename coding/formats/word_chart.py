@@ -10,10 +10,22 @@ import pandas as pd
 
 from coding.domain.explanation import Explanation, Unit
 
-BLUE, RED, GREY, ORANGE, INK = "#1f6fd0", "#d6402f", "#7a7f88", "#b35c00", "#1c1f26"
+BLUE, RED, GREY, ORANGE = "#1f6fd0", "#d6402f", "#7a7f88", "#b35c00"
 _WIDTH, LABELS, ROW, _HEADER, _GAP = 860, 215, 22, 22, 16  # pixels
 
 TITLES = {Unit.LOG_ODDS: "Weight (log-odds)", Unit.PROBABILITY: "Probability here", Unit.ATTRIBUTION: "Attribution"}
+
+
+class Colours(NamedTuple):
+    ground: str
+    ink: str
+    faint: str
+    changed: str
+    lines: str
+
+
+LIGHT = Colours("white", "#1c1f26", GREY, ORANGE, "#dfe3ea")
+DARK = Colours("#171614", "#fafafa", "#a3a7ae", "#f0a04b", "#45433f")
 
 
 class _Column(NamedTuple):
@@ -30,7 +42,11 @@ def colour_limit(explanations: Sequence[Explanation], codes: Sequence[str]) -> f
 
 
 def word_chart(
-    explanation: Explanation, codes: Sequence[str], limit: float | None = None, marked: Collection[int] = ()
+    explanation: Explanation,
+    codes: Sequence[str],
+    limit: float | None = None,
+    marked: Collection[int] = (),
+    colours: Colours = LIGHT,
 ) -> alt.LayerChart:
     """Words across and codes down, wrapped into as many lines as the text needs."""
     rows = [explanation.codes.index(code) for code in codes]
@@ -70,14 +86,20 @@ def word_chart(
     signed = explanation.unit.signed
     scale = alt.Scale(
         domain=[-limit, 0, limit] if signed else [0, 1],
-        range=[RED, "white", BLUE][not signed :],
+        range=[RED, colours.ground, BLUE][not signed :],
         clamp=True,
         interpolate="rgb",
     )
     title, across, down = TITLES[explanation.unit], alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
-    heat = chart_of(cells).mark_rect(stroke="#dfe3ea", strokeWidth=0.6, aria=False)
+    heat = chart_of(cells).mark_rect(stroke=colours.lines, strokeWidth=0.6, aria=False)
     words = chart_of(heads).encode(across, down, text="word:N")
     names = chart_of(labels).encode(down)
+    ink = colours.ink
+    looks: dict[str, dict[str, Any]] = {
+        "word": {"color": ink},
+        "changed": {"color": colours.changed, "fontWeight": "bold", "fontStyle": "italic"},
+        "constant": {"color": colours.faint},
+    }
     layers = [
         heat.encode(
             across,
@@ -90,25 +112,18 @@ def word_chart(
         # So that colour is not the only sign of which way a word speaks.
         heat.transform_filter(alt.datum.value < -limit / 10)
         .transform_calculate(x="(datum.x + datum.x2) / 2", y="(datum.y + datum.y2) / 2")
-        .mark_text(text="−", color=INK, aria=False)
+        .mark_text(text="−", color=ink, aria=False)
         .encode(across, down),
         *(
             words.transform_filter(alt.datum.style == style).mark_text(fontSize=12, limit=166, **look)
-            for style, look in _LOOKS.items()
+            for style, look in looks.items()
         ),
-        names.mark_text(align="right", x=LABELS - 56, limit=LABELS - 58, fontSize=12, color=INK).encode(
+        names.mark_text(align="right", x=LABELS - 56, limit=LABELS - 58, fontSize=12, color=ink).encode(
             text="code:N", tooltip="code:N"
         ),
-        names.mark_text(align="right", x=LABELS - 6, fontSize=12, fontWeight="bold", color=INK).encode(text="chance:N"),
+        names.mark_text(align="right", x=LABELS - 6, fontSize=12, fontWeight="bold", color=ink).encode(text="chance:N"),
     ]
     return alt.LayerChart(layer=layers, width=_WIDTH, height=max(tops[-1] + line_height - _GAP, 110))
-
-
-_LOOKS: dict[str, dict[str, Any]] = {
-    "word": {"color": INK},
-    "changed": {"color": ORANGE, "fontWeight": "bold", "fontStyle": "italic"},
-    "constant": {"color": GREY},
-}
 
 
 def _pixels(text: str) -> float:
@@ -122,10 +137,10 @@ def chart_of(records: list[dict[str, Any]]) -> alt.Chart:
     return alt.Chart(pd.DataFrame(records))
 
 
-def on_white(chart: alt.LayerChart) -> alt.LayerChart:
-    """In either theme, as it goes into a paper."""
+def framed(chart: alt.LayerChart, colours: Colours = LIGHT) -> alt.LayerChart:
+    """With a ground of its own, so that it reads the same as an image."""
     padding = dict.fromkeys(["top", "right", "bottom", "left"], 8)
-    figure = chart.properties(background="white", autosize="pad", padding=padding).configure_view(stroke=None)
-    inks: dict[str, Any] = {"labelColor": INK, "titleColor": INK}
-    styled: alt.LayerChart = figure.configure_axis(gridColor="#dfe3ea", **inks).configure_legend(**inks)
+    figure = chart.properties(background=colours.ground, autosize="pad", padding=padding).configure_view(stroke=None)
+    inks: dict[str, Any] = {"labelColor": colours.ink, "titleColor": colours.ink}
+    styled: alt.LayerChart = figure.configure_axis(gridColor=colours.lines, **inks).configure_legend(**inks)
     return styled

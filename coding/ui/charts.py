@@ -1,13 +1,26 @@
 """The charts that pages share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import altair as alt
 import streamlit as st
 
 from coding.domain.explanation import Explanation, Unit
-from coding.formats.word_chart import BLUE, GREY, LABELS, RED, ROW, TITLES, chart_of, on_white
+from coding.formats.word_chart import (
+    BLUE,
+    DARK,
+    GREY,
+    LABELS,
+    LIGHT,
+    RED,
+    ROW,
+    TITLES,
+    Colours,
+    chart_of,
+    framed,
+    word_chart,
+)
 from coding.workflows.inspecting import CodeProfile
 
 READINGS = {
@@ -18,13 +31,18 @@ READINGS = {
 }
 
 
-def ink() -> str:
-    """For text and rules on the page's own background."""
-    return "#fafafa" if st.context.theme.type == "dark" else "#1c1f26"
+def colours() -> Colours:
+    return DARK if st.context.theme.type == "dark" else LIGHT
+
+
+def show_words(
+    explanation: Explanation, codes: Sequence[str], limit: float | None = None, marked: Collection[int] = ()
+) -> None:
+    show_figure(word_chart(explanation, codes, limit, marked, colours()))
 
 
 def show_figure(chart: alt.LayerChart) -> None:
-    spec = on_white(chart).to_dict(validate=False)  # checking takes most of the time
+    spec = framed(chart, colours()).to_dict(validate=False)  # checking takes most of the time
     st.vega_lite_chart(spec=spec, theme=None, width="content")
 
 

@@ -8,7 +8,6 @@ from coding.domain.decisions import Status
 from coding.domain.errors import counted, listed
 from coding.domain.explanation import Explanation
 from coding.domain.responses import Response
-from coding.formats.word_chart import word_chart
 from coding.store import responses
 from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.ui import charts, session
@@ -92,13 +91,13 @@ def _figure(
 ) -> None:
     heading(model.title)
     st.caption(charts.READINGS[explanation.unit])
-    charts.show_figure(word_chart(explanation, codes))
+    charts.show_words(explanation, codes)
     predictor = open_model(space.group, model)
     if predictor.attributable and st.toggle("Show integrated gradients (Captum)", key=f"gradients {model.id}"):
         with st.spinner("Computing integrated gradients"):
             attributions = predictor.attribute(response, codes)
         st.caption(charts.READINGS[attributions.unit])
-        charts.show_figure(word_chart(attributions, codes))
+        charts.show_words(attributions, codes)
 
 
 def one_code(space: Workspace, models: Sequence[StoredModel]) -> None:

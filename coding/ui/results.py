@@ -13,7 +13,7 @@ from coding.formats.word_chart import BLUE
 from coding.formats.writing import write_csv
 from coding.store import respondents
 from coding.ui import session
-from coding.ui.charts import ink
+from coding.ui.charts import colours
 from coding.ui.downloads import download
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, say
@@ -108,12 +108,14 @@ def _chart(found: Results) -> alt.LayerChart:
     bars = base.mark_bar(opacity=0.6).encode(
         alt.X("Share:Q", title=None, axis=alt.Axis(format="%", orient="top")), color=colour
     )
-    layers = [bars, base.mark_rule(color=ink(), strokeWidth=1.5, aria=False).encode(x="Low:Q", x2="High:Q")]
+    layers = [bars, base.mark_rule(color=colours().ink, strokeWidth=1.5, aria=False).encode(x="Low:Q", x2="High:Q")]
     ends = base.transform_calculate(  # each bar is named, so that colour is not the only sign
         end="max(datum.Share, datum.High || 0)",
         label="format(datum.Share, '.1%')" + " + ' ' + datum.Group" * bool(found.levels),
     )
-    layers.append(ends.mark_text(align="left", dx=4, fontSize=11, color=ink()).encode(x="end:Q", text="label:N"))
+    layers.append(
+        ends.mark_text(align="left", dx=4, fontSize=11, color=colours().ink).encode(x="end:Q", text="label:N")
+    )
     return alt.LayerChart(layer=layers, height=50 + len(order) * (12 + 15 * len(levels)))
 
 

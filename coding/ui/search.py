@@ -11,7 +11,7 @@ import streamlit as st
 from coding.formats.word_chart import BLUE, GREY
 from coding.models.kinds import KINDS
 from coding.models.search.plan import Trial, best_trial
-from coding.ui.charts import ink
+from coding.ui.charts import colours
 from coding.ui.text import muted
 
 
@@ -45,7 +45,7 @@ def progress_chart(searches: Mapping[str, Sequence[float | None]]) -> alt.LayerC
         layers.append(base.mark_point(color=BLUE).encode(alt.Y("score:Q", **f1), tooltip=tooltip))
     else:
         ends = alt.Chart(alt.InlineData(values=list({point["search"]: point for point in points}.values())))
-        named = ends.mark_text(align="left", dx=4, fontSize=10, color=ink())
+        named = ends.mark_text(align="left", dx=4, fontSize=10, color=colours().ink)
         layers.append(named.encode(trial, alt.Y("best:Q", **f1), text="search:N"))
     return alt.LayerChart(layer=layers, height=260 if len(searches) == 1 else 480)
 

@@ -7,7 +7,7 @@ import streamlit as st
 from coding.formats.word_chart import BLUE, GREY
 from coding.models.weights import MEGABYTES, on_this_computer
 from coding.ui import session
-from coding.ui.charts import ink
+from coding.ui.charts import colours
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, quote, say, say_next
 from coding.workflows import codebooks
@@ -77,7 +77,10 @@ def _map(found: Themes, shown: int) -> alt.LayerChart:
     dots = dots.add_params(alt.selection_point("pick", fields=["theme"])).interactive()
     centres = alt.Chart(frame.groupby("number", as_index=False)[["x", "y"]].median())
     return alt.LayerChart(
-        layer=[dots, centres.mark_text(fontSize=15, fontWeight="bold", color=ink()).encode(*place, text="number:Q")]
+        layer=[
+            dots,
+            centres.mark_text(fontSize=15, fontWeight="bold", color=colours().ink).encode(*place, text="number:Q"),
+        ]
     )
 
 

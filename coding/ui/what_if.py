@@ -9,7 +9,7 @@ from coding.domain.explanation import Explanation
 from coding.domain.responses import Response
 from coding.domain.tokens import changed_words, fold, split_words, without_word
 from coding.formats import anes
-from coding.formats.word_chart import colour_limit, word_chart
+from coding.formats.word_chart import colour_limit
 from coding.models.predictor import Predictor
 from coding.store import responses
 from coding.store.responses import Filter
@@ -114,7 +114,7 @@ def _comparison(space: Workspace, before: Explanation, after: Explanation, uncha
     codes = [code for code in codes_to_show(space, [before, after]) if code in before.codes]
     limit = colour_limit([before, after], codes)
     if unchanged:
-        charts.show_figure(word_chart(before, codes, limit))
+        charts.show_words(before, codes, limit)
     else:
         removed, added = changed_words(before.text, after.text)
         change = st.container()  # the words go out first, and the charts as each is ready
@@ -125,7 +125,7 @@ def _comparison(space: Workspace, before: Explanation, after: Explanation, uncha
         quote(after.text, added, "ins")
         with change:
             charts.show_figure(charts.change_chart(before, after, codes))
-        charts.show_figure(word_chart(after, codes, limit, added))
+        charts.show_words(after, codes, limit, added)
         with earlier:
-            charts.show_figure(word_chart(before, codes, limit, removed))
+            charts.show_words(before, codes, limit, removed)
     st.caption(f"{charts.READINGS[before.unit]} ✓ marks a suggested code. Nothing on this page is stored.")
