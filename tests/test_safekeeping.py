@@ -143,20 +143,37 @@ def test_a_migration_that_fails_changes_nothing(toy, next_release):
     assert (toy.folder / "project.sqlite").read_bytes() == before
 
 
-@pytest.mark.parametrize("room", [0.5, 1.2])  # too little for the backup, and for the import
-def test_a_full_disk_gets_a_message_and_loses_nothing(toy, tmp_path, room):
+def refusal_with_room_for(most, *arguments):
+    """No file can grow past that many bytes."""
     resource = pytest.importorskip("resource")
-    before, most = exported(toy), int(room * (toy.folder / "project.sqlite").stat().st_size)
-    large = toy_file(tmp_path / "large.csv", 3000)
     done = subprocess.run(
-        [sys.executable, "-m", "coding", "import", toy.folder, large, "--text=text", "--codes=codes", "--wave=2"],
+        [sys.executable, "-B", "-m", "coding", *arguments],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (most, most)),
         cwd=ROOT,
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 1 and "space" in done.stderr and "Traceback" not in done.stderr
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    return done.stderr
+
+
+@pytest.mark.parametrize("room", [0.5, 1.2])  # too little for the backup, and for the import
+def test_a_full_disk_gets_a_message_and_loses_nothing(toy, tmp_path, room):
+    before, most = exported(toy), int(room * (toy.folder / "project.sqlite").stat().st_size)
+    large = toy_file(tmp_path / "large.csv", 3000)
+    assert "space" in refusal_with_room_for(most, "import", toy.folder, large, "--text=text", "--wave=2")
     assert exported(toy) == before
+
+
+def test_a_full_disk_is_named_as_the_cause_for_models_and_exports(trained, tmp_path, monkeypatch):
+    trained.models.save(file := tmp_path / "toy.scmodel")
+    assert "could not be stored" in refusal_with_room_for(2000, "train", trained.folder, "--model=linear")
+    assert "could not be stored" in refusal_with_room_for(2000, "model", "load", trained.folder, file)
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    for name in ("out.xlsx", "out.sav", "out.dta"):
+        assert "could not be written" in refusal_with_room_for(2000, "export", trained.folder, tmp_path / name)
+    assert len(trained.models.all()) == 1 and not list(tmp_path.glob("*out.*")) and not list(scratch.iterdir())
 
 
 def test_writers_at_once_lose_nothing(toy):

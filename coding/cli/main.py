@@ -13,7 +13,7 @@ from typer.core import TyperGroup
 from coding import __version__
 from coding.cli import app, benchmark, codebook, data, models, respondents, safekeeping, statistics
 from coding.cli.shared import say
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import for_the_user
 from coding.domain.memory import collect_seldom
 
 Command = Callable[..., None]
@@ -128,9 +128,10 @@ def main() -> None:
             stream.reconfigure(errors="replace")  # a Windows pipe cannot take every character
     try:
         cli(_spelt_out(sys.argv[1:]), prog_name="survey-coder")
-    except (SurveyCoderError, MemoryError) as error:
-        out_of_memory = "This computer ran out of memory. Close other programs, or work on a smaller part of the data."
-        say(out_of_memory if isinstance(error, MemoryError) else error, error=True)
+    except Exception as error:
+        if (message := for_the_user(error)) is None:
+            raise
+        say(message, error=True)
         sys.exit(1)
 
 

@@ -1,5 +1,6 @@
 """Errors meant for users, and the phrases they are made of."""
 
+import errno
 from collections.abc import Iterable
 
 
@@ -29,6 +30,19 @@ class Rejected(SurveyCoderError):
 
 class Unavailable(SurveyCoderError):
     """Pretrained weights or a library are not on this computer, and cannot be had."""
+
+
+def is_full_disk(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def for_the_user(error: BaseException) -> str | None:
+    """None for a bug. Any library may run out of memory or of disk, at any point."""
+    if isinstance(error, MemoryError):
+        return "This computer ran out of memory. Close other programs, or work on a smaller part of the data."
+    if is_full_disk(error):
+        return "A disk is full. Free some space and try again."
+    return str(error) if isinstance(error, SurveyCoderError) else None
 
 
 def listed(names: Iterable[object], most: int = 8) -> str:

@@ -1,9 +1,12 @@
 """Labelled variables out to a file for analysis: CSV, JSON Lines, Excel, SPSS or Stata."""
 
+import errno
+import io
 import re
 import tempfile
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -52,10 +55,25 @@ def write_dataset(out: IO[bytes], suffix: str, variables: Sequence[Variable], no
             raise SurveyCoderError(f"Exports are {', '.join(SUFFIXES)}, not “{suffix}”. Change the name.")
 
 
+@contextmanager
+def _scratch_folder(failure: type[Exception]) -> Iterator[str]:
+    """For a writer that needs files, which must not be left behind, and has its own error for a full disk."""
+    try:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            yield folder
+    except failure as error:
+        if not isinstance(error.args[0], OSError) and "Unable to write" not in str(error):
+            raise
+        raise OSError(errno.ENOSPC, "The disk for temporary files is full") from None
+
+
 def _write_workbook(out: IO[bytes], sheets: dict[str, Sequence[Variable]]) -> None:
     import xlsxwriter
 
-    with xlsxwriter.Workbook(out, {"constant_memory": True}) as book:
+    with (
+        _scratch_folder(xlsxwriter.exceptions.FileCreateError) as folder,
+        xlsxwriter.Workbook(packed := io.BytesIO(), {"constant_memory": True, "tmpdir": folder}) as book,
+    ):
         heading, wrapped = book.add_format({"bold": True, "text_wrap": True}), book.add_format({"text_wrap": True})
         for title, variables in sheets.items():
             longest = max((len(value) for v in variables for value in v.values if isinstance(value, str)), default=0)
@@ -73,6 +91,7 @@ def _write_workbook(out: IO[bytes], sheets: dict[str, Sequence[Variable]]) -> No
                 for column, value in enumerate(values):
                     if value not in (None, ""):  # write_string, or a text that starts with = would be a formula
                         (sheet.write_string if isinstance(value, str) else sheet.write_number)(row, column, value)
+    out.write(packed.getbuffer())
 
 
 def _legal_names(variables: Sequence[Variable]) -> list[str]:
@@ -113,7 +132,7 @@ def _write_spss(out: IO[bytes], variables: Sequence[Variable]) -> None:
         )
     frame, labels, value_labels = _frame(variables)
     labels = {name: label.encode()[:255].decode(errors="ignore") for name, label in labels.items()}
-    with tempfile.TemporaryDirectory() as folder:
+    with _scratch_folder(pyreadstat.ReadstatError) as folder:
         pyreadstat.write_sav(
             frame,
             path := Path(folder) / "out.sav",

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import SurveyCoderError, is_full_disk
 from coding.formats.cells import guard
 
 
@@ -44,9 +44,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        raise SurveyCoderError(
-            f"“{path}” could not be written: {error.strerror}. Check its folder, and close it in other programs."
-        ) from None
+        remedy = "Free some space" if is_full_disk(error) else "Check its folder, and close it in other programs"
+        raise SurveyCoderError(f"“{path}” could not be written: {error.strerror}. {remedy}.") from None
     finally:
         if draft.exists():
             draft.unlink()

@@ -61,12 +61,11 @@ def _extract(name: str, file: IO[bytes], draft: Path) -> None:
             if FILE_NAME not in archive.namelist() or not all(_MEMBER.fullmatch(m.filename) for m in members):
                 raise ValueError("it holds files that no project has")
             size = sum(member.file_size for member in members)
-            if size > (most := min(limits.ARCHIVE_BYTES, shutil.disk_usage(draft.parent).free)):
-                raise SurveyCoderError(
-                    f"“{name}” unpacks to {size / 1e9:,.1f} GB. The limit is {limits.ARCHIVE_BYTES / 1e9:.0f} GB"
-                    + f", and this disk has {most / 1e9:,.1f} free. Free some space." * (most < limits.ARCHIVE_BYTES)
-                    + ". Copy the project's folder instead." * (most == limits.ARCHIVE_BYTES)
-                )
+            unpacks = f"“{name}” unpacks to {size / 1e6:,.1f} MB"
+            if size > (most := limits.ARCHIVE_BYTES):
+                raise SurveyCoderError(f"{unpacks}, and the limit is {most / 1e6:,.0f}. Copy the project's folder.")
+            if size > (free := shutil.disk_usage(draft.parent).free):
+                raise SurveyCoderError(f"{unpacks}, and this disk has {free / 1e6:,.1f} free. Free some space.")
             archive.extractall(draft)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
         raise SurveyCoderError(

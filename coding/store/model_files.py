@@ -43,8 +43,12 @@ def draft(project: Path) -> Iterator[Path]:
         folder = Path(tempfile.mkdtemp(prefix=f"draft-{os.getpid()}-", dir=models))
         folder.chmod(project.stat().st_mode)
         yield folder
-    except OSError as error:
-        raise SurveyCoderError(f"The model could not be stored: {error.strerror}. Check the project's disk.") from None
+    except Exception as error:
+        in_rust = re.search(r"\(os error \d+\)", str(error))  # safetensors and tokenizers raise no OSError
+        if not in_rust and not isinstance(error, OSError):
+            raise
+        cause = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
+        raise SurveyCoderError(f"The model could not be stored: {cause}. Check the project's disk.") from None
     finally:
         if folder:
             shutil.rmtree(folder, ignore_errors=True)

@@ -8,7 +8,7 @@ from typing import Literal
 
 import streamlit as st
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import for_the_user
 from coding.domain.progress import Progress
 from coding.domain.tokens import split_words
 
@@ -60,8 +60,10 @@ def say_waiting() -> None:
 def errors_shown() -> Iterator[None]:
     try:
         yield
-    except SurveyCoderError as error:
-        say(error, "error")
+    except Exception as error:
+        if (message := for_the_user(error)) is None:
+            raise
+        say(message, "error")
 
 
 @contextmanager

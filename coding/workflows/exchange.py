@@ -8,7 +8,7 @@ from typing import IO
 import numpy as np
 
 from coding.domain.codebook import Code
-from coding.domain.errors import SurveyCoderError, Unavailable, listed
+from coding.domain.errors import SurveyCoderError, Unavailable, is_full_disk, listed
 from coding.domain.groups import Group
 from coding.domain.limits import MODEL_BYTES
 from coding.domain.progress import Progress, part, silent
@@ -67,10 +67,8 @@ def _unpacked(name: str, file: IO[bytes], draft: Path, cache: Cache, progress: P
                 raise ValueError("its weights are not numbers")
             return predictor
     except Exception as error:  # each library has its own errors for a damaged file
-        if (
-            isinstance(error, Unavailable) and predictor
-        ):  # the file is sound, but its tagger or encoder is not to be had
-            raise
+        if is_full_disk(error) or (isinstance(error, Unavailable) and predictor):
+            raise  # not the file's fault
         raise SurveyCoderError(
             f"“{name}” is damaged, is not a Survey Coder model, or unpacks to more than {MODEL_BYTES / 1e9:.0f} GB. "
             "Download it again from the project that it was trained in. Nothing was changed."

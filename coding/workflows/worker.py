@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from coding.domain.errors import Cancelled, SurveyCoderError
+from coding.domain.errors import Cancelled, for_the_user
 from coding.domain.memory import collect_seldom
 from coding.store import groups, jobs
 from coding.store.database import Database
@@ -40,7 +40,7 @@ def work(database: Database, job_id: int) -> None:
     except Exception as error:
         unexpected = f"Training failed unexpectedly, and nothing was changed. The project's {LOG_FILE} has the details."
         with database.write() as db:
-            jobs.end(db, job_id, State.FAILED, str(error) if isinstance(error, SurveyCoderError) else unexpected)
+            jobs.end(db, job_id, State.FAILED, for_the_user(error) or unexpected)
         raise
 
 

@@ -24,7 +24,7 @@ from tests.benchmarks.measuring import large_file
 from tests.surveys import ROOT
 
 KILLS, ROWS, WAVE, CODERS, SECONDS = 100, 3000, 300, 8, 60
-TASKS = {"import": 0.6, "review": 0.3, "merge": 1.0, "train": 6.0}
+TASKS = {"import": 0.6, "review": 0.3, "merge": 4.0, "train": 6.0}
 """With the seconds within which each is killed, which are enough to finish it more than once."""
 
 
