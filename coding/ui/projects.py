@@ -12,7 +12,6 @@ from coding.formats.bundled import APP_FOLDER
 from coding.store import groups, responses
 from coding.store.database import Database
 from coding.ui import access, safekeeping, session
-from coding.ui.queue import choose_queue
 from coding.ui.text import errors_shown, heading, muted, say, say_next
 from coding.workflows import examples, shelf
 from coding.workflows.queues import Order, Queue
@@ -26,7 +25,9 @@ def new_project() -> None:
             database = Database(shelf.free_folder("Sample"), create=True)
             examples.load_sample(database)
             session.open_project(database.folder)
-            choose_queue(session.workspace(), Queue(Order.FILE))  # the usual queue would start with the hardest
+            group = session.workspace().group
+            with database.write() as db:  # the usual queue would start with the hardest
+                Queue(Order.FILE).remember(db, group, coder="")
             say_next(
                 "This model-written sample is for trying things. Press Enter to accept, or tick other codes.", "info"
             )

@@ -28,8 +28,10 @@ def test_a_first_visit_then_the_sample(open_app):
         app.sees("Start a new project" if title == "Overview" else "Start or open a project")
     app.press_button("Try the sample")
     app.sees("model-written")
-    app.on_card()
+    first = app.on_card()
     assert app.ticked() and app.card.locator("mark").count()
+    app.fill("Your name", "kim")
+    assert app.on_card() == first
 
 
 def test_every_page_keeps_users_text_as_text_and_is_accessible(open_app, tmp_path, encoder, axe):
