@@ -8,6 +8,7 @@ import os
 import platform
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -18,6 +19,8 @@ REQUIREMENTS = ROOT / "requirements.txt"
 STAMP = VENV / "survey-coder-installed"
 """Written last, so an install that was cut short is done again; pip skips what is there already."""
 CPU_TORCH = "https://download.pytorch.org/whl/cpu"
+NEWEST_PYTHON = (3, 15)
+"""The last for which every pin has a build."""
 
 
 def wanted() -> str:
@@ -39,12 +42,32 @@ def half_installed() -> bool:
 
 def install_cpu_torch() -> None:
     """On Linux, PyPI's torch comes with several gigabytes of CUDA. If the small build cannot be had, PyPI's will do."""
-    pin = next(line for line in REQUIREMENTS.read_text(encoding="utf-8").splitlines() if line.startswith("torch=="))
+    lines = REQUIREMENTS.read_text(encoding="utf-8").splitlines()
+    pins = [line.replace(";", "+cpu;") for line in lines if line.startswith("torch==")]  # pip picks this Python's
     if not pip("show", "torch", quiet=True):
         print("Looking for the small, processor-only build of PyTorch (about 200 MB) ...", flush=True)
-        command = ["install", "--no-deps", "--retries", "1", "--timeout", "20", pin.split()[0] + "+cpu"]
+        command = ["install", "--no-deps", "--retries", "1", "--timeout", "20", *pins]
         if not pip(*command, quiet=True):  # an institution's own index may have it
             pip(*command, "--index-url", CPU_TORCH)
+
+
+def remedy() -> str:
+    """What to do about an install that failed. Trying again is of no use where the libraries have no build."""
+    if platform.system() == "Darwin" and platform.machine() != "arm64":
+        return (
+            "PyTorch has no build for Intel Macs. If this Mac has an Apple chip, install Python from python.org; "
+            "otherwise use another computer, or a lab server (docs/server.md)."
+        )
+    if platform.system() == "Darwin" and int(platform.mac_ver()[0].split(".")[0] or 14) < 14:
+        return "PyTorch needs macOS 14 or newer. Update macOS, then run the same command again."
+    if sys.maxsize < 2**32 or sysconfig.get_platform() == "win-arm64":
+        return "The libraries have no build for this kind of Python. Delete .venv and use the 64-bit one (x86-64)."
+    if sys.version_info[:2] > NEWEST_PYTHON:
+        return "This Python may be too new for the libraries. Delete .venv and use Python {}.{}.".format(*NEWEST_PYTHON)
+    return (
+        "Check the internet connection and the free disk space, then run the same command again: it carries on "
+        "where it stopped."
+    )
 
 
 def set_up() -> None:
@@ -67,10 +90,7 @@ def set_up() -> None:
     if installed:
         print("\n[3/3] Installing Survey Coder", flush=True)
     if not (installed and pip("install", "--no-deps", "--editable", str(ROOT))):
-        sys.exit(
-            "\nThe install did not finish; the lines above say why. Check the internet connection and the free disk "
-            "space, then run the same command again: it carries on where it stopped."
-        )
+        sys.exit("\nThe install did not finish; the lines above say why. " + remedy())
     STAMP.write_text(wanted(), encoding="utf-8")
 
 

@@ -5,6 +5,7 @@ import importlib.util
 import shutil
 import sys
 import tomllib
+from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
@@ -64,9 +65,41 @@ def test_it_needs_only_the_standard_library_and_parses_on_an_old_python():
     assert set(names) <= sys.stdlib_module_names
 
 
-def test_every_dependency_is_pinned_within_its_range():
+def applying(lines, python):
+    wanted = map(Requirement, lines)
+    return [one for one in wanted if not one.marker or one.marker.evaluate({"python_version": python})]
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.14", "3.15"])
+def test_every_dependency_is_pinned_once_and_within_its_range(python):
     lines = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if line and line[0] != "#"]
-    pins = {canonicalize_name(pin.name): next(iter(pin.specifier)).version for pin in map(Requirement, lines)}
+    pins = [(canonicalize_name(pin.name), next(iter(pin.specifier)).version) for pin in applying(lines, python)]
+    assert len(dict(pins)) == len(pins)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    for wanted in map(Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]):
-        assert pins[canonicalize_name(wanted.name)] in wanted.specifier
+    for wanted in applying(project["dependencies"] + project["optional-dependencies"]["dev"], python):
+        assert dict(pins)[canonicalize_name(wanted.name)] in wanted.specifier
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.15"])
+def test_each_python_is_offered_one_small_build_of_torch(start, python):
+    asked = []
+    start.pip = lambda *arguments, quiet=False: asked.append(arguments)
+    start.install_cpu_torch()
+    (torch,) = applying([word for word in asked[-1] if word.startswith("torch")], python)
+    assert str(torch.specifier).endswith("+cpu")
+
+
+@pytest.mark.parametrize(
+    ("machine", "macos", "newest", "said"),
+    [
+        ("x86_64", "15.1", (4, 0), "Intel Macs"),
+        ("arm64", "13.6", (4, 0), "macOS 14"),
+        ("arm64", "26.0", (3, 10), "use Python 3.10"),
+        ("arm64", "26.0", (4, 0), "internet connection"),
+    ],
+)
+def test_a_failed_install_names_a_computer_that_the_libraries_have_no_build_for(start, machine, macos, newest, said):
+    start.platform = SimpleNamespace(system=lambda: "Darwin", machine=lambda: machine, mac_ver=lambda: (macos,))
+    start.online, start.NEWEST_PYTHON = False, newest
+    with pytest.raises(SystemExit, match=said):
+        start.set_up()
