@@ -28,7 +28,7 @@ def missing(reason):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield
-    if not HAS_GENSIM and not os.environ.get("CI") and call.excinfo and "gensim" in str(call.excinfo.value):
+    if not HAS_GENSIM and not os.environ.get("CI") and call.excinfo and "need gensim" in str(call.excinfo.value):
         report.outcome, report.longrepr = "skipped", (str(item.path), 0, "needs gensim: Python 3.13 or older")
     return report
 

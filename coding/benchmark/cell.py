@@ -28,13 +28,14 @@ from coding.models.kinds import AUTO, KINDS
 from coding.models.search.plan import Trial
 from coding.models.search.run import prepare, run_search
 from coding.models.search.trial import warm_up
+from coding.models.settings import HAS_GENSIM
 from coding.stats.metrics import METRICS, compare, reliability, sample_f1, score
 from coding.workflows.catalogue import open_model
 from coding.workflows.recipe import Recipe
 from coding.workflows.training import train
 
 FOLDS, REPEATS = 5, 2
-_PACKAGES = ("scikit-learn", "torch", "transformers", "gensim", "hyperopt", "numpy")
+_PACKAGES = ("scikit-learn", "torch", "transformers", *["gensim"] * HAS_GENSIM, "hyperopt", "numpy")
 
 
 @dataclass(frozen=True)
