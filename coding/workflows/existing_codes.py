@@ -1,8 +1,8 @@
 """The codes that a file comes with: names, numbers, slot columns or indicator columns."""
 
-import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from coding.domain import limits
@@ -161,7 +161,8 @@ def _code_names(table: Table, headings: list[str], codebook: Codebook) -> list[s
         headings = [heading.removesuffix(" (code)") for heading in headings]
     labels = [table.wordings.get(heading, "") for heading in headings]
     if table.labelled_variables and all(labels) and len(set(map(fold, labels))) == len(labels):
-        shared = re.match(r".*(: | - |\? )", os.path.commonprefix(labels)) if len(labels) > 1 else None  # noqa: RUF071
+        alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*labels, strict=False))
+        shared = re.match(r".*(: | - |\? )", labels[0][: len(list(alike))]) if len(labels) > 1 else None
         labels = [label[shared.end() :] if shared else label for label in labels]
         headings = [name if codebook.find(name) else label for name, label in zip(headings, labels, strict=True)]
     return [(codebook.find(name) or codebook.numbered(name) or Code(name)).name for name in headings]
