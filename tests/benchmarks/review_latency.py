@@ -48,7 +48,8 @@ LISTEN = """window.addEventListener("keydown", (event) => (window.pressed = even
 
 # Resolves after the first frame in which the element shows something else.
 WATCH = """([root, selector, read]) => {
-    const now = () => { const found = root.querySelector(selector); return found && eval(read)(found); };
+    const shown = eval(read);  // here, as the app's security policy forbids it in a later frame
+    const now = () => { const found = root.querySelector(selector); return found && shown(found); };
     const [before, started] = [now(), performance.now()];
     window.painted = new Promise((done, fail) => {
         const look = () => requestAnimationFrame(() => {
