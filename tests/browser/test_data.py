@@ -60,7 +60,8 @@ def test_joining_excluding_purging_restoring_and_travelling(open_app, toy, tmp_p
 def test_quick_ticks_in_a_table_are_all_saved_and_a_taken_name_offers_a_merge(open_app, toy):
     toy.codebook.add({"War": ""})
     app = open_app(toy, path="codebook")
-    grid = app.main.get_by_test_id("stDataFrame").first.locator(".dvn-scroller")
+    # By a heading, since the page's tables are drawn in no fixed order.
+    grid = app.main.get_by_test_id("stDataFrame").filter(has_text="Alone").locator(".dvn-scroller")
     width, names = grid.bounding_box()["width"], toy.group().codebook.names
     for row in range(4):
         grid.click(position={"x": width - 32, "y": 50 + 33 * row})
