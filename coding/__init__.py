@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from coding.models.search.plan import Search
     from coding.models.weights import fetch_weights
     from coding.project.main import Project
-    from coding.workflows.accounts import Accounts
+    from coding.workflows.projects.accounts import Accounts
 
 __all__ = ["Accounts", "Project", "Reading", "Search", "SurveyCoderError", "benchmark_anes", "fetch_weights"]
 __version__ = "1.0.0"
 
 # Imported on first use, so that the command's --help does not wait for NumPy.
 _HOMES = {
-    "Accounts": "coding.workflows.accounts",
+    "Accounts": "coding.workflows.projects.accounts",
     "Project": "coding.project.main",
     "Reading": "coding.formats.table",
     "Search": "coding.models.search.plan",

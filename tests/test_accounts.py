@@ -2,8 +2,8 @@ import pytest
 
 from coding import Accounts, Search, SurveyCoderError, fetch_weights
 from coding.models.weights import fetch, on_this_computer
-from coding.workflows import accounts, shelf
-from coding.workflows.accounts import Doorkeeper, TooSoon, account_of, log_out
+from coding.workflows.projects import accounts, listing
+from coding.workflows.projects.accounts import Doorkeeper, TooSoon, account_of, log_out
 from tests.surveys import command
 
 PASSWORD = "correct horse é"
@@ -47,12 +47,12 @@ def test_the_app_goes_beyond_this_computer_only_with_accounts(toy):
 
 
 def test_on_a_server_nobody_names_a_path_or_a_host(toy, tmp_path, monkeypatch):
-    shelf.remember(toy.folder)
+    listing.remember(toy.folder)
     (tmp_path / "home" / "link").symlink_to(toy.folder)
     (corpus := tmp_path / "corpus.txt").write_text("some words")
-    assert shelf.known_projects() and on_this_computer(str(tmp_path))
+    assert listing.known_projects() and on_this_computer(str(tmp_path))
     monkeypatch.setenv("SURVEY_CODER_SERVER", "1")
-    assert not shelf.known_projects() and not on_this_computer(str(tmp_path))
+    assert not listing.known_projects() and not on_this_computer(str(tmp_path))
     for refused in (
         lambda: fetch(str(tmp_path)),
         lambda: Search(scheduler="tcp://127.0.0.1:9"),

@@ -10,7 +10,7 @@ from coding import SurveyCoderError
 from coding.formats.reading import read_table
 from coding.stats.agreement import alpha, coefficients, kappa
 from coding.store.database import Database
-from coding.workflows.blinding import note_shown
+from coding.workflows.review.blind_view import note_shown
 from tests.surveys import command, exported, write_csv
 
 OPEN = 121

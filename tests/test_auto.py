@@ -11,7 +11,7 @@ import pytest
 
 from coding import SurveyCoderError
 from coding.models.tuned import model as tuned
-from coding.workflows import auto
+from coding.workflows.training import auto
 from tests.surveys import command, exported, toy_file, write_csv
 
 

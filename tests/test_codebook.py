@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from coding import Project, SurveyCoderError
 from coding.domain.decisions import Action, Decision
 from coding.store.database import Database
-from coding.workflows.reviewing import Made, record
+from coding.workflows.review.recording import Made, record
 from tests.surveys import command, exported, write_csv
 
 OPEN = 121

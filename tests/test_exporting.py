@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from coding import Project, SurveyCoderError
 from coding.formats.reading import read_table
 from coding.store.database import Database
-from coding.workflows.columns import guess_columns
-from coding.workflows.importing import import_table
+from coding.workflows.importing.columns import guess_columns
+from coding.workflows.importing.importer import import_table
 from tests.surveys import exported, read_csv, write_csv
 
 NAMES = ["Jobs, wages", "#MeToo", "a;b", '"quoted"', "=1+1", "-lower taxes", "café"]

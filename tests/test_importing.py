@@ -6,9 +6,9 @@ import pytest
 from coding import Project, SurveyCoderError
 from coding.formats.reading import read_table
 from coding.store.database import Database
-from coding.workflows.codebook_files import codes_in_text
-from coding.workflows.columns import Columns
-from coding.workflows.importing import import_table
+from coding.workflows.codebook.files import codes_in_text
+from coding.workflows.importing.columns import Columns
+from coding.workflows.importing.importer import import_table
 from tests.surveys import exported
 
 

@@ -7,8 +7,9 @@ import pytest
 
 from coding import SurveyCoderError
 from coding.store.database import Database
-from coding.workflows import jobs
-from coding.workflows.recipe import Recipe
+from coding.workflows.jobs import control
+from coding.workflows.training import background
+from coding.workflows.training.recipe import Recipe
 from tests.surveys import exported
 
 ENDLESS = Recipe.of("lstm", settings={"epochs": 100_000})
@@ -16,14 +17,14 @@ ENDLESS = Recipe.of("lstm", settings={"epochs": 100_000})
 
 def wait(project, until):
     for _ in range(1200):
-        if until(job := jobs.latest_job(Database(project.folder), project.group())):
+        if until(job := control.latest_job(Database(project.folder), project.group())):
             return job
         time.sleep(0.1)
     raise TimeoutError(job)
 
 
 def start(project, recipe):
-    return jobs.start_training(Database(project.folder), project.group(), recipe)
+    return background.start_training(Database(project.folder), project.group(), recipe)
 
 
 def test_a_worker_trains_and_publishes(trained):
@@ -46,7 +47,7 @@ def test_a_killed_or_cancelled_worker_leaves_the_earlier_model_active(trained, e
             worker.kill()
             wait(trained, lambda job: job.state != "running")
     finally:
-        jobs.cancel(Database(trained.folder), job.id)
+        control.cancel(Database(trained.folder), job.id)
     worker.wait(30)
     job = wait(trained, bool)
     assert job.state == ending and "unchanged" in job.message

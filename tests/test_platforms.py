@@ -11,7 +11,7 @@ from odf.text import P
 from coding import SurveyCoderError
 from coding.cli.main import cli
 from coding.formats.reading import read_table
-from coding.workflows.columns import guess_columns
+from coding.workflows.importing.columns import guess_columns
 from tests.surveys import EXPORTS, exported, write_csv
 
 

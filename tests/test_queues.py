@@ -9,12 +9,14 @@ from coding import SurveyCoderError
 from coding.domain.decisions import Action, Decision
 from coding.stats.selection import VARIED, teaching_order
 from coding.store.database import Database
-from coding.workflows import jobs, screenful
-from coding.workflows.likeness import similar_coded
-from coding.workflows.queues import Order, Queue
-from coding.workflows.recipe import Recipe
-from coding.workflows.refreshing import keep_fresh
-from coding.workflows.reviewing import Made, record
+from coding.workflows.jobs import control
+from coding.workflows.review import batch
+from coding.workflows.review.queues import Order, Queue
+from coding.workflows.review.recording import Made, record
+from coding.workflows.suggestions.similarity import similar_coded
+from coding.workflows.training import background
+from coding.workflows.training.background import keep_fresh
+from coding.workflows.training.recipe import Recipe
 from tests.surveys import command, exported, write_csv
 
 
@@ -103,10 +105,10 @@ def test_a_second_look_finds_slips_and_twins_coded_apart_and_lets_go(toy, tmp_pa
 
 def test_a_screenful_by_meaning_is_confirmed_and_undone_as_one(stock, encoder):
     database, group = Database(stock.folder), stock.group()
-    shown = screenful.screenful(database, group, screenful.Wanted(1, "money and finance", by_meaning=True))
+    shown = batch.screenful(database, group, batch.Wanted(1, "money and finance", by_meaning=True))
     assert {(entry.response.key, twins) for entry, twins in shown[:2]} == {(1, 2), (4, 0)}
     assert keys(stock.search("armed conflict", 1)) == [2]
-    screenful.confirm(database, group, dict.fromkeys([1, 4], (frozenset([1]), "")), "kim", propagate=True)
+    batch.confirm(database, group, dict.fromkeys([1, 4], (frozenset([1]), "")), "kim", propagate=True)
     assert [source for source, _ in standing(stock)] == ["accepted", None, "propagated", "accepted", "propagated"]
     [similar] = similar_coded(database, group, [stock.responses()[0].response])
     assert keys(similar) == [4]
@@ -133,7 +135,7 @@ def test_themes_become_a_codebook_and_then_show_what_it_misses(empty, tmp_path, 
 def test_the_quick_model_refreshes_when_there_is_something_to_learn_and_downloads_nothing(stock, offline, monkeypatch):
     def refreshed():
         started = keep_fresh(database := Database(stock.folder), stock.group())
-        while jobs.latest_job(database, stock.group()).state == "running":
+        while control.latest_job(database, stock.group()).state == "running":
             time.sleep(0.1)
         return started
 
@@ -158,7 +160,7 @@ def test_a_skip_puts_identical_answers_off_too_and_a_queue_outlives_its_code(sto
 
 def test_a_refresh_leaves_a_model_that_was_chosen_meanwhile(trained):
     database = Database(trained.folder)
-    jobs.start_training(database, trained.group(), Recipe((), effort="quick", in_background=True))
-    while jobs.latest_job(database, trained.group()).state == "running":
+    background.start_training(database, trained.group(), Recipe((), effort="quick", in_background=True))
+    while control.latest_job(database, trained.group()).state == "running":
         time.sleep(0.1)
     assert [model.id for model in trained.models.all()] == [1] == [trained.group().active_model]

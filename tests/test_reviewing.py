@@ -6,7 +6,7 @@ from coding import SurveyCoderError
 from coding.domain.decisions import Action, Decision
 from coding.store import decisions
 from coding.store.database import Database
-from coding.workflows import reviewing
+from coding.workflows.review import recording
 from tests.surveys import exported, write_csv
 
 OPEN = 121  # the key of the first uncoded response of the toy survey
@@ -21,7 +21,7 @@ def on_screen(project, key, codes=None, coder="kim", **more):
 
 
 def record(project, *made):
-    return reviewing.record(Database(project.folder), project.group(), list(map(reviewing.Made, made)))
+    return recording.record(Database(project.folder), project.group(), list(map(recording.Made, made)))
 
 
 def log(project, key):

@@ -5,8 +5,9 @@ from coding import Project, Search, SurveyCoderError
 from coding.domain.errors import Unavailable
 from coding.models.linear.model import LinearModel
 from coding.store.database import Database
-from coding.workflows import catalogue, fitting, training
-from coding.workflows.inspecting import profile_code
+from coding.workflows.suggestions import stored_models
+from coding.workflows.suggestions.code_profile import profile_code
+from coding.workflows.training import fitting, trainer
 from tests.surveys import exported, toy_file, write_csv
 
 
@@ -120,16 +121,16 @@ def test_a_search_without_a_network_leaves_out_entities_and_resumes(toy, monkeyp
     def offline(*arguments):
         raise Unavailable
 
-    monkeypatch.setattr(training, "named_entities", offline)
+    monkeypatch.setattr(trainer, "named_entities", offline)
     first = toy.train("linear", search=Search(1)).about
     second = toy.train("linear", search=Search(2)).about
     assert "left named entities out" in first.notes[0] and second.trials[0] == first.trials[0]
-    assert training.latest_trials(Database(toy.folder), toy.group()) == second.trials
+    assert trainer.latest_trials(Database(toy.folder), toy.group()) == second.trials
 
 
 def test_a_codes_strongest_words_and_examples(trained):
     database, group = Database(trained.folder), Project(trained.folder).group()
-    profile = profile_code(database, group, catalogue.open_model(group, trained.models.all()[0]), "Health")
+    profile = profile_code(database, group, stored_models.open_model(group, trained.models.all()[0]), "Health")
     assert {strength.word for strength in profile.words[:2]} == {"doctors", "hospitals"}
     assert profile.examples and all(
         "doctors" in e.response.text or "hospitals" in e.response.text for e, _ in profile.examples

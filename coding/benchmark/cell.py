@@ -30,9 +30,9 @@ from coding.models.search.run import prepare, run_search
 from coding.models.search.trial import warm_up
 from coding.models.settings import HAS_GENSIM
 from coding.stats.metrics import METRICS, compare, reliability, sample_f1, score
-from coding.workflows.catalogue import open_model
-from coding.workflows.recipe import Recipe
-from coding.workflows.training import train
+from coding.workflows.suggestions.stored_models import open_model
+from coding.workflows.training.recipe import Recipe
+from coding.workflows.training.trainer import train
 
 FOLDS, REPEATS = 5, 2
 _PACKAGES = ("scikit-learn", "torch", "transformers", *["gensim"] * HAS_GENSIM, "hyperopt", "numpy")

@@ -14,8 +14,8 @@ from coding.domain.tokens import fold
 from coding.formats.anes import CodedSurvey
 from coding.models.cache import Cache
 from coding.models.interface import TrainingSet
-from coding.workflows.second_look import find_doubts
-from coding.workflows.themes import find_themes
+from coding.workflows.codebook.themes import find_themes
+from coding.workflows.review.second_look import find_doubts
 
 ALTERED = 0.05
 SLIPS = {

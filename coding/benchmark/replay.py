@@ -13,7 +13,7 @@ from coding.models.quick.model import QuickModel
 from coding.models.settings import QuickSettings
 from coding.stats.metrics import score
 from coding.stats.selection import teaching_order
-from coding.workflows.queues import POOL
+from coding.workflows.review.queues import POOL
 
 STOPS = (0, 20, 40, 70, 100, 150, 200, 250, 300, 350, 425, 500)
 """Decisions made when the model is refreshed and scored. The app refreshes more often."""

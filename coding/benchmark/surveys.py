@@ -19,9 +19,10 @@ from coding.formats.reading import read_table
 from coding.formats.writing import write_csv
 from coding.store import groups
 from coding.store.database import Database
-from coding.workflows.columns import Columns
-from coding.workflows.exporting import Wanted, export
-from coding.workflows.importing import import_table
+from coding.workflows.exporting.by_response import export
+from coding.workflows.exporting.columns import Wanted
+from coding.workflows.importing.columns import Columns
+from coding.workflows.importing.importer import import_table
 
 Rows = NDArray[np.bool_]
 

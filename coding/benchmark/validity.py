@@ -15,13 +15,13 @@ from coding.models.cache import Cache
 from coding.stats.acceptance import bands_of, first_tested, last_passed, steps
 from coding.stats.shares import Estimate, Frame
 from coding.store import responses
-from coding.workflows import accepting, auditing
-from coding.workflows.advice import TO_REPEAT, to_audit, to_teach
-from coding.workflows.blinding import Blindfold
-from coding.workflows.queues import Order, Queue, upcoming
-from coding.workflows.recipe import Recipe
-from coding.workflows.reviewing import Made, record
-from coding.workflows.training import train
+from coding.workflows.audit import auto_accept, sampling
+from coding.workflows.projects.next_step import TO_REPEAT, to_audit, to_teach
+from coding.workflows.review.blind_view import Blindfold
+from coding.workflows.review.queues import Order, Queue, upcoming
+from coding.workflows.review.recording import Made, record
+from coding.workflows.training.recipe import Recipe
+from coding.workflows.training.trainer import train
 
 DRAWS, CODED, SIZE, MAX_ERROR = 1000, 500, 400, 0.05
 VIEWS = ("unweighted", "weighted", "subgroup")
@@ -95,9 +95,9 @@ def whole_workflow(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) ->
             train(database, project.group, _QUICK)
         train(database, project.group, Recipe.of(settings={"seed": cell.seed}))
         audited = _decide(
-            project, survey, auditing.draw(database, project.group, to_audit(len(survey.labels)), cell.seed).sample
+            project, survey, sampling.draw(database, project.group, to_audit(len(survey.labels)), cell.seed).sample
         )
-        found = accepting.accept(database, project.group, MAX_ERROR)
+        found = auto_accept.accept(database, project.group, MAX_ERROR)
         with database.read() as db:
             entries = list(responses.entries(db, project.group.id))
         truth = [frozenset(np.array(project.group.codebook.ids)[labels == YES].tolist()) for labels in survey.labels]

@@ -5,7 +5,7 @@ from statistics import fmean
 from coding.benchmark.tables import Figures, Section
 from coding.benchmark.validity import CODED, DRAWS, SIZE, VIEWS
 from coding.formats import concerns
-from coding.workflows.advice import TO_REPEAT
+from coding.workflows.projects.next_step import TO_REPEAT
 
 
 def validity_sections(figures: Figures) -> list[Section]:

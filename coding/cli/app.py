@@ -30,7 +30,7 @@ def app(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser window.")] = False,
 ) -> None:
     """Open the app in the browser. This is what happens when no command is named."""
-    from coding.workflows import shelf
+    from coding.workflows.projects import listing
 
     if coding.Accounts().all():
         os.environ[SERVER_VARIABLE], os.environ[NAMES_VARIABLE] = "1", " ".join([host, *(public_name or ())])
@@ -39,10 +39,10 @@ def app(
             "Other computers may reach the app only if it has accounts. Add one first: "
             "survey-coder account add NAME --lead"
         )
-    if project and not shelf.may_open(project):
+    if project and not listing.may_open(project):
         raise SurveyCoderError(f"A server opens only the projects in {projects_folder()}. Move “{project}” there.")
     if project:
-        shelf.remember(open_project(project).folder)
+        listing.remember(open_project(project).folder)
     # Told no name to print for itself, Streamlit would ask another host for this computer's address.
     shown = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     options = {

@@ -10,7 +10,7 @@ from coding.cli.shared import Folder, GroupName, Scheduler, TrialSeconds, open_p
 from coding.domain.errors import SurveyCoderError, counted
 
 if TYPE_CHECKING:
-    from coding.workflows.catalogue import StoredModel
+    from coding.workflows.suggestions.stored_models import StoredModel
 
 Which = Annotated[
     str | None, typer.Option("--model", help="A kind (its newest) or a number; the active one by default.")

@@ -10,7 +10,7 @@ from coding.cli.shared import AsJson, Folder, GroupName, open_project, progress_
 from coding.domain.errors import SurveyCoderError
 
 if TYPE_CHECKING:
-    from coding.workflows.results import Shares
+    from coding.workflows.results.shares import Shares
 
 Coder = Annotated[str, typer.Option(metavar="NAME")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Of the random draw.")]
@@ -58,7 +58,7 @@ def agreement(
     group: GroupName = None,
 ) -> None:
     """Krippendorff's alpha and Cohen's kappa of blind decisions."""
-    from coding.workflows.report import with_interval
+    from coding.workflows.results.methods_report import with_interval
 
     found = open_project(project, group).coders.agreement(round=round, with_model=with_model)
     if as_json:

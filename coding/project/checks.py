@@ -8,21 +8,23 @@ from coding.formats.writing import replacing
 from coding.project.part import File, Names, Part, as_list, name_and_content
 from coding.store import audits
 from coding.store.audits import Audit
-from coding.workflows import accepting, auditing, coders, reviewing, sheets
-from coding.workflows.accepting import Acceptance
-from coding.workflows.auditing import Outlook
-from coding.workflows.coders import Agreement
-from coding.workflows.importing import ImportSummary
+from coding.workflows.audit import auto_accept, sampling
+from coding.workflows.audit.auto_accept import Acceptance
+from coding.workflows.audit.sampling import Outlook
+from coding.workflows.importing.importer import ImportSummary
+from coding.workflows.reliability import agreement, assignment, sheets
+from coding.workflows.reliability.agreement import Agreement
+from coding.workflows.review import recording
 
 
 class ProjectCoders(Part):
     def assign(self, names: Names, overlap: int, each: int = 0, *, seed: int = 0) -> str:
         """A round of blind coding: `overlap` random responses for all the coders, and `each` more apiece."""
-        return coders.assign(self._database, self._group(), as_list(names), overlap, each, seed)
+        return assignment.assign(self._database, self._group(), as_list(names), overlap, each, seed)
 
     def withdraw(self, coder: str) -> str:
         """Take back what was assigned to a coder and is not done."""
-        return coders.withdraw(self._database, self._group(), coder)
+        return assignment.withdraw(self._database, self._group(), coder)
 
     def write_sheet(self, file: File, coder: str) -> int:
         """What waits for this coder, as a blind sheet to fill in. Returns its number of rows."""
@@ -34,12 +36,12 @@ class ProjectCoders(Part):
         return sheets.import_sheet(self._database, self._group(), *name_and_content(file), coder)
 
     def agreement(self, *, round: int | None = None, with_model: bool = False) -> Agreement:
-        return coders.agreement(self._database, self._group(), round, with_model)
+        return agreement.agreement(self._database, self._group(), round, with_model)
 
     def settle(self, key: int, codes: Names, coder: str, *, reason: str = "") -> None:
         """Decide the disputed response with that `key`, in view of what its coders said."""
         group = self._group()
-        reviewing.settle_dispute(self._database, group, key, map(group.code_id, as_list(codes)), coder, reason)
+        recording.settle_dispute(self._database, group, key, map(group.code_id, as_list(codes)), coder, reason)
 
 
 class ProjectAudit(Part):
@@ -51,7 +53,7 @@ class ProjectAudit(Part):
 
     def plan(self, size: int) -> Outlook:
         """What precision an audit of that size would buy."""
-        return auditing.outlook(self._database, self._group(), size)
+        return sampling.outlook(self._database, self._group(), size)
 
     def draw(
         self, file: File, size: int, *, seed: int = 0, by_respondent: bool = False, progress: Progress = silent
@@ -60,18 +62,18 @@ class ProjectAudit(Part):
         group, suffix = self._group(), Path(file).suffix.lower()
         with replacing(Path(file)) as out:
             sheets.write_sheet(self._database, group, (), io.BytesIO(), suffix)  # a bad name must not cost a draw
-            audit = auditing.draw(self._database, group, size, seed, by_respondent, progress)
+            audit = sampling.draw(self._database, group, size, seed, by_respondent, progress)
             sheets.write_sheet(self._database, group, audit.sample, out, suffix, to_fill=suffix == ".xlsx")
         return audit
 
     def abandon(self) -> None:
         """The one under way. What has been coded for it stays."""
-        auditing.abandon(self._database, self._group())
+        sampling.abandon(self._database, self._group())
 
     def auto_accept(self, max_error: float, *, dry_run: bool = False) -> Acceptance:
         """Mark as `automatic` as many responses as the latest audit allows, at that share of wrong sets."""
-        return (accepting.preview if dry_run else accepting.accept)(self._database, self._group(), max_error)
+        return (auto_accept.preview if dry_run else auto_accept.accept)(self._database, self._group(), max_error)
 
     def undo_auto_accept(self) -> int:
         """Returns how many responses are no longer automatic."""
-        return accepting.undo_acceptance(self._database, self._group())
+        return auto_accept.undo_acceptance(self._database, self._group())

@@ -10,9 +10,9 @@ from coding.domain.progress import Progress, silent
 from coding.formats.datasets import write_dataset
 from coding.formats.writing import replacing
 from coding.project.part import File, Names, Part, as_list, name_and_content
-from coding.workflows import codebooks
-from coding.workflows.codebook_files import codebook_variables
-from coding.workflows.themes import Themes, as_codes, find_themes
+from coding.workflows.codebook import editing
+from coding.workflows.codebook.files import codebook_variables
+from coding.workflows.codebook.themes import Themes, as_codes, find_themes
 
 
 class ProjectCodebook(Part):
@@ -20,11 +20,11 @@ class ProjectCodebook(Part):
 
     def add(self, definitions: Mapping[str, str]) -> str:
         """By name. A code that is there already gets the definition."""
-        return codebooks.add_codes(self._database, self._name, [Code(*code) for code in definitions.items()])
+        return editing.add_codes(self._database, self._name, [Code(*code) for code in definitions.items()])
 
     def import_file(self, file: File) -> str:
         """From a file with the column `name`, and any of the others that `export` writes."""
-        return codebooks.import_codes(self._database, self._name, *name_and_content(file))
+        return editing.import_codes(self._database, self._name, *name_and_content(file))
 
     def export(self, file: File) -> None:
         with replacing(Path(file)) as out:
@@ -46,24 +46,24 @@ class ProjectCodebook(Part):
         given: dict[str, Any] = {"name": name, "definition": definition, "number": number, "parent": parent}
         given |= {"examples": phrases, "exclusive": exclusive}
         edited = replace(group.code(code), **{key: value for key, value in given.items() if value is not None})
-        codebooks.edit_codes(self._database, group, [edited])
+        editing.edit_codes(self._database, group, [edited])
 
     def require_one_code(self, required: bool = True) -> None:
         """Every suggestion is then exactly one code."""
-        codebooks.edit_codes(self._database, self._group(), [], required)
+        editing.edit_codes(self._database, self._group(), [], required)
 
     def merge(self, codes: Sequence[str], into: str) -> str:
-        return codebooks.merge(self._database, self._group(), as_list(codes), into)
+        return editing.merge(self._database, self._group(), as_list(codes), into)
 
     def split(self, code: str, into: Sequence[str]) -> str:
         """Responses that had the code are unknown on the new ones, and wait in the `new-code` queue."""
-        return codebooks.split(self._database, self._group(), code, list(map(Code, as_list(into))))
+        return editing.split(self._database, self._group(), code, list(map(Code, as_list(into))))
 
     def retire(self, code: str) -> str:
-        return codebooks.retire(self._database, self._group(), code)
+        return editing.retire(self._database, self._group(), code)
 
     def undo(self) -> str:
-        return codebooks.undo_change(self._database, self._group())
+        return editing.undo_change(self._database, self._group())
 
     def themes(self, count: int | None = None, *, misfits: bool = False, progress: Progress = silent) -> Themes:
         """Among all responses, or with `misfits` among those that no code fits. Nothing is stored."""
@@ -71,4 +71,4 @@ class ProjectCodebook(Part):
 
     def adopt(self, themes: Themes, names: Mapping[int, str]) -> str:
         """Add codes, by the themes' positions from 0. Themes with one name become one code."""
-        return codebooks.add_codes(self._database, self._name, as_codes(themes.themes, names, self._group().codebook))
+        return editing.add_codes(self._database, self._name, as_codes(themes.themes, names, self._group().codebook))

@@ -25,20 +25,27 @@ from coding.store import archives, backups, groups, responses
 from coding.store.backups import Backup
 from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
-from coding.workflows import catalogue, codebooks, examples, exporting, reviewing, safekeeping, suggesting, training
-from coding.workflows.blinding import Blindfold
-from coding.workflows.catalogue import StoredModel
-from coding.workflows.census import Census
-from coding.workflows.columns import Columns
-from coding.workflows.datasets import export_dataset
-from coding.workflows.importing import ImportSummary, import_table
-from coding.workflows.likeness import by_meaning
-from coding.workflows.queues import Order, Queue, upcoming
-from coding.workflows.recipe import Recipe
-from coding.workflows.report import methods_report
-from coding.workflows.results import Breakdown, Results, results
-from coding.workflows.reviewing import Made
-from coding.workflows.second_look import find_doubts
+from coding.workflows.codebook import editing
+from coding.workflows.exporting import by_response
+from coding.workflows.exporting.columns import Wanted
+from coding.workflows.exporting.exports import export_dataset
+from coding.workflows.importing import samples
+from coding.workflows.importing.columns import Columns
+from coding.workflows.importing.importer import ImportSummary, import_table
+from coding.workflows.projects.backups import back_up, open_archive, restore
+from coding.workflows.results.coded_table import Census
+from coding.workflows.results.methods_report import methods_report
+from coding.workflows.results.shares import Breakdown, Results, results
+from coding.workflows.review import recording
+from coding.workflows.review.blind_view import Blindfold
+from coding.workflows.review.queues import Order, Queue, upcoming
+from coding.workflows.review.recording import Made
+from coding.workflows.review.second_look import find_doubts
+from coding.workflows.suggestions import predicting, stored_models
+from coding.workflows.suggestions.similarity import by_meaning
+from coding.workflows.suggestions.stored_models import StoredModel
+from coding.workflows.training import trainer
+from coding.workflows.training.recipe import Recipe
 
 
 class Project(Part):
@@ -96,20 +103,20 @@ class Project(Part):
         return import_table(self._database, table, columns, coder, wave, progress)[0]
 
     def load_sample(self) -> ImportSummary:
-        return examples.load_sample(self._database)[0]
+        return samples.load_sample(self._database)[0]
 
     def load_anes(
         self, names: Names, folder: File | None = None, *, all_codes: bool = False, progress: Progress = silent
     ) -> list[ImportSummary]:
         """ANES 2008 groups, from `folder` or downloaded. The test tenth comes uncoded, unless `all_codes`."""
         source = Path(folder) if folder else None
-        return examples.load_anes(self._database, as_list(names), source, not all_codes, progress)
+        return samples.load_anes(self._database, as_list(names), source, not all_codes, progress)
 
     def describe_question(self, name: str, *, wording: str | None = None, attributes: Names | None = None) -> None:
         question = (group := self._group()).question(name)
         question = question if wording is None else replace(question, wording=wording)
         question = question if attributes is None else replace(question, attributes=tuple(as_list(attributes)))
-        codebooks.edit_questions(self._database, group, [question])
+        editing.edit_questions(self._database, group, [question])
 
     def train(
         self,
@@ -123,7 +130,7 @@ class Project(Part):
     ) -> StoredModel:
         """Fit on what people have coded, and make the model active. `settings` include `seed` and `encoder`."""
         recipe = Recipe.of(model, preset, settings, Search(search) if isinstance(search, int) else search, effort)
-        return training.train(self._database, self._group(), recipe, progress)
+        return trainer.train(self._database, self._group(), recipe, progress)
 
     def explain(
         self,
@@ -135,7 +142,7 @@ class Project(Part):
     ) -> Explanation:
         """Predict and explain any text; nothing is stored. `gradients` asks for integrated gradients."""
         group = self._group()
-        predictor = catalogue.open_model(group, catalogue.find_model(self._database, group, model))
+        predictor = stored_models.open_model(group, stored_models.find_model(self._database, group, model))
         response = Response(text, group.question(question))
         found = predictor.attribute(response, predictor.codes) if gradients else predictor.explain(response)
         return Explanation(**vars(found))
@@ -193,11 +200,11 @@ class Project(Part):
         decision = Decision(0, Action.CODE, given, judged, coder, None, unsure, reason)
         keys = [key] if isinstance(key, int) else key
         made = [Made(replace(decision, response=one), propagate, (), among is not None) for one in keys]
-        reviewing.record_batch(self._database, group, made)
+        recording.record_batch(self._database, group, made)
 
     def undo(self, coder: str) -> None:
         """That coder's latest decision or batch."""
-        reviewing.undo_last(self._database, self._group(), coder)
+        recording.undo_last(self._database, self._group(), coder)
 
     def shares(
         self,
@@ -211,7 +218,7 @@ class Project(Part):
         clusters: str | None = None,
     ) -> Results:
         """Each code's share with its 95% interval; with `by`, also for each value of that variable."""
-        suggesting.complete_suggestions(self._database, group := self._group())
+        predicting.complete_suggestions(self._database, group := self._group())
         wanted = Breakdown(by, categories, per_respondent, weighted, sampling_error, strata, clusters)
         return results(Census.of(self._database, group), wanted)
 
@@ -235,23 +242,23 @@ class Project(Part):
         `what` may also be `respondents`, `history` or `regression`. `names` puts a table's codes in one column, and
         `mask` replaces likely e-mail addresses and phone numbers.
         """
-        wanted = exporting.Wanted(suggestions, names, mask)
+        wanted = Wanted(suggestions, names, mask)
         with replacing(Path(file)) as out:
             if what != "responses":
                 return export_dataset(self._database, self._name, what, out, Path(file).suffix, wanted)
-            return exporting.export(self._database, self._group(), out, Path(file).suffix, wanted, progress)
+            return by_response.export(self._database, self._group(), out, Path(file).suffix, wanted, progress)
 
     def backups(self) -> list[Backup]:
         """Newest first."""
         return backups.of_project(self.folder)
 
     def back_up(self) -> Backup:
-        return safekeeping.back_up(self._database)
+        return back_up(self._database)
 
     @staticmethod
     def restore(folder: File, backup: str | None = None) -> str:
         """By a backup's `name`, or the newest. It takes the folder, since a damaged project cannot be opened."""
-        return safekeeping.restore(Path(folder).expanduser().resolve(), backup)
+        return restore(Path(folder).expanduser().resolve(), backup)
 
     def write_archive(self, file: File) -> None:
         """The whole project as one file."""
@@ -262,4 +269,4 @@ class Project(Part):
     def open_archive(cls, file: File, folder: File) -> Self:
         """Unpack it as a new project."""
         with opened(Path(file)) as content:
-            return cls(safekeeping.open_archive(Path(file).name, content, Path(folder)).folder)
+            return cls(open_archive(Path(file).name, content, Path(folder)).folder)

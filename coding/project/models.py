@@ -6,12 +6,13 @@ from coding.domain.progress import Progress, silent
 from coding.formats.reading import opened
 from coding.formats.writing import replacing
 from coding.project.part import File, Part
-from coding.workflows import catalogue, exchange, suggesting
-from coding.workflows.catalogue import StoredModel
-from coding.workflows.coded import read_coded
-from coding.workflows.estimate import Forecast, forecast
-from coding.workflows.learning_curve import Curve, learning_curve
-from coding.workflows.recipe import Recipe
+from coding.workflows.suggestions import predicting, stored_models
+from coding.workflows.suggestions.stored_models import StoredModel
+from coding.workflows.suggestions.training_data import read_coded
+from coding.workflows.training import model_exchange
+from coding.workflows.training.learning_curve import Curve, learning_curve
+from coding.workflows.training.recipe import Recipe
+from coding.workflows.training.time_estimate import Forecast, forecast
 
 
 class ProjectModels(Part):
@@ -19,23 +20,23 @@ class ProjectModels(Part):
 
     def all(self) -> list[StoredModel]:
         """Newest first."""
-        return catalogue.stored_models(self._database, self._group())
+        return stored_models.stored_models(self._database, self._group())
 
     def use(self, model: StoredModel | str | int, *, progress: Progress = silent) -> StoredModel:
         """Make it the active one."""
-        stored = catalogue.find_model(self._database, group := self._group(), model)
-        suggesting.activate(self._database, group, stored, progress)
+        stored = stored_models.find_model(self._database, group := self._group(), model)
+        predicting.activate(self._database, group, stored, progress)
         return stored
 
     def save(self, file: File, model: StoredModel | str | int | None = None) -> None:
         group = self._group()
         with replacing(Path(file)) as out:
-            exchange.write_model_file(group, catalogue.find_model(self._database, group, model), out)
+            model_exchange.write_model_file(group, stored_models.find_model(self._database, group, model), out)
 
     def load(self, file: File, *, progress: Progress = silent) -> StoredModel:
         """Load a model file and make it active. The result's `mismatches` names what did not match."""
         with opened(Path(file)) as content:
-            return exchange.load_model_file(self._database, self._group(), Path(file).name, content, progress)
+            return model_exchange.load_model_file(self._database, self._group(), Path(file).name, content, progress)
 
     def estimate(self, effort: str = "standard") -> Forecast:
         """How long `project.train` would take here, and what it would download."""

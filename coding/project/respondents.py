@@ -6,8 +6,8 @@ from coding.formats.reading import read_table
 from coding.formats.table import Reading
 from coding.project.part import File, Names, Part, as_list, name_and_content
 from coding.store.respondents import Scope, excluded
-from coding.workflows import respondents
-from coding.workflows.variables import JoinSummary, join_variables
+from coding.workflows.respondents import erasing, exclusion
+from coding.workflows.respondents.variables import JoinSummary, join_variables
 
 
 class ProjectRespondents(Part):
@@ -31,10 +31,10 @@ class ProjectRespondents(Part):
         self, ids: Names = (), *, where: Mapping[str, str] | None = None, wave: str | None = None, reason: str = ""
     ) -> str:
         """Leave them out of results. `where` chooses by kept variables, as in `{"Status": "Survey Preview"}`."""
-        return respondents.exclude(self._database, as_list(ids), where or {}, self._scope(wave), reason)
+        return exclusion.exclude(self._database, as_list(ids), where or {}, self._scope(wave), reason)
 
     def include(self, ids: Names = (), *, where: Mapping[str, str] | None = None, wave: str | None = None) -> str:
-        return respondents.include(self._database, as_list(ids), where or {}, self._scope(wave))
+        return exclusion.include(self._database, as_list(ids), where or {}, self._scope(wave))
 
     def excluded(self) -> dict[tuple[str, str], str]:
         """The reason, by id and wave."""
@@ -44,7 +44,7 @@ class ProjectRespondents(Part):
 
     def purge(self, ids: Names, *, wave: str | None = None) -> str:
         """Erase them for good, from backups too, and retire the models that may have read them."""
-        return respondents.purge(self._database, as_list(ids), self._scope(wave))
+        return erasing.purge(self._database, as_list(ids), self._scope(wave))
 
     def _scope(self, wave: str | None) -> Scope:
-        return respondents.scope_of(self._database, self._name, wave)
+        return exclusion.scope_of(self._database, self._name, wave)

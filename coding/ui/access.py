@@ -5,7 +5,7 @@ import streamlit as st
 from coding.domain.places import on_server
 from coding.store.accounts import Account
 from coding.ui.login import COOKIE
-from coding.workflows.accounts import account_of
+from coding.workflows.projects.accounts import account_of
 
 _FOR_CODERS = ("home", "responses", "codebook", "inspect", "what_if", "review", "batch")
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from coding.ui import access
 from coding.ui.text import errors_shown, muted, say_next
-from coding.workflows.accounts import SHORTEST_PASSWORD, Accounts
+from coding.workflows.projects.accounts import SHORTEST_PASSWORD, Accounts
 
 
 def accounts_form() -> None:

@@ -18,11 +18,11 @@ from coding.ui.queue import choose_queue
 from coding.ui.session import Workspace
 from coding.ui.sheets import sheet_exchange
 from coding.ui.text import errors_shown, muted, progress_bar, say, say_next
-from coding.workflows import accepting, auditing
-from coding.workflows.accepting import Acceptance
-from coding.workflows.advice import to_audit
-from coding.workflows.frames import in_use
-from coding.workflows.queues import Order, Queue
+from coding.workflows.audit import auto_accept, sampling
+from coding.workflows.audit.auto_accept import Acceptance
+from coding.workflows.audit.frames import in_use
+from coding.workflows.projects.next_step import to_audit
+from coding.workflows.review.queues import Order, Queue
 
 
 def audit_page(space: Workspace) -> None:
@@ -59,10 +59,10 @@ def _draw_form(space: Workspace) -> None:
         "Draw whole respondents", help="For shares of respondents. Nothing can then be accepted unread."
     )
     with errors_shown():
-        say(auditing.outlook(space.database, space.group, size))
+        say(sampling.outlook(space.database, space.group, size))
         if st.button("Freeze the predictions and draw", type="primary", disabled=not _can_be_coded(space)):
             with progress_bar() as progress:
-                auditing.draw(space.database, space.group, size, secrets.randbelow(10**6), whole, progress)
+                sampling.draw(space.database, space.group, size, secrets.randbelow(10**6), whole, progress)
             st.session_state.pop("sent blind", None)
             st.rerun()
 
@@ -87,13 +87,13 @@ def _can_be_coded(space: Workspace) -> bool:
 def _under_way(space: Workspace, audit: Audit) -> None:
     done = len(audit.sample) - len(audit.unread)
     st.progress(done / len(audit.sample), f"{done:,} of {len(audit.sample):,} coded blind")
-    st.write(f"{auditing.lacking(audit)} Every coder finds them under Review. An audit is used only when complete.")
+    st.write(f"{sampling.lacking(audit)} Every coder finds them under Review. An audit is used only when complete.")
     blind_work(space)
     sheet_exchange(space)
     with st.expander("Abandon this audit"):
         st.caption("Its codes stay, as ordinary decisions. Never abandon an audit because of what it has found.")
         if st.button("Abandon it"):
-            auditing.abandon(space.database, space.group)
+            sampling.abandon(space.database, space.group)
             st.rerun()
 
 
@@ -104,7 +104,7 @@ def _accept(space: Workspace, found_audits: list[Audit]) -> None:
         say(f"{marked['accepted']:,} were accepted unread. {bound}", "success")
     if any(audit.acceptance for audit in found_audits) and st.button("Undo"):
         say_next(
-            f"{counted(accepting.undo_acceptance(space.database, space.group), 'response')} are back in the queue."
+            f"{counted(auto_accept.undo_acceptance(space.database, space.group), 'response')} are back in the queue."
         )
         st.rerun()
     if all(audit.acceptance for audit in in_use(found_audits)):
@@ -114,10 +114,10 @@ def _accept(space: Workspace, found_audits: list[Audit]) -> None:
         "Acceptable error: % of responses with any wrong code", 0.5, 50.0, 5.0, 0.5, format="%.1f", width=380
     )
     with errors_shown():
-        found = accepting.preview(space.database, space.group, percent / 100)
+        found = auto_accept.preview(space.database, space.group, percent / 100)
         say(found, "info" if found.chosen else "warning")
         if st.button("Accept them", type="primary", disabled=not found.chosen):
-            accepting.accept(space.database, space.group, percent / 100)
+            auto_accept.accept(space.database, space.group, percent / 100)
             st.rerun()
         if not found.chosen:
             session.link("review", f"Or review the {counted(found.unread, 'response')} left")

@@ -9,10 +9,10 @@ from coding.store.responses import Entry
 from coding.ui import session
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, quote, say_next
-from coding.workflows import reviewing
-from coding.workflows.queues import Queue
-from coding.workflows.refreshing import keep_fresh
-from coding.workflows.screenful import Wanted, codes_for, confirm, screenful
+from coding.workflows.review import recording
+from coding.workflows.review.batch import Wanted, codes_for, confirm, screenful
+from coding.workflows.review.queues import Queue
+from coding.workflows.training.background import keep_fresh
 
 Shown = list[tuple[Entry, int, CodeIds]]
 
@@ -70,7 +70,7 @@ def _form(space: Workspace, shown: Shown, propagate: bool, key: str) -> None:
         return
     with errors_shown():
         if undone:
-            reviewing.undo_last(space.database, space.group, session.coder())
+            recording.undo_last(space.database, space.group, session.coder())
             st.session_state.passed = set()
             say_next("The last batch is undone.")
         else:

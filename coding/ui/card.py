@@ -8,7 +8,7 @@ from coding.ui import outbox, session
 from coding.ui.cards import Cards
 from coding.ui.queue import QUEUES, changed_queue
 from coding.ui.text import errors_shown
-from coding.workflows.refreshing import keep_fresh
+from coding.workflows.training.background import keep_fresh
 
 
 @st.fragment

@@ -17,9 +17,10 @@ from coding.store.responses import UNDECIDED, Entry
 from coding.ui import access, session
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown
-from coding.workflows import catalogue, reviewing, second_look
-from coding.workflows.likeness import similar_coded
-from coding.workflows.queues import Order, Queue, unasked, upcoming
+from coding.workflows.review import recording, second_look
+from coding.workflows.review.queues import Order, Queue, unasked, upcoming
+from coding.workflows.suggestions import stored_models
+from coding.workflows.suggestions.similarity import similar_coded
 
 AHEAD = 60
 BEHIND = 20
@@ -32,7 +33,7 @@ class Cards:
     def __init__(self, space: Workspace, queue: Queue) -> None:
         self.space, self.group, self.queue = space, space.group, queue
         self.asks = queue.asks(self.group)
-        self.model = catalogue.active_model(space.database, self.group)
+        self.model = stored_models.active_model(space.database, self.group)
         looking = queue.order is Order.SECOND_LOOK
         self.doubts = {doubt.key: doubt for doubt in second_look.waiting(space.database, self.group)} if looking else {}
         with space.database.read() as db:
@@ -42,7 +43,7 @@ class Cards:
         self.predictor = None
         with st.container(), errors_shown():  # a damaged model must not stop the coding
             if self.model:
-                _suggested(predictor := catalogue.open_model(self.group, self.model), Response("a trial"))
+                _suggested(predictor := stored_models.open_model(self.group, self.model), Response("a trial"))
                 self.predictor = predictor
 
     def for_browser(self) -> dict[str, Any]:
@@ -51,7 +52,7 @@ class Cards:
             counts, to_ask = responses.status_counts(db, group.id), unasked(db, group)
             made = decisions.undoable(db, group.id, coder, BEHIND)
             logs = [decisions.log(db, decision.response) for decision in made]
-            accepted = reviewing.recently_accepted(db, group, coder)
+            accepted = recording.recently_accepted(db, group, coder)
         queue = self._some(
             ahead := upcoming(self.space.database, group, self.queue, AHEAD, self.space.blindfold), self.asks
         )

@@ -21,7 +21,7 @@ from coding.formats.word_chart import (
     framed,
     word_chart,
 )
-from coding.workflows.inspecting import CodeProfile
+from coding.workflows.suggestions.code_profile import CodeProfile
 
 READINGS = {
     Unit.LOG_ODDS: "Blue words speak for a code, red ones (−) against. Each row adds up to the code's log-odds: [bias] "

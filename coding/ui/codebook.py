@@ -17,9 +17,9 @@ from coding.ui import session, uploads
 from coding.ui.queue import choose_queue
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, say, say_next
-from coding.workflows import codebooks
-from coding.workflows.codebook_files import codebook_variables, codes_in_text, examples_cell
-from coding.workflows.queues import Order, Queue, unasked
+from coding.workflows.codebook import editing
+from coding.workflows.codebook.files import codebook_variables, codes_in_text, examples_cell
+from coding.workflows.review.queues import Order, Queue, unasked
 
 
 def add_codes(space: Workspace) -> None:
@@ -30,16 +30,14 @@ def add_codes(space: Workspace) -> None:
         text = st.text_area("Type codes, one a line, with any definition after =", placeholder=example, height=130)
         if st.form_submit_button("Add codes", type="primary"):
             with errors_shown():
-                say_next(codebooks.add_codes(space.database, space.group.name, codes_in_text(text), session.coder()))
+                say_next(editing.add_codes(space.database, space.group.name, codes_in_text(text), session.coder()))
                 st.rerun()
     with uploaded:
         file = uploads.upload("Or upload a CSV or Excel file with the columns name and definition", f"codes {fresh}")
         if file and st.button("Add the file's codes"):
             with errors_shown():
                 say_next(
-                    codebooks.import_codes(
-                        space.database, space.group.name, file.name, file.getvalue(), session.coder()
-                    )
+                    editing.import_codes(space.database, space.group.name, file.name, file.getvalue(), session.coder())
                 )
                 st.rerun()
 
@@ -92,11 +90,11 @@ def edit_codes(space: Workspace) -> None:
 def _save(space: Workspace, codes: list[Code], one_code: bool, editor: dict[str, Any]) -> None:
     coder = session.coder()
     try:
-        codebooks.edit_codes(space.database, space.group, codes, one_code, coder)
+        editing.edit_codes(space.database, space.group, codes, one_code, coder)
     except NameTaken as taken:
         say(taken, "warning")
         if st.button("Merge the two"):
-            say_next(codebooks.merge(space.database, space.group, [taken.other, taken.code], taken.other, coder))
+            say_next(editing.merge(space.database, space.group, [taken.other, taken.code], taken.other, coder))
             st.rerun()
         return
     with space.database.read() as db:
@@ -125,23 +123,23 @@ def restructure(space: Workspace) -> None:
         left, right = st.columns(2)
         sources, into = left.multiselect("Codes to merge", names), right.text_input("Name of the merged code")
         if st.form_submit_button("Merge them"):
-            said = codebooks.merge(database, group, sources, into or " / ".join(sources), coder)
+            said = editing.merge(database, group, sources, into or " / ".join(sources), coder)
     with split.form(f"split {fresh}", border=False), errors_shown():
         st.caption("Responses without the code get none of the new ones. Those with it wait to be asked which.")
         left, right = st.columns(2)
         name, typed = left.selectbox("Code to split", names), right.text_area("New codes, one a line", height=80)
         if st.form_submit_button("Split it"):
-            said = codebooks.split(database, group, name, codes_in_text(typed), coder)
+            said = editing.split(database, group, name, codes_in_text(typed), coder)
     with retire.form(f"retire {fresh}", border=False), errors_shown():
         st.caption(
             "It leaves the card and the exports. Its decisions are kept, and come back if you add its name again."
         )
         name = st.selectbox("Code to retire", names, width=420)
         if st.form_submit_button("Retire it"):
-            said = codebooks.retire(database, group, name, coder)
+            said = editing.retire(database, group, name, coder)
     with history, errors_shown():
         if st.button("Undo the latest change", disabled=all(change.undone for change in group.changes)):
-            said = codebooks.undo_change(database, group)
+            said = editing.undo_change(database, group)
         rows = [(c.time[:16].replace("T", " "), c.coder, c.summary, "undone" * c.undone) for c in group.changes[::-1]]
         st.dataframe(pd.DataFrame(rows, columns=["When (UTC)", "Who", "Change", "State"]), hide_index=True)
     if said:
@@ -159,5 +157,5 @@ def edit_questions(space: Workspace) -> None:
     edited = st.data_editor(frame, hide_index=True, disabled=["Question"], key=f"{space.scope} {rows}").fillna("")
     if not edited.equals(frame):
         questions = [Question(name, wording, tuple(traits.split(";"))) for name, wording, traits in edited.to_numpy()]
-        codebooks.edit_questions(space.database, space.group, questions)
+        editing.edit_questions(space.database, space.group, questions)
         st.caption("Saved.")

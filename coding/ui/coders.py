@@ -10,10 +10,11 @@ from coding.ui import access, session
 from coding.ui.queue import choose_queue
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, say, say_next
-from coding.workflows import coders
-from coding.workflows.accounts import Accounts
-from coding.workflows.queues import Order, Queue
-from coding.workflows.report import with_interval
+from coding.workflows.projects.accounts import Accounts
+from coding.workflows.reliability import agreement as reliability_agreement
+from coding.workflows.reliability import assignment
+from coding.workflows.results.methods_report import with_interval
+from coding.workflows.review.queues import Order, Queue
 
 
 def rounds(space: Workspace) -> None:
@@ -33,16 +34,16 @@ def rounds(space: Workspace) -> None:
         each = st.number_input("More for each alone", 0, None, 0, width=190)
         assigned = st.form_submit_button("Assign", type="primary")
     with space.database.read() as db:
-        done = coders.progress_of_rounds(db, space.group)
+        done = assignment.progress_of_rounds(db, space.group)
     if assigned:
         with errors_shown():
-            say_next(coders.assign(space.database, space.group, names, overlap, each, seed=len(done)))
+            say_next(assignment.assign(space.database, space.group, names, overlap, each, seed=len(done)))
             st.rerun()
     for (number, coder), (finished, total) in done.items():
         with st.container(horizontal=True, vertical_alignment="center"):
             muted(f"Round {number}, {coder}: {finished:,} of {total:,} done")
             if finished < total and st.button("Withdraw the rest", key=f"withdraw {number} {coder}", type="tertiary"):
-                say_next(coders.withdraw(space.database, space.group, coder))
+                say_next(assignment.withdraw(space.database, space.group, coder))
                 st.rerun()
     blind_work(space)
 
@@ -71,12 +72,12 @@ def agreement(space: Workspace) -> None:
         st.caption("It is shown once your own blind coding is done, since it would tell you how the others code.")
         return
     with space.database.read() as db:
-        numbers = sorted({number for number, _ in coders.progress_of_rounds(db, space.group)})
+        numbers = sorted({number for number, _ in assignment.progress_of_rounds(db, space.group)})
     with st.container(horizontal=True, vertical_alignment="bottom"):
         number = st.selectbox("Round", numbers, None, placeholder="All blind coding", width=220)
         with_model = st.toggle("Count the model as a coder", help="Only on responses that it was not trained on.")
     with errors_shown():
-        found = coders.agreement(space.database, space.group, number, with_model)
+        found = reliability_agreement.agreement(space.database, space.group, number, with_model)
         if not found.responses:
             st.caption("No response has been coded blind by two coders yet.")
             return

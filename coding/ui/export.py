@@ -12,9 +12,10 @@ from coding.ui import session
 from coding.ui.downloads import download
 from coding.ui.session import Workspace
 from coding.ui.text import say
-from coding.workflows.blinding import note_shown
-from coding.workflows.datasets import export_dataset
-from coding.workflows.exporting import Wanted, export
+from coding.workflows.exporting.by_response import export
+from coding.workflows.exporting.columns import Wanted
+from coding.workflows.exporting.exports import export_dataset
+from coding.workflows.review.blind_view import note_shown
 
 _FORMATS = {  # the suffix, whether codes go by name in one column, and a caption
     "CSV, one 0/1 column per code": (".csv", False, "For any program. Undecided cells are empty, not 0."),

@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from coding.domain.places import NAMES_VARIABLE, SERVER_VARIABLE, is_loopback, on_server
 from coding.ui import login
-from coding.workflows.accounts import Accounts, Doorkeeper, account_of
+from coding.workflows.projects.accounts import Accounts, Doorkeeper, account_of
 
 
 class Guard:

@@ -13,8 +13,8 @@ from coding.store import groups
 from coding.ui import session, uploads
 from coding.ui.loading import database_for, destination, finish
 from coding.ui.text import errors_shown, muted, progress_bar
-from coding.workflows.columns import Columns, guess_columns
-from coding.workflows.importing import import_table
+from coding.workflows.importing.columns import Columns, guess_columns
+from coding.workflows.importing.importer import import_table
 
 _NONE, _NAMES, _INDICATORS = "None", "Names or numbers, in one column or several", "One 0/1 column per code"
 

@@ -13,8 +13,8 @@ from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.ui import charts, session
 from coding.ui.session import Workspace
 from coding.ui.text import heading, muted, quote
-from coding.workflows.catalogue import StoredModel, open_model
-from coding.workflows.inspecting import profile_code
+from coding.workflows.suggestions.code_profile import profile_code
+from coding.workflows.suggestions.stored_models import StoredModel, open_model
 
 
 def choose_model(space: Workspace, models: Sequence[StoredModel], key: str) -> StoredModel:

@@ -6,13 +6,14 @@ from coding.store import models
 from coding.store.jobs import State
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, literal, say, say_next
-from coding.workflows import jobs, training
-from coding.workflows.recipe import Recipe
+from coding.workflows.jobs import control
+from coding.workflows.training import background, trainer
+from coding.workflows.training.recipe import Recipe
 
 
 def job_panel(space: Workspace) -> bool:
     """Show the group's latest job, if there is anything to say. True while it runs."""
-    job = jobs.latest_job(space.database, space.group)
+    job = control.latest_job(space.database, space.group)
     if job is None or job.state is State.DONE or job.task["in_background"]:
         return False
     if job.state is State.RUNNING:
@@ -21,14 +22,14 @@ def job_panel(space: Workspace) -> bool:
     say(job.message, "error" if job.state is State.FAILED else "info")
     if job.task["search"] and st.button("Resume the search", help="Finished trials are not run again."):
         with errors_shown():
-            jobs.start_training(space.database, space.group, Recipe.from_json(job.task))
+            background.start_training(space.database, space.group, Recipe.from_json(job.task))
             st.rerun()
     return False
 
 
 @st.fragment(run_every=0.7)
 def _follow(space: Workspace) -> None:
-    job = jobs.latest_job(space.database, space.group)
+    job = control.latest_job(space.database, space.group)
     if job is None or job.state is not State.RUNNING:
         if job and job.state is State.DONE:
             say_next("Training has finished. The new model is active, and every response has its suggestions.")
@@ -39,16 +40,16 @@ def _follow(space: Workspace) -> None:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.progress(min(job.done, 1.0), literal(job.message))
-            st.button("Cancel", on_click=jobs.cancel, args=(space.database, job.id))
+            st.button("Cancel", on_click=control.cancel, args=(space.database, job.id))
         st.caption("You can use the other pages, or close this tab: training carries on.")
         if job.task["search"] and job.done >= 0.05:
             from coding.ui.search import search_progress  # altair, which the first page can do without
 
-            search_progress(training.latest_trials(space.database, space.group), key="running")
+            search_progress(trainer.latest_trials(space.database, space.group), key="running")
 
 
 def job_in_sidebar(space: Workspace) -> None:
-    job = jobs.latest_job(space.database, space.group)
+    job = control.latest_job(space.database, space.group)
     if job and job.state is State.RUNNING and not job.task["in_background"]:
         _follow_in_sidebar(space)
 
@@ -56,7 +57,7 @@ def job_in_sidebar(space: Workspace) -> None:
 @st.fragment(run_every=2)
 def _follow_in_sidebar(space: Workspace) -> None:
     """Never reruns the page: the user may be in the middle of something."""
-    job = jobs.latest_job(space.database, space.group)
+    job = control.latest_job(space.database, space.group)
     if job and job.state is State.RUNNING:
         st.progress(min(job.done, 1.0), "Training a model")
     else:

@@ -11,8 +11,9 @@ from coding.formats import anes
 from coding.store.database import Database
 from coding.ui import session
 from coding.ui.text import errors_shown, muted, progress_bar, say_next
-from coding.workflows import examples, shelf
-from coding.workflows.importing import ImportSummary
+from coding.workflows.importing import samples
+from coding.workflows.importing.importer import ImportSummary
+from coding.workflows.projects import listing
 
 
 def destination(suggested_name: str) -> "Database | str":
@@ -24,7 +25,7 @@ def destination(suggested_name: str) -> "Database | str":
 
 
 def database_for(target: "Database | str") -> Database:
-    return Database(shelf.free_folder(target), create=True) if isinstance(target, str) else target
+    return Database(listing.free_folder(target), create=True) if isinstance(target, str) else target
 
 
 def finish(database: Database, summaries: Sequence[ImportSummary]) -> NoReturn:
@@ -52,13 +53,13 @@ def anes_form() -> None:
         with errors_shown(), progress_bar() as progress:
             database = database_for(target)
             source = Path(folder).expanduser() if from_folder else None
-            finish(database, examples.load_anes(database, names, source, uncoded, progress))
+            finish(database, samples.load_anes(database, names, source, uncoded, progress))
 
 
 def sample_form() -> None:
-    muted(examples.SAMPLE_ABOUT)
+    muted(samples.SAMPLE_ABOUT)
     target = destination("Sample")
     if st.button("Load", type="primary"):
         with errors_shown():
             database = database_for(target)
-            finish(database, examples.load_sample(database))
+            finish(database, samples.load_sample(database))

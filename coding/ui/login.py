@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from coding.domain.errors import SurveyCoderError
 from coding.domain.places import projects_folder
 from coding.formats.bundled import ASSETS
-from coding.workflows.accounts import LOGIN_SECONDS, Doorkeeper, TooSoon, log_out
+from coding.workflows.projects.accounts import LOGIN_SECONDS, Doorkeeper, TooSoon, log_out
 
 COOKIE = f"survey_coder_{zlib.crc32(bytes(projects_folder())):08x}"
 """Its own for each server, since browsers do not tell cookies apart by port."""

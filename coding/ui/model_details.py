@@ -13,8 +13,8 @@ from coding.store import decisions
 from coding.ui.search import search_progress
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, progress_bar, say
-from coding.workflows.catalogue import StoredModel
-from coding.workflows.learning_curve import MORE, Curve, learning_curve
+from coding.workflows.suggestions.stored_models import StoredModel
+from coding.workflows.training.learning_curve import MORE, Curve, learning_curve
 
 _MEANINGS = {
     "sample_f1": "How far a response's suggested and true codes overlap, on average",

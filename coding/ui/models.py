@@ -13,8 +13,9 @@ from coding.ui.downloads import download
 from coding.ui.model_details import curve_on_request, model_details
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, heading, muted, progress_bar, say
-from coding.workflows import exchange, suggesting
-from coding.workflows.catalogue import StoredModel
+from coding.workflows.suggestions import predicting
+from coding.workflows.suggestions.stored_models import StoredModel
+from coding.workflows.training import model_exchange
 
 
 def model_list(space: Workspace) -> None:
@@ -63,11 +64,11 @@ def _summary(space: Workspace, model: StoredModel) -> None:
         choose.badge("Active", icon=":material/check:", color="green")
     elif choose.button("Make active", key=f"activate {model.id}", width="stretch"):
         with errors_shown(), progress_bar() as progress:
-            suggesting.activate(space.database, space.group, model, progress)
+            predicting.activate(space.database, space.group, model, progress)
             st.rerun()
     with file:
         care = "One file, to load into another project. It holds words from the responses, so share it with care."
-        write = partial(exchange.write_model_file, space.group, model)
+        write = partial(model_exchange.write_model_file, space.group, model)
         download("Download", write, f"{space.name}-{about.kind}-{model.id}{SUFFIX}", f"download {model.id}", care)
     if measured and measured.assisted:
         muted(

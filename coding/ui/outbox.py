@@ -15,8 +15,8 @@ from coding.store.database import Database
 from coding.ui import access
 from coding.ui.session import Workspace, coder
 from coding.ui.text import say
-from coding.workflows.blinding import note_shown
-from coding.workflows.reviewing import Made, record
+from coding.workflows.review.blind_view import note_shown
+from coding.workflows.review.recording import Made, record
 
 
 @cache

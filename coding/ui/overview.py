@@ -10,8 +10,8 @@ from coding.store.responses import UNDECIDED, Filter
 from coding.ui import access, session
 from coding.ui.session import Workspace
 from coding.ui.text import heading, muted
-from coding.workflows.advice import Advice, advise
-from coding.workflows.catalogue import active_model
+from coding.workflows.projects.next_step import Advice, advise
+from coding.workflows.suggestions.stored_models import active_model
 
 
 def where_it_stands(space: Workspace) -> None:

@@ -13,8 +13,9 @@ from coding.store import groups, responses
 from coding.store.database import Database
 from coding.ui import access, safekeeping, session
 from coding.ui.text import errors_shown, heading, muted, say, say_next
-from coding.workflows import examples, shelf
-from coding.workflows.queues import Order, Queue
+from coding.workflows.importing import samples
+from coding.workflows.projects import listing
+from coding.workflows.review.queues import Order, Queue
 
 
 def new_project() -> None:
@@ -22,8 +23,8 @@ def new_project() -> None:
     sample, own, anes = (column.container(border=True, height="stretch") for column in st.columns(3))
     if sample.button("Try the sample", type="secondary" if session.current() else "primary", width="stretch"):
         with errors_shown():
-            database = Database(shelf.free_folder("Sample"), create=True)
-            examples.load_sample(database)
+            database = Database(listing.free_folder("Sample"), create=True)
+            samples.load_sample(database)
             session.open_project(database.folder)
             group = session.workspace().group
             with database.write() as db:  # the usual queue would start with the hardest
@@ -45,7 +46,7 @@ def new_project() -> None:
 
 
 def project_list() -> None:
-    folders = shelf.known_projects(access.account_name())
+    folders = listing.known_projects(access.account_name())
     if folders:
         st.header("Your projects", anchor=False)
     elif not access.is_lead():

@@ -7,8 +7,8 @@ import streamlit as st
 from coding.ui import session
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, progress_bar
-from coding.workflows.queues import Order, Queue
-from coding.workflows.second_look import find_doubts
+from coding.workflows.review.queues import Order, Queue
+from coding.workflows.review.second_look import find_doubts
 
 QUEUES = [
     (Order.TEACH, "What teaches the model most"),

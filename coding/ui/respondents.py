@@ -11,9 +11,9 @@ from coding.store.respondents import Scope, excluded, variable, variable_names, 
 from coding.ui import uploads
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, say_next
-from coding.workflows import respondents
-from coding.workflows.columns import guess_columns
-from coding.workflows.variables import join_variables
+from coding.workflows.importing.columns import guess_columns
+from coding.workflows.respondents import erasing, exclusion
+from coding.workflows.respondents.variables import join_variables
 
 _MOST_SHOWN = 1000
 
@@ -67,9 +67,9 @@ def exclusion_form(space: Workspace, scope: Scope) -> None:
         )
     with errors_shown():
         if leave_out:
-            say_next(respondents.exclude(space.database, ids, where, scope, reason))
+            say_next(exclusion.exclude(space.database, ids, where, scope, reason))
         if bring_back:
-            say_next(respondents.include(space.database, ids, where, scope))
+            say_next(exclusion.include(space.database, ids, where, scope))
         if leave_out or bring_back:
             st.rerun()
     muted(f"{counted(len(out), 'respondent')} excluded." if out else "Nobody is excluded.")
@@ -88,9 +88,7 @@ def purge_form(space: Workspace, scope: Scope) -> None:
         sure = st.checkbox("I understand that this cannot be undone")
         if st.form_submit_button("Erase them for good"):
             with errors_shown(), st.spinner("Erasing"):
-                said = (
-                    respondents.purge(space.database, ids, scope) if sure else "Nothing was erased: tick the box too."
-                )
+                said = erasing.purge(space.database, ids, scope) if sure else "Nothing was erased: tick the box too."
                 say_next(said, "success" if sure else "warning")
                 uploads.forget_uploads()
                 st.rerun()

@@ -14,7 +14,7 @@ from coding.store.responses import Entry, Filter
 from coding.ui import session
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, quote
-from coding.workflows.suggesting import complete_suggestions
+from coding.workflows.suggestions.predicting import complete_suggestions
 
 _PAGE = 500
 _STATUSES = {

@@ -17,10 +17,10 @@ from coding.ui.charts import colours
 from coding.ui.downloads import download
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, say
-from coding.workflows.census import Census
-from coding.workflows.report import methods_report
-from coding.workflows.results import MOST_LEVELS, Breakdown, Results, Shares, co_occurrence, results
-from coding.workflows.suggesting import complete_suggestions
+from coding.workflows.results.coded_table import Census
+from coding.workflows.results.methods_report import methods_report
+from coding.workflows.results.shares import MOST_LEVELS, Breakdown, Results, Shares, co_occurrence, results
+from coding.workflows.suggestions.predicting import complete_suggestions
 
 _COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8f7fd6", "#7f7f7f"]
 _MOST_ANSWERS = 200

@@ -13,11 +13,13 @@ from coding.ui import access, session
 from coding.ui.queue import choose_queue
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar
-from coding.workflows import catalogue, jobs
-from coding.workflows.queues import Order, Queue
-from coding.workflows.recipe import Recipe
-from coding.workflows.refreshing import keep_fresh
-from coding.workflows.suggesting import complete_suggestions
+from coding.workflows.jobs import control
+from coding.workflows.review.queues import Order, Queue
+from coding.workflows.suggestions import stored_models
+from coding.workflows.suggestions.predicting import complete_suggestions
+from coding.workflows.training import background
+from coding.workflows.training.background import keep_fresh
+from coding.workflows.training.recipe import Recipe
 
 _LONGEST_WAIT = 40  # seconds; after that the coder starts without suggestions
 _WORTH_TUNING = 100
@@ -32,8 +34,8 @@ def prepare_suggestions(space: Workspace) -> None:
             return
         deadline = time.monotonic() + _LONGEST_WAIT
         with progress_bar() as progress:
-            while time.monotonic() < deadline and not catalogue.active_model(space.database, space.group):
-                job = jobs.latest_job(space.database, space.group)
+            while time.monotonic() < deadline and not stored_models.active_model(space.database, space.group):
+                job = control.latest_job(space.database, space.group)
                 if job is None or job.state is not State.RUNNING:
                     break
                 progress(job.done, "Preparing suggestions from the codebook")
@@ -50,7 +52,7 @@ def start_blind_if_due(space: Workspace) -> None:
 
 
 def about_the_model(space: Workspace) -> None:
-    model = catalogue.active_model(space.database, space.group)
+    model = stored_models.active_model(space.database, space.group)
     if model is None:
         st.caption("There is no model yet, so nothing is suggested.")
         session.link("models", "Train a model")
@@ -71,7 +73,7 @@ def about_the_model(space: Workspace) -> None:
         size = f" ({MEGABYTES[encoder]} MB)" if encoder in MEGABYTES else ""
         if st.button(f"Download the language model from huggingface.co{size}"):
             with errors_shown():
-                jobs.start_training(space.database, space.group, Recipe.of(effort="quick"))
+                background.start_training(space.database, space.group, Recipe.of(effort="quick"))
                 st.rerun()
     else:
         st.caption("The quick model learns from your decisions as you go.")

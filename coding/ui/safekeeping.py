@@ -10,7 +10,8 @@ from coding.store.database import Database
 from coding.ui import session
 from coding.ui.downloads import download
 from coding.ui.text import errors_shown, muted, say_next
-from coding.workflows import safekeeping, shelf
+from coding.workflows.projects import listing
+from coding.workflows.projects.backups import back_up, open_archive, restore
 
 
 def restore_form(folder: Path) -> None:
@@ -24,7 +25,7 @@ def restore_form(folder: Path) -> None:
     st.caption("Everything since then is taken back, for all coders. The project as it is now becomes a backup too.")
     if clicked:
         with errors_shown(), st.spinner("Restoring"):
-            say_next(safekeeping.restore(folder, name))
+            say_next(restore(folder, name))
             session.open_project(folder)
             session.go("home")
 
@@ -37,7 +38,7 @@ def copies(database: Database) -> None:
     st.caption("The archive is the whole project in one file, responses and models too. Overview opens it again.")
     if clicked:
         with errors_shown():
-            say_next(f"Backed up: {safekeeping.back_up(database)}.")
+            say_next(f"Backed up: {back_up(database)}.")
             st.rerun()
 
 
@@ -46,7 +47,7 @@ def archive_form() -> None:
     if file and st.button("Open the archive"):
         with errors_shown(), st.spinner("Unpacking"):
             file.seek(0)
-            folder = shelf.free_folder(Path(file.name).stem)
-            session.open_project(safekeeping.open_archive(file.name, file, folder).folder)
+            folder = listing.free_folder(Path(file.name).stem)
+            session.open_project(open_archive(file.name, file, folder).folder)
             say_next(f"The archive is open, as the project “{folder.name}”.")
             st.rerun()

@@ -19,9 +19,10 @@ from coding.store.database import Database
 from coding.store.responses import Entry, Filter
 from coding.ui import access
 from coding.ui.text import say, say_next
-from coding.workflows import catalogue, shelf
-from coding.workflows.blinding import Blindfold, note_shown
-from coding.workflows.catalogue import StoredModel
+from coding.workflows.projects import listing
+from coding.workflows.review.blind_view import Blindfold, note_shown
+from coding.workflows.suggestions import stored_models
+from coding.workflows.suggestions.stored_models import StoredModel
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Workspace:
         note_shown(self.database, coder(), [entry.response.key for entry in entries])
 
     def models(self) -> list[StoredModel]:
-        return catalogue.stored_models(self.database, self.group)
+        return stored_models.stored_models(self.database, self.group)
 
 
 def current_project() -> Database | None:
@@ -62,7 +63,7 @@ def current_project() -> Database | None:
     try:
         if "project" not in st.session_state:
             close_project()
-            for folder in shelf.known_projects(access.account_name())[:1]:
+            for folder in listing.known_projects(access.account_name())[:1]:
                 open_project(folder)
         return Database(st.session_state.project) if st.session_state.project else None
     except SurveyCoderError as error:
@@ -81,7 +82,7 @@ def open_project(folder: Path, group: str | None = None) -> str:
         st.session_state.group = ids.get(group or place.get("group", ""), next(iter(ids.values()), None))
         st.session_state.coder = place.get("coder") or coder()
     st.session_state.pop("focus", None)
-    shelf.remember(database.folder, access.account_name())
+    listing.remember(database.folder, access.account_name())
     return str(place.get("page", ""))
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 from coding.ui import uploads
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, progress_bar, say_next
-from coding.workflows import sheets
+from coding.workflows.reliability import sheets
 
 
 def sheet_exchange(space: Workspace) -> None:

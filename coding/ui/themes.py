@@ -10,9 +10,9 @@ from coding.ui import session
 from coding.ui.charts import colours
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, quote, say, say_next
-from coding.workflows import codebooks
-from coding.workflows.meanings import chosen_encoder
-from coding.workflows.themes import Themes, as_codes, find_themes
+from coding.workflows.codebook import editing
+from coding.workflows.codebook.themes import Themes, as_codes, find_themes
+from coding.workflows.suggestions.text_vectors import chosen_encoder
 
 _ALL, _MISFITS = "All responses", "Those that no code fits"
 
@@ -100,7 +100,7 @@ def _name(space: Workspace, found: Themes, key: str) -> None:
     if st.button("Add them to the codebook", type="primary", disabled=not names):
         with errors_shown():
             say_next(
-                codebooks.add_codes(
+                editing.add_codes(
                     space.database,
                     space.group.name,
                     as_codes(found.themes, names, space.group.codebook),

@@ -14,10 +14,10 @@ from coding.models.settings import Settings, in_words
 from coding.store.model_files import SUFFIX
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, say, say_next
-from coding.workflows import exchange, jobs
-from coding.workflows.coded import read_coded
-from coding.workflows.estimate import forecast
-from coding.workflows.recipe import Recipe
+from coding.workflows.suggestions.training_data import read_coded
+from coding.workflows.training import background, model_exchange
+from coding.workflows.training.recipe import Recipe
+from coding.workflows.training.time_estimate import forecast
 
 _UNIGRAM = "unigram"
 _PATHS = ("encoder", "vectors", "corpus", "vector_file")
@@ -66,7 +66,7 @@ def train_form(space: Workspace) -> None:
     with errors_shown():
         recipe = Recipe.of(AUTO if across_kinds else kind, preset, settings, search, effort)
         if clicked:
-            jobs.start_training(space.database, space.group, recipe)
+            background.start_training(space.database, space.group, recipe)
             st.session_state["last kind"] = picked
             st.rerun()
         if kind == AUTO and space.group.codebook:
@@ -128,7 +128,7 @@ def load_form(space: Workspace) -> None:
     if file and st.button("Load model", type="primary"):
         with errors_shown(), progress_bar() as progress:
             file.seek(0)
-            model = exchange.load_model_file(space.database, space.group, file.name, file, progress)
+            model = model_exchange.load_model_file(space.database, space.group, file.name, file, progress)
             taken = f" Its {counted(len(model.code_ids), 'code')} are now the codebook." * (not space.group.codebook)
             say_next(f"{model.title} is loaded and active.{taken}")
             st.rerun()

@@ -12,7 +12,7 @@ from coding.formats.reading import read_table
 from coding.formats.table import Reading, Table
 from coding.formats.workbooks import read_sheets
 from coding.ui.text import muted, say
-from coding.workflows.columns import guess_columns
+from coding.workflows.importing.columns import guess_columns
 
 KINDS = "CSV, Excel, SPSS, Stata or JSON Lines"
 _ENCODINGS = {

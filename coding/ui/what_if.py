@@ -17,7 +17,7 @@ from coding.ui import charts, session
 from coding.ui.inspect import choose_model, choose_response, codes_to_show
 from coding.ui.session import Workspace
 from coding.ui.text import literal, muted, quote, say
-from coding.workflows.catalogue import StoredModel, open_model
+from coding.workflows.suggestions.stored_models import StoredModel, open_model
 
 _RESPONSE, _TYPED, _PAPER = "A response", "A text of my own", "The paper's example"
 

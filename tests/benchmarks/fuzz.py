@@ -19,8 +19,8 @@ from pathlib import Path
 from coding import Project, Reading, SurveyCoderError
 from coding.domain.codebook import Codebook
 from coding.formats.reading import read_table
-from coding.workflows.columns import guess_columns
-from coding.workflows.parsing import parse
+from coding.workflows.importing.columns import guess_columns
+from coding.workflows.importing.parsing import parse
 from tests.surveys import SHARED, toy_file, zipped
 
 PIECES = [

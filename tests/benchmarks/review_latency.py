@@ -18,8 +18,9 @@ from playwright.sync_api import sync_playwright
 from coding import Project
 from coding.formats import anes
 from coding.store.database import Database
-from coding.workflows import jobs
-from coding.workflows.recipe import Recipe
+from coding.workflows.jobs import control
+from coding.workflows.training import background
+from coding.workflows.training.recipe import Recipe
 from tests.browser.driver import App, Server
 from tests.surveys import write_csv
 
@@ -98,14 +99,14 @@ def latencies(app, root, selector, read, count, key="Enter", prepare=lambda turn
 
 def while_training(browser, project, folder):
     database = Database(project.folder)
-    job = jobs.start_training(database, project.group(), Recipe.of("tuned", settings={"epochs": 1000}))
+    job = background.start_training(database, project.group(), Recipe.of("tuned", settings={"epochs": 1000}))
     (folder / "plain.py").write_text(PLAIN)
     ours, plain = (
         Server(folder / "home", project.folder),
         Server(folder / "home", script=["--runner.postScriptGC=true", folder / "plain.py", database.folder]),
     )
     try:
-        while "Epoch" not in jobs.latest_job(database, project.group()).message:
+        while "Epoch" not in control.latest_job(database, project.group()).message:
             time.sleep(1)
         app = App(new_page(browser), ours, "review")
         app.on_card()
@@ -116,10 +117,10 @@ def while_training(browser, project, folder):
         # It loses a key that is pressed while it is still running, so each press waits for it.
         watched = app.main, '[data-testid="stText"]', "(e) => e.textContent"
         buttons = latencies(app, *watched, PRESSES // 5, prepare=lambda turn: app.settle())
-        assert jobs.latest_job(database, project.group()).state == "running"
+        assert control.latest_job(database, project.group()).state == "running"
         return card, buttons
     finally:
-        jobs.cancel(database, job.id)
+        control.cancel(database, job.id)
         ours.kill(with_workers=True)
         plain.kill()
 

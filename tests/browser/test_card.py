@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from coding.store import decisions
 from coding.store.database import Database
-from coding.workflows.queues import Order, Queue
+from coding.workflows.review.queues import Order, Queue
 from tests.surveys import exported, write_csv
 
 

@@ -1,0 +1,85 @@
+"""The steps that every training shares: a test run on four fifths, then the final model, stored and made active."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+
+from coding.domain.errors import listed
+from coding.domain.groups import Group
+from coding.domain.labels import YES
+from coding.domain.progress import Progress
+from coding.models.about import FILE_NAME, About
+from coding.models.coded_answers import CodedAnswers
+from coding.models.decoding import always_coded
+from coding.models.evaluation import Verdict, evaluate
+from coding.models.interface import FEWEST_JUDGED, Model, TrainingSet
+from coding.models.kinds import FROM_CODEBOOK
+from coding.models.predictor import Predictor
+from coding.models.search.plan import Trial
+from coding.store import model_files
+from coding.store.database import Database
+from coding.workflows.suggestions.predicting import publish
+from coding.workflows.suggestions.stored_models import StoredModel
+from coding.workflows.suggestions.training_data import Coded
+
+
+@dataclass
+class Fitting:
+    database: Database
+    group: Group
+    coded: Coded
+    seed: int
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def split(self) -> tuple[TrainingSet, TrainingSet]:
+        return self.coded.data.held_out_fifth(self.seed)
+
+    def judge(self, tested: Model) -> Verdict:
+        held_out = self.split[1]
+        return evaluate(tested.probabilities(held_out.responses), held_out, self.coded.data, self.coded.assisted)
+
+    def store(
+        self,
+        kind: str,
+        model: Model,
+        verdict: Verdict,
+        progress: Progress,
+        trials: Sequence[Trial] = (),
+        last: bool = True,
+    ) -> StoredModel:
+        """Make it the active model. Unless it is the `last`, a better one is on its way."""
+        data = self.coded.data
+        about = About(
+            kind=kind,
+            trained=datetime.now(UTC).replace(microsecond=0),
+            trained_on=len(data),
+            settings=model.settings.model_dump(),
+            codes=verdict.codes,
+            questions=list(data.questions or self.group.questions),
+            evaluation=verdict.evaluation,
+            at_least_one=always_coded(data.labels),
+            calibration=verdict.calibration,
+            trials=list(trials),
+            notes=self.notes + _unlearnt(data, kind),
+        )
+        with model_files.draft(self.database.folder) as draft:
+            model.save(draft)
+            CodedAnswers.of(data).save(draft)
+            (draft / FILE_NAME).write_text(about.model_dump_json(), encoding="utf-8")
+            # Suggestions come from the files, so they are the ones that this model will always give.
+            predictor = Predictor.load(draft, data.cache).speaking_of(data.codebook.codes, data.codebook.one_code)
+            return publish(self.database, self.group, draft, predictor, progress, self.coded, last)
+
+
+def _unlearnt(data: TrainingSet, kind: str) -> list[str]:
+    if kind in FROM_CODEBOOK:
+        unseen = [
+            name for name, given in zip(data.codebook.names, (data.labels == YES).T, strict=True) if not given.any()
+        ]
+        known = f"No coded response has these codes, so the model knows them by name and definition: {listed(unseen)}."
+        return [known] if 0 < len(unseen) < len(data.codebook) else []
+    rare = [name for name, skip in zip(data.codebook.names, ~data.learnable & (data.prior < 0), strict=True) if skip]
+    why = f"Each needs to have been given once, and considered for {FEWEST_JUDGED} responses."
+    return [f"Too little is known of these codes to suggest them: {listed(rare)}. {why}"] if rare else []
