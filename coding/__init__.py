@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from coding.domain.errors import SurveyCoderError
     from coding.formats.table import Reading
     from coding.models.search.plan import Search
-    from coding.models.weights import fetch_weights
+    from coding.models.text.downloads import fetch_weights
     from coding.project.main import Project
     from coding.workflows.projects.accounts import Accounts
 
@@ -26,7 +26,7 @@ _HOMES = {
     "Search": "coding.models.search.plan",
     "SurveyCoderError": "coding.domain.errors",
     "benchmark_anes": "coding.benchmark.api",
-    "fetch_weights": "coding.models.weights",
+    "fetch_weights": "coding.models.text.downloads",
 }
 
 

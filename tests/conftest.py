@@ -8,8 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from coding import Project
 from coding.domain.errors import Unavailable
-from coding.models.settings import DEFAULT_ENCODER, HAS_GENSIM
-from coding.models.weights import fetch
+from coding.models.base.settings import DEFAULT_ENCODER, HAS_GENSIM
+from coding.models.text.downloads import fetch
 from tests.surveys import SHARED, tiny_encoder_in, toy_file
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # two test processes, each with threads for every core, would crawl

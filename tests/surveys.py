@@ -14,7 +14,7 @@ import numpy as np
 from coding.benchmark.surveys import read_survey
 from coding.domain.codebook import Code, Codebook
 from coding.domain.responses import Question, Response
-from coding.models.interface import TrainingSet
+from coding.models.base.training_set import TrainingSet
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"

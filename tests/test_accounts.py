@@ -1,7 +1,7 @@
 import pytest
 
 from coding import Accounts, Search, SurveyCoderError, fetch_weights
-from coding.models.weights import fetch, on_this_computer
+from coding.models.text.downloads import fetch, on_this_computer
 from coding.workflows.projects import accounts, listing
 from coding.workflows.projects.accounts import Doorkeeper, TooSoon, account_of, log_out
 from tests.surveys import command

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from coding import SurveyCoderError
-from coding.models.tuned import model as tuned
+from coding.models.kinds.tuned import model as tuned
 from coding.workflows.training import auto
 from tests.surveys import command, exported, toy_file, write_csv
 

@@ -10,7 +10,7 @@ from coding.benchmark.report import Report
 from coding.benchmark.results import read_results
 from coding.cli.main import _spelt_out, cli
 from coding.domain import limits
-from coding.models.kinds import KINDS
+from coding.models.kinds.registry import KINDS
 from tests.surveys import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

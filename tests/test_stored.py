@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from coding import Project
-from coding.models.kinds import KINDS
+from coding.models.kinds.registry import KINDS
 from coding.store.schema import FORMAT
 from tests.stored.make import HERE, what_it_says
 

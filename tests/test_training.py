@@ -3,7 +3,7 @@ import pytest
 
 from coding import Project, Search, SurveyCoderError
 from coding.domain.errors import Unavailable
-from coding.models.linear.model import LinearModel
+from coding.models.kinds.linear.model import LinearModel
 from coding.store.database import Database
 from coding.workflows.suggestions import stored_models
 from coding.workflows.suggestions.code_profile import profile_code

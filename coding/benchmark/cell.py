@@ -21,14 +21,15 @@ from coding.domain.responses import Response
 from coding.domain.tokens import fold
 from coding.formats import concerns
 from coding.formats.anes import CodedSurvey
-from coding.models.cache import Cache, fingerprint
-from coding.models.decoding import Rules, always_coded, at_half
-from coding.models.interface import Diverged, Model, TrainingSet
-from coding.models.kinds import AUTO, KINDS
+from coding.models.base.cache import Cache, fingerprint
+from coding.models.base.protocol import Diverged, Model
+from coding.models.base.settings import HAS_GENSIM
+from coding.models.base.training_set import TrainingSet
+from coding.models.decoding.code_sets import Rules, always_coded, at_half
+from coding.models.kinds.registry import AUTO, KINDS
 from coding.models.search.plan import Trial
 from coding.models.search.run import prepare, run_search
 from coding.models.search.trial import warm_up
-from coding.models.settings import HAS_GENSIM
 from coding.stats.metrics import METRICS, compare, reliability, sample_f1, score
 from coding.workflows.suggestions.stored_models import open_model
 from coding.workflows.training.recipe import Recipe

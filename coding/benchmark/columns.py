@@ -5,8 +5,8 @@ from typing import Any
 
 from coding.benchmark import published
 from coding.domain.errors import SurveyCoderError, listed
-from coding.models.kinds import AUTO
-from coding.models.presets import preset_named
+from coding.models.kinds.presets import preset_named
+from coding.models.kinds.registry import AUTO
 from coding.models.search.plan import Search
 
 

@@ -12,8 +12,8 @@ from coding.benchmark.validity import audit_draws, whole_workflow
 from coding.domain.labels import NO, YES, Labels
 from coding.domain.tokens import fold
 from coding.formats.anes import CodedSurvey
-from coding.models.cache import Cache
-from coding.models.interface import TrainingSet
+from coding.models.base.cache import Cache
+from coding.models.base.training_set import TrainingSet
 from coding.workflows.codebook.themes import find_themes
 from coding.workflows.review.second_look import find_doubts
 

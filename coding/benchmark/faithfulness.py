@@ -6,7 +6,7 @@ import numpy as np
 
 from coding.domain.responses import Response
 from coding.domain.tokens import Word, without_word
-from coding.models.predictor import Predictor
+from coding.models.trained.predictor import Predictor
 
 REMOVED, _FEWEST_WORDS, _MOST_RESPONSES = 3, 10, 100
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from coding.domain.labels import YES
-from coding.models.decoding import Rules, always_coded
-from coding.models.embeddings import Embeddings
-from coding.models.interface import TrainingSet
-from coding.models.quick.model import QuickModel
-from coding.models.settings import QuickSettings
+from coding.models.base.settings import QuickSettings
+from coding.models.base.training_set import TrainingSet
+from coding.models.decoding.code_sets import Rules, always_coded
+from coding.models.kinds.quick.model import QuickModel
+from coding.models.text.embeddings import Embeddings
 from coding.stats.metrics import score
 from coding.stats.selection import teaching_order
 from coding.workflows.review.queues import POOL

@@ -10,8 +10,8 @@ from coding.benchmark.published import POSTER, SMALL_GROUPS
 from coding.benchmark.results import Result
 from coding.benchmark.tables import Figures, Section, figure
 from coding.benchmark.validity_report import validity_sections
-from coding.models.kinds import AUTO, KINDS
-from coding.models.settings import FAMILIES
+from coding.models.base.settings import FAMILIES
+from coding.models.kinds.registry import AUTO, KINDS
 from coding.stats.metrics import METRICS
 
 REPORT_FILE = "benchmark.md"

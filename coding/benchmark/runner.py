@@ -12,7 +12,7 @@ from coding.benchmark.surveys import read_survey
 from coding.domain.errors import SurveyCoderError
 from coding.domain.progress import Progress, silent
 from coding.formats import anes, concerns
-from coding.models.workers import Task, cores, finished, start_workers
+from coding.models.search.parallel import Task, cores, finished, start_workers
 
 
 def plan_cells(

@@ -148,9 +148,9 @@ def fetch_weights(
     to: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Copy them here, such as to a USB stick.")] = None,
 ) -> None:
     """Download the language models now, for a computer that will have no network."""
-    from coding.models import weights
+    from coding.models.text import downloads
 
     with progress_bar() as progress:
-        folders = weights.fetch_weights(names or (), to=to, progress=progress)
-    carry = f" Copy {to / weights.CARRIED} into the other computer's projects folder." if to else ""
+        folders = downloads.fetch_weights(names or (), to=to, progress=progress)
+    carry = f" Copy {to / downloads.CARRIED} into the other computer's projects folder." if to else ""
     say(f"{counted(len(folders), 'language model')} ready, with no need of a network.{carry}")

@@ -13,7 +13,7 @@ from coding.domain.responses import Response
 from coding.formats.reading import opened, read_table
 from coding.formats.table import Reading
 from coding.formats.writing import replacing
-from coding.models.kinds import AUTO
+from coding.models.kinds.registry import AUTO
 from coding.models.search.plan import Search
 from coding.project.checks import ProjectAudit, ProjectCoders
 from coding.project.codebook import ProjectCodebook

@@ -11,7 +11,7 @@ import streamlit as st
 from coding.domain.decisions import Decision, Standing, Status
 from coding.domain.responses import Response
 from coding.domain.settling import opinions, settle
-from coding.models.predictor import Predictor
+from coding.models.trained.predictor import Predictor
 from coding.store import audits, decisions, responses
 from coding.store.responses import UNDECIDED, Entry
 from coding.ui import access, session

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from coding.formats.word_chart import BLUE, GREY
-from coding.models.about import Evaluation
+from coding.models.trained.metadata import Evaluation
 from coding.stats.metrics import METRICS, calibration_error
 from coding.store import decisions
 from coding.ui.search import search_progress

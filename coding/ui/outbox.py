@@ -9,7 +9,7 @@ import streamlit as st
 from coding.domain.decisions import Action, Decision
 from coding.domain.errors import Rejected, SurveyCoderError
 from coding.formats.bundled import ASSETS
-from coding.models.cache import fingerprint
+from coding.models.base.cache import fingerprint
 from coding.store import groups
 from coding.store.database import Database
 from coding.ui import access

@@ -6,7 +6,7 @@ from contextlib import suppress
 import streamlit as st
 
 from coding.domain.errors import SurveyCoderError, counted, listed
-from coding.models.weights import MEGABYTES, on_this_computer
+from coding.models.text.downloads import MEGABYTES, on_this_computer
 from coding.store import decisions
 from coding.store.jobs import State
 from coding.ui import access, session

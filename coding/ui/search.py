@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from coding.formats.word_chart import BLUE, GREY
-from coding.models.kinds import KINDS
+from coding.models.kinds.registry import KINDS
 from coding.models.search.plan import Trial, best_trial
 from coding.ui.charts import colours
 from coding.ui.text import muted

@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from coding.formats.word_chart import BLUE, GREY
-from coding.models.weights import MEGABYTES, on_this_computer
+from coding.models.text.downloads import MEGABYTES, on_this_computer
 from coding.ui import session
 from coding.ui.charts import colours
 from coding.ui.session import Workspace

@@ -7,10 +7,10 @@ import streamlit as st
 
 from coding.domain.errors import SurveyCoderError, counted
 from coding.domain.places import on_server
-from coding.models.kinds import AUTO, FROM_CODEBOOK, KINDS, kind_named
-from coding.models.presets import PRESETS
+from coding.models.base.settings import Settings, in_words
+from coding.models.kinds.presets import PRESETS
+from coding.models.kinds.registry import AUTO, FROM_CODEBOOK, KINDS, kind_named
 from coding.models.search.plan import Search
-from coding.models.settings import Settings, in_words
 from coding.store.model_files import SUFFIX
 from coding.ui.session import Workspace
 from coding.ui.text import errors_shown, muted, progress_bar, say, say_next

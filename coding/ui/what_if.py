@@ -10,7 +10,7 @@ from coding.domain.responses import Response
 from coding.domain.tokens import changed_words, fold, split_words, without_word
 from coding.formats import anes
 from coding.formats.word_chart import colour_limit
-from coding.models.predictor import Predictor
+from coding.models.trained.predictor import Predictor
 from coding.store import responses
 from coding.store.responses import Filter
 from coding.ui import charts, session

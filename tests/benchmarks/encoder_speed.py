@@ -16,12 +16,12 @@ import torch
 from scipy.special import expit
 
 from coding.benchmark.surveys import read_survey
-from coding.models.decoding import for_expected_f1
-from coding.models.hardware import bf16_is_faster
-from coding.models.interface import TrainingSet
-from coding.models.settings import DEFAULT_ENCODER, TunedSettings
-from coding.models.tuned.model import TunedModel
-from coding.models.weights import fetch
+from coding.models.base.settings import DEFAULT_ENCODER, TunedSettings
+from coding.models.base.training_set import TrainingSet
+from coding.models.decoding.code_sets import for_expected_f1
+from coding.models.kinds.tuned.model import TunedModel
+from coding.models.text.downloads import fetch
+from coding.models.text.hardware import bf16_is_faster
 from coding.stats.metrics import sample_f1
 
 EPOCHS = 4

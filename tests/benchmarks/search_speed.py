@@ -24,12 +24,12 @@ from sklearn.pipeline import make_pipeline, make_union
 from coding import Search
 from coding.domain.progress import silent
 from coding.formats import anes
-from coding.models.cache import Cache
-from coding.models.interface import TrainingSet
-from coding.models.linear.features import Extractor
+from coding.models.base.cache import Cache
+from coding.models.base.settings import FAMILIES, LinearSettings
+from coding.models.base.training_set import TrainingSet
+from coding.models.kinds.linear.features import Extractor
+from coding.models.search.parallel import cores
 from coding.models.search.run import FOLDS, run_search
-from coding.models.settings import FAMILIES, LinearSettings
-from coding.models.workers import cores
 from coding.stats.metrics import sample_f1
 
 

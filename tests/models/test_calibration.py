@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.calibration import calibration_curve
 
-from coding.models.calibration import Calibration
+from coding.models.decoding.calibration import Calibration
 from coding.stats.metrics import calibration_error, reliability
 
 

@@ -9,8 +9,8 @@ from scipy.special import expit
 from coding.domain.explanation import Unit
 from coding.domain.labels import UNKNOWN
 from coding.domain.responses import Question, Response
-from coding.models.kinds import FROM_CODEBOOK, KINDS
-from coding.models.presets import PAPER_RECURRENT
+from coding.models.kinds.presets import PAPER_RECURRENT
+from coding.models.kinds.registry import FROM_CODEBOOK, KINDS
 from coding.stats.metrics import sample_f1
 from tests.surveys import LIKE, toy_set
 

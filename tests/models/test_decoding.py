@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from coding.models.decoding import Rules, always_coded, for_expected_f1
+from coding.models.decoding.code_sets import Rules, always_coded, for_expected_f1
 
 
 @pytest.mark.parametrize(

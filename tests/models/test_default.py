@@ -13,15 +13,15 @@ from sklearn.linear_model import LogisticRegression
 from coding.domain.codebook import Code, Codebook
 from coding.domain.progress import silent
 from coding.domain.responses import Response
-from coding.models import reader
-from coding.models.cache import Cache
-from coding.models.embeddings import Embeddings
-from coding.models.language import encoder_for
-from coding.models.quick import solver
-from coding.models.quick.grams import Grams
-from coding.models.quick.model import QuickModel
-from coding.models.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, QuickSettings, TunedSettings
-from coding.models.tuned.model import TunedModel
+from coding.models.base.cache import Cache
+from coding.models.base.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, QuickSettings, TunedSettings
+from coding.models.kinds.quick import solver
+from coding.models.kinds.quick.model import QuickModel
+from coding.models.kinds.quick.ngrams import Grams
+from coding.models.kinds.tuned.model import TunedModel
+from coding.models.text.embeddings import Embeddings
+from coding.models.text.encoder import WINDOW, Reader, windows_of
+from coding.models.text.language import encoder_for
 from tests.surveys import DISLIKE, LIKE, toy_set
 
 
@@ -56,9 +56,9 @@ def test_the_words_shares_add_up_to_a_texts_features(text):
 
 @given(st.integers(0, 2000))
 def test_windows_cover_a_text_and_fit(length):
-    windows = reader.windows_of([range(length)])
+    windows = windows_of([range(length)])
     assert {token for window in windows for token in window.tokens} == set(range(length)) and windows
-    assert all(len(w.tokens) <= reader.WINDOW and list(w.tokens[:1]) in ([w.start], []) for w in windows)
+    assert all(len(w.tokens) <= WINDOW and list(w.tokens[:1]) in ([w.start], []) for w in windows)
 
 
 def test_the_last_word_of_a_long_answer_is_read(tuned):
@@ -99,10 +99,8 @@ def test_a_definition_finds_a_code_that_nobody_has_used(encoder):
 
 
 def test_a_text_is_embedded_once_for_every_process(tiny_encoder, tmp_path, monkeypatch):
-    name, read, sums = tiny_encoder(), [], reader.Reader.sums
-    monkeypatch.setattr(
-        reader.Reader, "sums", lambda self, texts, *more: read.append(texts) or sums(self, texts, *more)
-    )
+    name, read, sums = tiny_encoder(), [], Reader.sums
+    monkeypatch.setattr(Reader, "sums", lambda self, texts, *more: read.append(texts) or sums(self, texts, *more))
     first = Embeddings(name, Cache(tmp_path)).vectors(["jobs", "taxes", "jobs"])
     (tmp_path / next(tmp_path.iterdir()).name.replace(".safe", "0.safe")).write_bytes(b"damaged")
     second = Embeddings(name, Cache(tmp_path)).vectors(["taxes", "wages"])

@@ -11,15 +11,15 @@ from sklearn.linear_model import LogisticRegression
 from coding.domain.codebook import Code, Codebook
 from coding.domain.errors import Unavailable
 from coding.domain.responses import Question, Response
-from coding.models.cache import Cache
-from coding.models.interface import TrainingSet
-from coding.models.kinds import KINDS
-from coding.models.linear import solver, taggers
-from coding.models.linear.brown import brown_clusters
-from coding.models.linear.model import LinearModel
-from coding.models.presets import PRESETS
-from coding.models.settings import ENTITY_TAGGER, FAMILIES, LinearSettings
-from coding.models.weights import fetch
+from coding.models.base.cache import Cache
+from coding.models.base.settings import ENTITY_TAGGER, FAMILIES, LinearSettings
+from coding.models.base.training_set import TrainingSet
+from coding.models.kinds.linear import solver, taggers
+from coding.models.kinds.linear.brown import brown_clusters
+from coding.models.kinds.linear.model import LinearModel
+from coding.models.kinds.presets import PRESETS
+from coding.models.kinds.registry import KINDS
+from coding.models.text.downloads import fetch
 from tests.conftest import missing
 from tests.surveys import DISLIKE, LIKE, toy_set
 

@@ -10,12 +10,12 @@ from scipy.special import expit, logit, softmax
 
 from coding.domain.explanation import Unit
 from coding.domain.responses import Response
-from coding.models.interface import Diverged, OutOfTime
-from coding.models.presets import PAPER_RECURRENT
-from coding.models.recurrent.model import RecurrentModel
-from coding.models.recurrent.network import OOV, Batch, Network
-from coding.models.recurrent.training import EarlyStopping
-from coding.models.settings import RecurrentSettings
+from coding.models.base.protocol import Diverged, OutOfTime
+from coding.models.base.settings import RecurrentSettings
+from coding.models.kinds.presets import PAPER_RECURRENT
+from coding.models.kinds.recurrent.model import RecurrentModel
+from coding.models.kinds.recurrent.network import OOV, Batch, Network
+from coding.models.kinds.recurrent.training import EarlyStopping
 from tests.surveys import DISLIKE, LIKE, toy_set
 
 BASE = RecurrentSettings().changed(

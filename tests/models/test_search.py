@@ -6,7 +6,7 @@ from hyperopt import hp
 
 from coding import Search, SurveyCoderError
 from coding.domain.errors import Cancelled
-from coding.models.kinds import FROM_CODEBOOK, KINDS
+from coding.models.kinds.registry import FROM_CODEBOOK, KINDS
 from coding.models.search import run
 from coding.models.search.optimiser import propose
 from coding.models.search.plan import Trial, best_trial, read_journal

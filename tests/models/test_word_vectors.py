@@ -6,10 +6,10 @@ import pytest
 
 from coding import SurveyCoderError
 from coding.domain.progress import silent
-from coding.models.cache import Cache
-from coding.models.recurrent.model import RecurrentModel
-from coding.models.settings import RecurrentSettings, VectorsSettings
-from coding.models.word_vectors import word_vectors
+from coding.models.base.cache import Cache
+from coding.models.base.settings import RecurrentSettings, VectorsSettings
+from coding.models.kinds.recurrent.model import RecurrentModel
+from coding.models.text.word_vectors import word_vectors
 from tests.surveys import toy_rows, toy_set
 
 gensim = pytest.importorskip("gensim")

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from coding import Project
-from coding.models.kinds import KINDS
+from coding.models.kinds.registry import KINDS
 from coding.store.schema import FORMAT
 from tests.surveys import exported, tiny_encoder_in, toy_rows, write_csv
 

@@ -11,15 +11,15 @@ import numpy as np
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.progress import Progress, part, silent
-from coding.models.interface import TrainingSet
-from coding.models.kinds import KINDS
-from coding.models.presets import PAPER_RECURRENT
+from coding.models.base.settings import LinearSettings, RecurrentSettings, VectorsSettings
+from coding.models.base.training_set import TrainingSet
+from coding.models.kinds.presets import PAPER_RECURRENT
+from coding.models.kinds.registry import KINDS
 from coding.models.search.optimiser import RANDOM_TRIALS, propose
+from coding.models.search.parallel import Task, cores, finished, start_workers
 from coding.models.search.plan import Search, Trial, best_trial, read_journal, write_journal
 from coding.models.search.spaces import search_space, vector_sources
 from coding.models.search.trial import run_trial, warm_up
-from coding.models.settings import LinearSettings, RecurrentSettings, VectorsSettings
-from coding.models.workers import Task, cores, finished, start_workers
 from coding.stats.holdout import reusable_holdout
 
 FOLDS = 5

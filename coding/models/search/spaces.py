@@ -6,8 +6,8 @@ from typing import Any
 
 from hyperopt import hp
 
-from coding.models.presets import PAPER_RECURRENT
-from coding.models.settings import FAMILIES
+from coding.models.base.settings import FAMILIES
+from coding.models.kinds.presets import PAPER_RECURRENT
 
 Space = list[Any]
 

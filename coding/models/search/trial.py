@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from coding.domain.progress import Progress
-from coding.models.decoding import always_coded, at_half, for_expected_f1
-from coding.models.interface import Diverged, Model, OutOfTime, TrainingSet
-from coding.models.kinds import KINDS
-from coding.models.linear.features import Extractor
+from coding.models.base.protocol import Diverged, Model, OutOfTime
+from coding.models.base.settings import LinearSettings, Settings, VectorsSettings, WordVectorSettings
+from coding.models.base.training_set import TrainingSet
+from coding.models.decoding.code_sets import always_coded, at_half, for_expected_f1
+from coding.models.kinds.linear.features import Extractor
+from coding.models.kinds.registry import KINDS
 from coding.models.search.plan import Search, Trial
-from coding.models.settings import LinearSettings, Settings, VectorsSettings, WordVectorSettings
-from coding.models.word_vectors import word_vectors
+from coding.models.text.word_vectors import word_vectors
 from coding.stats.metrics import sample_f1
 
 _TRAINING_SAMPLE = 1000

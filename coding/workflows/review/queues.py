@@ -15,7 +15,7 @@ from coding.domain.codebook import Code
 from coding.domain.decisions import Status
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.groups import Group
-from coding.models.quick.likeness import descriptions_of
+from coding.models.kinds.quick.code_similarity import descriptions_of
 from coding.stats.selection import teaching_order
 from coding.store import audits, blinding, responses
 from coding.store.database import Connection, Database

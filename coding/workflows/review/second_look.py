@@ -9,10 +9,10 @@ from coding.domain.decisions import in_force
 from coding.domain.groups import Group
 from coding.domain.labels import NO, UNKNOWN, YES, Probabilities
 from coding.domain.progress import Progress, part, silent
-from coding.models.calibration import Calibration
-from coding.models.interface import TrainingSet
-from coding.models.kinds import KINDS
-from coding.models.settings import QuickSettings
+from coding.models.base.settings import QuickSettings
+from coding.models.base.training_set import TrainingSet
+from coding.models.decoding.calibration import Calibration
+from coding.models.kinds.registry import KINDS
 from coding.stats.selection import outvoted, suspicion
 from coding.stats.splits import stratified_folds
 from coding.store import decisions, responses

@@ -10,7 +10,7 @@ import numpy as np
 from coding.domain.explanation import Unit
 from coding.domain.groups import Group
 from coding.domain.tokens import terms
-from coding.models.predictor import Predictor
+from coding.models.trained.predictor import Predictor
 from coding.store import responses
 from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Entry, Filter

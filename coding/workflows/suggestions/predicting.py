@@ -10,8 +10,8 @@ from coding.domain.groups import Group
 from coding.domain.labels import Probabilities
 from coding.domain.progress import Progress, silent
 from coding.domain.responses import Response
-from coding.models.predictor import Predictor
-from coding.models.suggester import Suggester
+from coding.models.trained.predictor import Predictor
+from coding.models.trained.suggester import Suggester
 from coding.store import backups, groups, jobs, model_files, models, purging, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import WITH_TEXT, Filter, Suggestion

@@ -11,7 +11,7 @@ from coding.domain.decisions import Status
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, silent
 from coding.domain.responses import Response
-from coding.models.embeddings import Vectors
+from coding.models.text.embeddings import Vectors
 from coding.store import decisions, responses
 from coding.store.database import Database
 from coding.store.responses import Entry, Filter

@@ -11,13 +11,13 @@ from coding.domain.codebook import Code
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.groups import Group
 from coding.domain.tokens import fold
-from coding.models.about import About
-from coding.models.cache import Cache
-from coding.models.coded_answers import CodedAnswers
-from coding.models.kinds import AUTO, KINDS, kind_named
-from coding.models.predictor import Predictor
-from coding.models.presets import title_of
-from coding.models.suggester import Suggester
+from coding.models.base.cache import Cache
+from coding.models.decoding.known_answers import CodedAnswers
+from coding.models.kinds.presets import title_of
+from coding.models.kinds.registry import AUTO, KINDS, kind_named
+from coding.models.trained.metadata import About
+from coding.models.trained.predictor import Predictor
+from coding.models.trained.suggester import Suggester
 from coding.store import model_files, models
 from coding.store.database import Connection, Database
 from coding.store.responses import Suggestion

@@ -10,10 +10,10 @@ import numpy as np
 
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, silent
-from coding.models.embeddings import Embeddings, Vectors, unit
-from coding.models.language import encoder_for
-from coding.models.settings import QuickSettings
-from coding.models.weights import on_this_computer
+from coding.models.base.settings import QuickSettings
+from coding.models.text.downloads import on_this_computer
+from coding.models.text.embeddings import Embeddings, Vectors, unit
+from coding.models.text.language import encoder_for
 from coding.store import responses
 from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Filter

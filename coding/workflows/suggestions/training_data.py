@@ -8,7 +8,7 @@ from coding.domain.decisions import CodeIds, Status
 from coding.domain.errors import SurveyCoderError, counted
 from coding.domain.groups import Group
 from coding.domain.labels import NO, UNKNOWN, YES, Labels
-from coding.models.interface import TrainingSet
+from coding.models.base.training_set import TrainingSet
 from coding.store import decisions, purging, responses
 from coding.store.database import Database
 from coding.store.responses import UNDECIDED, Filter

@@ -10,14 +10,14 @@ import numpy as np
 
 from coding.domain.errors import Unavailable
 from coding.domain.progress import Progress, part
-from coding.models.cache import fingerprint
-from coding.models.embeddings import Embeddings
-from coding.models.evaluation import Verdict, untested
-from coding.models.interface import Model
-from coding.models.kinds import KINDS
-from coding.models.quick.likeness import descriptions_of
-from coding.models.settings import DEFAULT_ENCODER, QuickSettings, TunedSettings
-from coding.models.weights import fetch, on_this_computer
+from coding.models.base.cache import fingerprint
+from coding.models.base.protocol import Model
+from coding.models.base.settings import DEFAULT_ENCODER, QuickSettings, TunedSettings
+from coding.models.kinds.quick.code_similarity import descriptions_of
+from coding.models.kinds.registry import KINDS
+from coding.models.text.downloads import fetch, on_this_computer
+from coding.models.text.embeddings import Embeddings
+from coding.models.trained.evaluation import Verdict, untested
 from coding.store import responses
 from coding.workflows.suggestions.stored_models import StoredModel, active_model
 from coding.workflows.training.fitting import Fitting
@@ -73,7 +73,7 @@ def train_auto(fitting: Fitting, recipe: Recipe, progress: Progress) -> StoredMo
 
 def _fine_tuned(fitting: Fitting, recipe: Recipe, to_beat: Verdict, progress: Progress) -> StoredModel | None:
     """None, with a note, if the quick model is to stay."""
-    from coding.models.hardware import bf16_is_faster
+    from coding.models.text.hardware import bf16_is_faster
 
     in_bf16 = bf16_is_faster() and recipe.settings.get("precision") != "full"
     settings, afresh = forecast(fitting.coded, recipe, in_bf16).tuned, recipe.effort == "thorough"
@@ -138,7 +138,7 @@ def _better(tuned: Verdict, quick: Verdict) -> bool:
 
 def _test_run(fitting: Fitting, settings: TunedSettings, carry_on: bool, progress: Progress) -> Model:
     """It is kept in the cache, and the next one carries on from it while most of its work still holds."""
-    from coding.models.tuned.model import TunedModel
+    from coding.models.kinds.tuned.model import TunedModel
 
     training, held_out = fitting.split
     ours = f"test-run-{fitting.group.id}"

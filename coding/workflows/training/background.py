@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
-from coding.models.cache import fingerprint
+from coding.models.base.cache import fingerprint
 from coding.store import decisions
 from coding.store.database import Database
 from coding.store.jobs import State

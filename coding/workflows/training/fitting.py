@@ -9,14 +9,15 @@ from coding.domain.errors import listed
 from coding.domain.groups import Group
 from coding.domain.labels import YES
 from coding.domain.progress import Progress
-from coding.models.about import FILE_NAME, About
-from coding.models.coded_answers import CodedAnswers
-from coding.models.decoding import always_coded
-from coding.models.evaluation import Verdict, evaluate
-from coding.models.interface import FEWEST_JUDGED, Model, TrainingSet
-from coding.models.kinds import FROM_CODEBOOK
-from coding.models.predictor import Predictor
+from coding.models.base.protocol import Model
+from coding.models.base.training_set import FEWEST_JUDGED, TrainingSet
+from coding.models.decoding.code_sets import always_coded
+from coding.models.decoding.known_answers import CodedAnswers
+from coding.models.kinds.registry import FROM_CODEBOOK
 from coding.models.search.plan import Trial
+from coding.models.trained.evaluation import Verdict, evaluate
+from coding.models.trained.metadata import FILE_NAME, About
+from coding.models.trained.predictor import Predictor
 from coding.store import model_files
 from coding.store.database import Database
 from coding.workflows.suggestions.predicting import publish

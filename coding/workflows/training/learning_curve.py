@@ -8,8 +8,8 @@ import numpy as np
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, part, silent
-from coding.models.decoding import Rules, always_coded
-from coding.models.kinds import KINDS
+from coding.models.decoding.code_sets import Rules, always_coded
+from coding.models.kinds.registry import KINDS
 from coding.stats.metrics import sample_f1
 from coding.store.database import Database
 from coding.workflows.suggestions.text_vectors import quick_settings

@@ -13,12 +13,12 @@ from coding.domain.groups import Group
 from coding.domain.limits import MODEL_BYTES
 from coding.domain.progress import Progress, part, silent
 from coding.domain.responses import Response
-from coding.models.about import FILE_NAME, FORMAT
-from coding.models.cache import Cache
-from coding.models.predictor import Predictor
-from coding.models.quick.model import QuickModel
-from coding.models.settings import ENTITY_TAGGER
-from coding.models.weights import fetch
+from coding.models.base.cache import Cache
+from coding.models.base.settings import ENTITY_TAGGER
+from coding.models.kinds.quick.model import QuickModel
+from coding.models.text.downloads import fetch
+from coding.models.trained.metadata import FILE_NAME, FORMAT
+from coding.models.trained.predictor import Predictor
 from coding.store import groups, model_files
 from coding.store.database import Database
 from coding.workflows.codebook.editing import take_in

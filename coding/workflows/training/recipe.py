@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from coding.domain.errors import SurveyCoderError, listed
-from coding.models.kinds import AUTO, FROM_CODEBOOK, KINDS, kind_named
-from coding.models.presets import PRESETS, preset_named
+from coding.models.base.settings import HAS_GENSIM, Effort
+from coding.models.kinds.presets import PRESETS, preset_named
+from coding.models.kinds.registry import AUTO, FROM_CODEBOOK, KINDS, kind_named
 from coding.models.search.plan import Search
-from coding.models.settings import HAS_GENSIM, Effort
 
 _SEARCHED_TOGETHER = ("linear", "lstm", "rnn", *["vectors"] * HAS_GENSIM)
 

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from coding.models.language import encoder_for
-from coding.models.settings import DEEPER_ENCODER, DEFAULT_ENCODER, TunedSettings
-from coding.models.tuned.plan import Plan, encoder_to_tune, usual_epochs
-from coding.models.weights import MEGABYTES, on_this_computer, work_per_token
+from coding.models.base.settings import DEEPER_ENCODER, DEFAULT_ENCODER, TunedSettings
+from coding.models.kinds.tuned.plan import Plan, encoder_to_tune, usual_epochs
+from coding.models.text.downloads import MEGABYTES, on_this_computer, work_per_token
+from coding.models.text.language import encoder_for
 from coding.workflows.suggestions.training_data import Coded
 from coding.workflows.training.recipe import Recipe
 

@@ -7,14 +7,15 @@ from typing import Any
 from coding.domain.errors import SurveyCoderError, Unavailable
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, part, silent
-from coding.models.cache import fingerprint
-from coding.models.evaluation import untested
-from coding.models.interface import Diverged, TrainingSet
-from coding.models.kinds import KINDS
-from coding.models.linear.taggers import named_entities
+from coding.models.base.cache import fingerprint
+from coding.models.base.protocol import Diverged
+from coding.models.base.settings import ENTITY_TAGGER
+from coding.models.base.training_set import TrainingSet
+from coding.models.kinds.linear.taggers import named_entities
+from coding.models.kinds.registry import KINDS
 from coding.models.search.plan import Trial, read_journal
-from coding.models.settings import ENTITY_TAGGER
-from coding.models.weights import fetch
+from coding.models.text.downloads import fetch
+from coding.models.trained.evaluation import untested
 from coding.store.database import Database
 from coding.workflows.suggestions.stored_models import StoredModel
 from coding.workflows.suggestions.training_data import read_coded

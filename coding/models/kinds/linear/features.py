@@ -1,0 +1,96 @@
+"""The feature families of Table 2. Every feature knows the words that caused it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from coding.domain.progress import Progress, part
+from coding.domain.responses import Response
+from coding.domain.tokens import terms
+from coding.models.base.cache import Arrays, Cache, fingerprint
+from coding.models.base.settings import LinearSettings
+from coding.models.base.storage import pack_words, unpack_words
+from coding.models.base.training_set import TrainingSet
+from coding.models.kinds.linear.brown import brown_clusters
+from coding.models.kinds.linear.taggers import named_entities, parts_of_speech
+
+Occurrence = tuple[str, tuple[int, ...]]
+"""A feature's name, and the positions of its words."""
+
+
+@dataclass
+class Extractor:
+    cache: Cache
+    clusters: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def prepare(cls, data: TrainingSet, settings: LinearSettings, progress: Progress) -> "Extractor":
+        """Do the slow work that these settings need, or find it done in the cache."""
+        if settings.entities != "off":
+            named_entities([response.text for response in data.responses], data.cache, part(progress, 0, 0.8))
+        if settings.tags != "off":
+            parts_of_speech([response.text for response in data.responses], data.cache)
+        return cls(data.cache, _clusters(data, part(progress, 0.8, 1)) if settings.clusters != "off" else {})
+
+    def occurrences(self, family: str, responses: Sequence[Response]) -> list[list[Occurrence]]:
+        texts = [response.text for response in responses]
+        match family:
+            case "unigrams":
+                return [_each(terms(text)) for text in texts]
+            case "bigrams":
+                return [[(" ".join(pair), (i, i + 1)) for i, pair in enumerate(pairwise(terms(t)))] for t in texts]
+            case "conjoined":
+                return [
+                    [(f"{term} {trait}", (i,)) for i, term in enumerate(terms(r.text)) for trait in r.question.traits]
+                    for r in responses
+                ]
+            case "clusters":
+                return [_each([str(self.clusters.get(term, "")) for term in terms(text)]) for text in texts]
+            case "tags":
+                return [_each(tags) for tags in parts_of_speech(texts, self.cache)]
+            case "entities":
+                return [_each(tags) for tags in named_entities(texts, self.cache)]
+            case _:
+                return [[(response.question.name, ())] for response in responses]
+
+
+def _each(names: Sequence[str]) -> list[Occurrence]:
+    return [(name, (i,)) for i, name in enumerate(names) if name]
+
+
+def _clusters(data: TrainingSet, progress: Progress) -> dict[str, int]:
+    def induce() -> Arrays:
+        clusters = brown_clusters([terms(text) for text in data.texts], progress=progress)
+        return {"words": pack_words(list(clusters)), "clusters": np.array(list(clusters.values()), dtype=np.int32)}
+
+    arrays = data.cache.arrays(f"clusters-{fingerprint(data.texts)}", induce)
+    return dict(zip(unpack_words(arrays["words"]), arrays["clusters"].tolist(), strict=True))
+
+
+class FeatureIndex:
+    """Numbers one family's features as they appear, and reads each response only once.
+
+    A search fits hundreds of models to the same responses; they share an index through the cache.
+    """
+
+    def __init__(self, family: str, extractor: Extractor) -> None:
+        self.family, self.extractor = family, extractor
+        self.column: dict[str, int] = {}
+        self._rows: dict[tuple[str, str], NDArray[np.int32]] = {}  # 2 x features: columns, counts
+
+    def counts(self, responses: Sequence[Response]) -> sparse.csr_array:
+        """Responses x features seen so far."""
+        keys = [(response.text, response.question.name) for response in responses]
+        unread = {key: response for key, response in zip(keys, responses, strict=True) if key not in self._rows}
+        for key, found in zip(unread, self.extractor.occurrences(self.family, list(unread.values())), strict=True):
+            counts = Counter(self.column.setdefault(name, len(self.column)) for name, _ in found)
+            self._rows[key] = np.array([list(counts), list(counts.values())], dtype=np.int32)
+        rows = [self._rows[key] for key in keys]
+        columns, values = np.concatenate([np.empty((2, 0), dtype=np.int32), *rows], axis=1)
+        starts = np.cumsum([0, *(row.shape[1] for row in rows)], dtype=np.int32)
+        return sparse.csr_array((values.astype(np.float64), columns, starts), (len(rows), len(self.column)))

@@ -1,0 +1,40 @@
+"""Choosing the strength of a penalty by five-fold cross-validation."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from coding.domain.labels import Probabilities
+from coding.domain.progress import Progress, part
+from coding.models.base.training_set import TrainingSet
+from coding.models.decoding.code_sets import always_coded, for_expected_f1
+from coding.stats.metrics import sample_f1
+
+FOLDS = 5
+ENOUGH_HELD_OUT = 10_000
+
+
+def choose_penalty(
+    data: TrainingSet,
+    penalties: Sequence[float],
+    predict: Callable[[TrainingSet, TrainingSet, Progress], Sequence[Probabilities]],
+    seed: int,
+    progress: Progress,
+) -> float:
+    """The penalty with the best held-out sample F1; the earlier one in a tie.
+
+    `predict(training, held_out, progress)` gives the held-out probabilities at each penalty.
+    """
+    splits = data.splits(FOLDS, seed)
+    if len(splits) < 2:
+        return penalties[len(penalties) // 2]
+    at_least_one = always_coded(data.labels)
+    totals, scored = np.zeros(len(penalties)), 0
+    for fold, (training, held_out) in enumerate(splits):
+        step = part(progress, fold / len(splits), (fold + 1) / len(splits), f"Cross-validation, fold {fold + 1}: ")
+        for i, probabilities in enumerate(predict(training, held_out, step)):
+            totals[i] += len(held_out) * sample_f1(held_out.labels, for_expected_f1(probabilities, at_least_one))
+        scored += len(held_out)
+        if scored >= ENOUGH_HELD_OUT:
+            break
+    return penalties[int(totals.argmax())]

@@ -1,0 +1,123 @@
+"""A recurrent network behind the model interface."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from scipy.special import expit
+
+from coding.domain.explanation import Explanation, Unit
+from coding.domain.labels import UNKNOWN, YES, Probabilities
+from coding.domain.progress import Progress, part, silent
+from coding.domain.responses import Response
+from coding.domain.tokens import split_words
+from coding.models.base.batches import prediction_batches
+from coding.models.base.cache import Cache
+from coding.models.base.protocol import Diverged
+from coding.models.base.settings import RecurrentSettings
+from coding.models.base.storage import load_parts, save_parts
+from coding.models.base.torch_utils import hold_unlearnable_codes, start_at_priors
+from coding.models.base.training_set import TrainingSet
+from coding.models.decoding.code_sets import at_half
+from coding.models.kinds.recurrent.network import Network
+from coding.models.kinds.recurrent.training import train
+from coding.models.kinds.recurrent.vocabulary import Vocabulary
+from coding.models.text.word_vectors import word_vectors
+from coding.stats.metrics import sample_f1
+
+
+@dataclass(eq=False)
+class RecurrentModel:
+    codes: tuple[str, ...]
+    settings: RecurrentSettings
+    vocabulary: Vocabulary
+    network: Network
+
+    @classmethod
+    def fit(
+        cls, data: TrainingSet, settings: RecurrentSettings, progress: Progress = silent, previous: Self | None = None
+    ) -> Self:
+        vectors = word_vectors(data, settings, fasttext=False, progress=part(progress, 0, 0 if previous else 0.1))
+        training, validation = data.splits(10, settings.seed)[0] if settings.early_stopping else (data, None)
+        vocabulary = Vocabulary.of(training, settings)
+        torch.manual_seed(settings.seed)
+        start = vocabulary.starting_vectors(vectors, settings)
+        network = Network(settings, start, len(vocabulary.traits), len(data.codebook))
+        if settings.optimiser == "adam":  # the paper's SGD starts from zero
+            start_at_priors(network.head, data)
+        model = cls(data.codebook.names, settings, vocabulary, network)
+        validate = partial(model._validate, validation) if validation else None
+        epochs = train(network, vocabulary, training, validate, part(progress, 0 if previous else 0.1, 1))
+        if not all(parameter.isfinite().all() for parameter in network.parameters()):
+            raise Diverged
+        hold_unlearnable_codes(network.head, data)
+        return replace(model, settings=settings.changed(epochs=epochs))
+
+    def _validate(self, validation: TrainingSet) -> tuple[float, float]:
+        """Sample F1 and, to tell apart the early epochs in which it is still 0, the squared error."""
+        self.network.eval()
+        probabilities = self.probabilities(validation.responses)
+        errors = (probabilities - (validation.labels == YES))[validation.labels != UNKNOWN]
+        return sample_f1(validation.labels, at_half(probabilities)), -float(np.square(errors).sum())
+
+    @torch.inference_mode()
+    def probabilities(self, responses: Sequence[Response]) -> Probabilities:
+        encoded = self.vocabulary.encode(responses)
+        log_odds = np.zeros((len(responses), len(self.codes)))
+        for rows in prediction_batches(encoded.lengths, most_tokens=4096):
+            log_odds[rows] = self.network(encoded.batch(rows))[0].numpy()
+        # The paper's cell can overflow on a text far longer than any it has trained on: no evidence, no code.
+        return np.asarray(expit(np.nan_to_num(log_odds, nan=-np.inf)))
+
+    @torch.inference_mode()
+    def explain(self, response: Response) -> Explanation:
+        """Each code's probability at each position, as in Figure 4."""
+        words = split_words(response.text)
+        pooled, positions = (
+            log_odds[0].double().sigmoid().nan_to_num().numpy()
+            for log_odds in self.network(self.vocabulary.encode([response]).batch([0]))
+        )
+        return Explanation(response.text, words, self.codes, pooled, positions[: len(words)].T, Unit.PROBABILITY)
+
+    def attribute(self, response: Response, codes: Sequence[str]) -> Explanation:
+        """Integrated gradients of the log-odds, from zero vectors to the words' own.
+
+        Captum gets a function, not a layer: its layer hooks would corrupt a prediction running in another thread.
+        """
+        from captum.attr import IntegratedGradients
+
+        explanation = self.explain(response)
+        batch = self.vocabulary.encode([response]).batch([0])
+        vectors = self.network.embedding(batch.words).detach().requires_grad_()
+        gradients = IntegratedGradients(lambda *inputs: self.network.read(*inputs)[0])
+        values = np.zeros_like(explanation.values)
+        for code in map(self.codes.index, codes):
+            found = gradients.attribute(
+                vectors,
+                target=code,
+                additional_forward_args=(batch.lengths, batch.traits),
+                n_steps=64,
+                internal_batch_size=max(1, 8192 // vectors.shape[1]),
+            )
+            values[code] = found[0, : values.shape[1]].sum(dim=1).detach().numpy()
+        return replace(explanation, values=values, unit=Unit.ATTRIBUTION)
+
+    def save(self, folder: Path) -> None:
+        facts = {"codes": self.codes, "settings": self.settings.model_dump(), "vocabulary": self.vocabulary.words}
+        arrays = {name: tensor.numpy() for name, tensor in self.network.state_dict().items()}
+        save_parts(folder, facts | {"traits": self.vocabulary.traits}, arrays)
+
+    @classmethod
+    def load(cls, folder: Path, cache: Cache | None = None) -> Self:
+        facts, arrays = load_parts(folder)
+        settings, vocabulary = RecurrentSettings(**facts["settings"]), Vocabulary(facts["vocabulary"], facts["traits"])
+        state = {name: torch.tensor(array) for name, array in arrays.items()}
+        if len(state["embedding.weight"]) != len(vocabulary.words) + 1:
+            raise ValueError("the vocabulary and the word vectors differ in length")
+        network = Network(settings, state["embedding.weight"], len(vocabulary.traits), len(facts["codes"]))
+        network.load_state_dict(state)
+        return cls(tuple(facts["codes"]), settings, vocabulary, network.eval())
