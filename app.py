@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from coding.ui.guard import Guard
+from coding.ui.auth.middleware import Guard
 from coding.ui.shell import run
 
 # The sidebar lists the steps. A step's further views are tabs on its page.

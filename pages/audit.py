@@ -1,5 +1,5 @@
-from coding.ui import session
-from coding.ui.audit import audit_page
+from coding.ui.audit.page import audit_page
+from coding.ui.common import session
 
 space = session.workspace()
 if not space.group.active_model:

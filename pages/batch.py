@@ -1,6 +1,6 @@
-from coding.ui import session
-from coding.ui.batch import many_at_once
-from coding.ui.review import prepare_suggestions
+from coding.ui.common import session
+from coding.ui.review.batch import many_at_once
+from coding.ui.review.page import prepare_suggestions
 
 space = session.workspace()
 if not space.group.codebook:

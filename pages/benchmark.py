@@ -1,3 +1,3 @@
-from coding.ui.benchmark import benchmark_results
+from coding.ui.training.benchmark import benchmark_results
 
 benchmark_results()

@@ -1,23 +1,26 @@
 import streamlit as st
 
-from coding.ui import access, codebook, overview, session
+from coding.ui.auth import roles
+from coding.ui.codebook import editor
+from coding.ui.common import session
+from coding.ui.projects import overview
 
 space = session.workspace()
-if not access.is_lead():
-    codebook.read_only(space)
+if not roles.is_lead():
+    editor.read_only(space)
     st.stop()
 if space.group.codebook:
-    codebook.edit_codes(space)
-    codebook.offer_to_ask(space)
+    editor.edit_codes(space)
+    editor.offer_to_ask(space)
     overview.next_step(space)
     st.header("Add codes", anchor=False)
     st.caption("A new code is unknown, not absent, on responses that were coded before it.")
 else:
     st.write("A codebook lists the codes that a response can get. You can change it at any time.")
     session.link("themes", "No codebook yet? Find themes in the responses")
-codebook.add_codes(space)
+editor.add_codes(space)
 if space.group.changes:
     st.header("Merge, split and retire", anchor=False)
-    codebook.restructure(space)
+    editor.restructure(space)
 st.header("Questions", anchor=False)
-codebook.edit_questions(space)
+editor.edit_questions(space)

@@ -1,5 +1,6 @@
-from coding.ui import coders, session
-from coding.ui.sheets import sheet_exchange
+from coding.ui.common import session
+from coding.ui.reliability import coders
+from coding.ui.reliability.sheets import sheet_exchange
 
 space = session.workspace()
 if not space.group.codebook:

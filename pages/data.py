@@ -1,7 +1,7 @@
 import streamlit as st
 
-from coding.ui.importing import upload_form
-from coding.ui.loading import anes_form, sample_form
+from coding.ui.importing.own_file import upload_form
+from coding.ui.importing.samples import anes_form, sample_form
 
 forms = {"My own file": upload_form, "ANES 2008": anes_form, "The sample": sample_form}
 st.session_state.setdefault("source", "My own file")

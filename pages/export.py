@@ -1,4 +1,4 @@
-from coding.ui import session
-from coding.ui.export import export_form
+from coding.ui.common import session
+from coding.ui.exporting.form import export_form
 
 export_form(session.workspace())

@@ -1,6 +1,8 @@
 import streamlit as st
 
-from coding.ui import access, accounts, overview, projects, session
+from coding.ui.auth import roles
+from coding.ui.common import session
+from coding.ui.projects import accounts, home, overview
 
 if space := session.current():
     overview.where_it_stands(space)
@@ -8,14 +10,14 @@ else:
     st.write(
         "Survey Coder helps you code open-ended survey responses. It learns from those that you have coded, suggests "
         "codes for the rest, and shows the words behind each suggestion. Your data never leaves "
-        + ("your lab's server." if access.account() else "this computer.")
+        + ("your lab's server." if roles.account() else "this computer.")
     )
-if access.is_lead():
-    projects.new_project()
-projects.project_list()
-if access.is_lead():
+if roles.is_lead():
+    home.new_project()
+home.project_list()
+if roles.is_lead():
     with st.expander("Open a project from elsewhere"):
-        projects.from_elsewhere()
-    if access.account():
+        home.from_elsewhere()
+    if roles.account():
         with st.expander("Accounts"):
             accounts.accounts_form()

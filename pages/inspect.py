@@ -1,6 +1,7 @@
 import streamlit as st
 
-from coding.ui import inspect, session
+from coding.ui.common import session
+from coding.ui.suggestions import inspect
 
 space, models = session.workspace_with_model()
 views = {"One response": inspect.one_response, "One code": inspect.one_code}

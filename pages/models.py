@@ -1,16 +1,17 @@
 import streamlit as st
 
-from coding.ui import jobs, models, session, train
+from coding.ui.common import session
+from coding.ui.training import form, job_progress, model_list
 
 space = session.workspace()
 with st.container():
-    running = jobs.job_panel(space)
+    running = job_progress.job_panel(space)
 with st.container():
     if not running:
         ways = ["Train a model", "Load a model file"]
         new, from_file = st.tabs(ways, default=ways[not space.group.codebook])
         with new:
-            train.train_form(space)
+            form.train_form(space)
         with from_file:
-            train.load_form(space)
-models.model_list(space)
+            form.load_form(space)
+model_list.model_list(space)

@@ -1,12 +1,13 @@
 import streamlit as st
 
-from coding.ui import respondents, session
+from coding.ui.common import session
+from coding.ui.respondents.forms import choose_scope, exclusion_form, join_form, purge_form
 
 space = session.workspace()
 forms = {
-    "Add weights or variables": respondents.join_form,
-    "Exclude from results": respondents.exclusion_form,
-    "Erase for good": respondents.purge_form,
+    "Add weights or variables": join_form,
+    "Exclude from results": exclusion_form,
+    "Erase for good": purge_form,
 }
 chosen = st.segmented_control("Task", forms, default=next(iter(forms)), required=True, label_visibility="collapsed")
-forms[chosen](space, respondents.choose_scope(space))
+forms[chosen](space, choose_scope(space))

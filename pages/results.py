@@ -1,6 +1,7 @@
 from coding.domain.errors import SurveyCoderError
-from coding.ui import results, session
-from coding.ui.text import say
+from coding.ui.common import session
+from coding.ui.common.safe_text import say
+from coding.ui.results import shares
 
 space = session.workspace()
 if not space.group.codebook:
@@ -10,6 +11,6 @@ if space.blindfold.waiting:
         "Results wait until the blind coding is done, so that they cannot sway it.", "review", "Code blind"
     )
 try:
-    results.results_page(space)
+    shares.results_page(space)
 except SurveyCoderError as error:
     say(error, "warning")

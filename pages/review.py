@@ -1,10 +1,11 @@
-from coding.ui import review, session
-from coding.ui.card import review_card
+from coding.ui.common import session
+from coding.ui.review import page
+from coding.ui.review.component import review_card
 
 space = session.workspace()
 if not space.group.codebook:
     session.dead_end("There are no codes to choose from yet.", "themes", "Find themes in the responses, or write codes")
-review.prepare_suggestions(space)
-review.start_blind_if_due(space)
+page.prepare_suggestions(space)
+page.start_blind_if_due(space)
 review_card()
-review.about_the_model(space)
+page.about_the_model(space)

@@ -1,4 +1,4 @@
-from coding.ui import session
-from coding.ui.themes import themes_page
+from coding.ui.codebook.themes import themes_page
+from coding.ui.common import session
 
 themes_page(session.workspace())

@@ -1,4 +1,4 @@
-from coding.ui import session
-from coding.ui.what_if import what_if
+from coding.ui.common import session
+from coding.ui.suggestions.what_if import what_if
 
 what_if(*session.workspace_with_model())

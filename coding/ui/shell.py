@@ -8,16 +8,18 @@ import streamlit as st
 from coding.domain.memory import collect_seldom
 from coding.formats.bundled import ASSETS
 from coding.store import groups
-from coding.ui import access, outbox, session
-from coding.ui.jobs import job_in_sidebar
-from coding.ui.session import Workspace
-from coding.ui.text import errors_shown, muted, say_waiting
+from coding.ui.auth import roles
+from coding.ui.common import session
+from coding.ui.common.safe_text import errors_shown, muted, say_waiting
+from coding.ui.common.session import Workspace
+from coding.ui.review import outbox
+from coding.ui.training.job_progress import job_in_sidebar
 
 
 def run(steps: Mapping[str, Mapping[str, str]]) -> None:
     """`steps` gives each step's pages, with their titles."""
     collect_seldom()
-    allowed = {step: {p: title for p, title in pages.items() if access.may_visit(p)} for step, pages in steps.items()}
+    allowed = {step: {p: title for p, title in pages.items() if roles.may_visit(p)} for step, pages in steps.items()}
     scripts = {name: st.Page(f"pages/{name}.py", title=t) for pages in allowed.values() for name, t in pages.items()}
     script = st.navigation(list(scripts.values()), position="hidden")
     page, logo = script.url_path or "home", str(ASSETS / "logo.svg")
@@ -39,7 +41,7 @@ def run(steps: Mapping[str, Mapping[str, str]]) -> None:
     with errors_shown():
         space = session.current()
         with st.sidebar:
-            if name := access.account_name():
+            if name := roles.account_name():
                 st.html(f'<div class="sc-muted">{escape(name)} · <a href="/logout" target="_self">Log out</a></div>')
             if space:
                 _sidebar(space, page)
@@ -61,7 +63,7 @@ def _sidebar(space: Workspace, page: str) -> None:
     st.session_state.group_widget, st.session_state.coder_widget = space.group.id, session.coder()
     if len(names) > 1:
         st.selectbox("Question group", names, 0, names.__getitem__, "group_widget", on_change=copy, args=("group",))
-    if not access.account():
+    if not roles.account():
         about = "Stored with each decision."
         st.text_input("Your name", key="coder_widget", on_change=copy, args=("coder",), help=about)
     if page != "review":

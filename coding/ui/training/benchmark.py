@@ -1,0 +1,51 @@
+"""The benchmark's results: those that come with the app, or the user's own run."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from coding.benchmark.columns import COLUMNS
+from coding.benchmark.effort_report import replay_chart
+from coding.benchmark.report import Report
+from coding.benchmark.results import RESULTS_FILE, read_results
+from coding.domain.places import on_server
+from coding.formats.bundled import ASSETS
+from coding.ui.common.safe_text import muted, say
+from coding.ui.training.search_progress import progress_chart
+
+
+def benchmark_results() -> None:
+    st.write(
+        "The models of Card and Smith (2015) and of Meidinger and Aßenmacher (2021), rerun on the ANES 2008 responses. "
+        "Card and Smith used other test rows, so the comparison with them is approximate. “Basic RNN” and “LSTM” "
+        "are this app's own defaults; “LSTM search” and “Table 6 settings” are the paper's networks. "
+        "general-election and primary-election have about 30 test rows, so one score there is mostly noise."
+    )
+    with st.expander("Run it yourself"):
+        st.code("survey-coder benchmark --groups cheney --models unigram,linear,lstm", language=None)
+        label = "It prints where its tables are. Give that folder's whole path to see them here"
+        folder = "" if on_server() else st.text_input(label).strip().strip('"')
+    results = read_results(Path(folder).expanduser() / RESULTS_FILE if folder else ASSETS / "benchmark" / RESULTS_FILE)
+    if not results:
+        say(f"The folder “{Path(folder).resolve()}” holds no results. Name the one with {RESULTS_FILE} in it.", "error")
+        return
+    report = Report(results)
+    summary, *others = report.sections()
+    titles = {section.title: section for section in sorted(others, key=lambda section: "Table" not in section.title)}
+    shown = titles[st.selectbox("Table", titles)]
+    for section in (shown, summary):
+        st.subheader(section.title, anchor=False)
+        muted(section.note.replace("`", ""))
+        rows = [[cell.strip("`") for cell in row] for row in section.rows[1:]]
+        st.dataframe(pd.DataFrame(rows, columns=section.rows[0]), hide_index=True, height="content")
+    if chart := replay_chart(report):
+        st.subheader("F1 against decisions made", anchor=False)
+        st.altair_chart(chart, width="content")
+    for model in (model for model in report.models if COLUMNS[model].search):
+        searches = {group: run.trial_scores for group in report.groups for run in report.runs(group, model)[-1:]}
+        st.subheader(f"{COLUMNS[model].title} (Figure {1 if COLUMNS[model].kind == 'linear' else 2})", anchor=False)
+        st.caption(
+            "Each line is one group's best score so far. The thicker a grey rule, the more groups improved there."
+        )
+        st.altair_chart(progress_chart(searches), width="stretch")
