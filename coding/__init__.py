@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from coding.api.project import Project
     from coding.benchmark.api import benchmark_anes
     from coding.domain.errors import SurveyCoderError
     from coding.formats.table import Reading
     from coding.models.search.plan import Search
     from coding.models.text.downloads import fetch_weights
-    from coding.project.main import Project
     from coding.workflows.projects.accounts import Accounts
 
 __all__ = ["Accounts", "Project", "Reading", "Search", "SurveyCoderError", "benchmark_anes", "fetch_weights"]
@@ -21,7 +21,7 @@ __version__ = "1.0.0"
 # Imported on first use, so that the command's --help does not wait for NumPy.
 _HOMES = {
     "Accounts": "coding.workflows.projects.accounts",
-    "Project": "coding.project.main",
+    "Project": "coding.api.project",
     "Reading": "coding.formats.table",
     "Search": "coding.models.search.plan",
     "SurveyCoderError": "coding.domain.errors",

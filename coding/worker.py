@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 from coding.domain.errors import Cancelled, for_the_user
-from coding.domain.memory import collect_seldom
+from coding.runtime.memory import collect_seldom
 from coding.store import groups, jobs
 from coding.store.database import Database
 from coding.store.jobs import State

@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from coding import SurveyCoderError
-from coding.formats import anes
+from coding.samples import anes
 from tests.surveys import exported, read_csv
 
 SIZES = [(238, 27, 34), (288, 30, 29), (4393, 445, 33), (4672, 482, 34), (2100, 205, 26), (8399, 830, 71)]

@@ -10,8 +10,8 @@ from coding.benchmark.cell import Bench, run_cell
 from coding.benchmark.columns import COLUMNS, Column
 from coding.benchmark.report import Report
 from coding.benchmark.results import Cell, Result, read_results
-from coding.formats import anes
 from coding.models.search.plan import Search
+from coding.samples import anes
 from tests.surveys import command, toy_set
 
 

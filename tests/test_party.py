@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from coding.formats.anes import PAPER_QUESTION, PAPER_SENTENCES
+from coding.samples.anes import PAPER_QUESTION, PAPER_SENTENCES
 from tests.surveys import anes_file, command, f1_of_export
 
 

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from coding import Reading, SurveyCoderError
-from coding.formats.apart import read_apart
+from coding.formats.isolated import read_apart
 from coding.formats.reading import read_table
 from coding.workflows.importing.columns import guess_columns
 from tests.surveys import zipped

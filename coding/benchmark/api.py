@@ -8,8 +8,8 @@ from coding.benchmark.effort_report import replay_chart
 from coding.benchmark.report import REPORT_FILE, Report
 from coding.benchmark.runner import plan_cells, run_benchmark
 from coding.domain.progress import Progress, part, silent
-from coding.formats import anes
 from coding.formats.writing import replacing
+from coding.samples import anes
 
 
 def benchmark_anes(

@@ -19,8 +19,6 @@ from coding.domain.labels import CodeSets, Probabilities
 from coding.domain.progress import silent
 from coding.domain.responses import Response
 from coding.domain.tokens import fold
-from coding.formats import concerns
-from coding.formats.anes import CodedSurvey
 from coding.models.base.cache import Cache, fingerprint
 from coding.models.base.protocol import Diverged, Model
 from coding.models.base.settings import HAS_GENSIM
@@ -30,6 +28,8 @@ from coding.models.kinds.registry import AUTO, KINDS
 from coding.models.search.plan import Trial
 from coding.models.search.run import prepare, run_search
 from coding.models.search.trial import warm_up
+from coding.samples import global_concerns
+from coding.samples.anes import CodedSurvey
 from coding.stats.metrics import METRICS, compare, reliability, sample_f1, score
 from coding.workflows.suggestions.stored_models import open_model
 from coding.workflows.training.recipe import Recipe
@@ -55,7 +55,11 @@ def run_cell(bench: Bench, cell: Cell) -> Result:
     if cell.model in STUDIES:
         return STUDIES[cell.model](group, test, cell, cache)
     everything = TrainingSet(
-        group.responses, group.labels, group.codebook, bench.corpus if cell.group not in concerns.NAMES else (), cache
+        group.responses,
+        group.labels,
+        group.codebook,
+        bench.corpus if cell.group not in global_concerns.NAMES else (),
+        cache,
     )
     training = everything.take(np.flatnonzero(~test))
     kind, settings = COLUMNS[cell.model].recipe(cell.group)

@@ -8,12 +8,12 @@ from coding.benchmark.columns import COLUMNS
 from coding.benchmark.published import POSTER, RECORD
 from coding.benchmark.results import Result
 from coding.benchmark.tables import Figures, Section, figure
-from coding.formats import concerns
+from coding.samples import global_concerns
 from coding.stats.metrics import METRICS, calibration_error
 
 
 def default_sections(figures: Figures) -> list[Section]:
-    groups = [group for group in (*figures.groups, *concerns.NAMES) if figures.runs(group, "auto")]
+    groups = [group for group in (*figures.groups, *global_concerns.NAMES) if figures.runs(group, "auto")]
     return [_records(figures), _other_measures(figures), _languages(figures), _trust(figures, groups), _few(figures)]
 
 
@@ -49,7 +49,7 @@ def _other_measures(figures: Figures) -> Section:
 
 def _languages(figures: Figures) -> Section:
     rows = [["Survey", "Default model", "Unigram", "Difference", "Default linear model"]]
-    for name in concerns.NAMES:
+    for name in global_concerns.NAMES:
         ours, unigram, linear = (figures.ours(name, model) for model in ("auto", "unigram", "linear"))
         if ours is not None:
             gain = "" if unigram is None else f"{ours - unigram:+.3f}"
@@ -88,7 +88,7 @@ def _few(figures: Figures) -> Section:
     rows = [
         [COLUMNS[model].title, group, _with_range(runs)]
         for model in ("auto-0", "auto-100", "quick", "thorough")
-        for group in (*figures.groups, *concerns.NAMES)
+        for group in (*figures.groups, *global_concerns.NAMES)
         if (runs := figures.runs(group, model))
     ]
     note = "With code names and no definitions. The seed chooses which training rows are coded."

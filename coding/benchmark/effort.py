@@ -11,9 +11,9 @@ from coding.benchmark.surveys import Rows, scratch_project
 from coding.benchmark.validity import audit_draws, whole_workflow
 from coding.domain.labels import NO, YES, Labels
 from coding.domain.tokens import fold
-from coding.formats.anes import CodedSurvey
 from coding.models.base.cache import Cache
 from coding.models.base.training_set import TrainingSet
+from coding.samples.anes import CodedSurvey
 from coding.workflows.codebook.themes import find_themes
 from coding.workflows.review.second_look import find_doubts
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from coding.benchmark.effort import SLIPS
 from coding.benchmark.tables import Figures, Section, figure
-from coding.formats import concerns
+from coding.samples import global_concerns
 
 _QUEUES = {"replay-teach": "Default queue", "replay-random": "Random order"}
 
@@ -17,7 +17,9 @@ def effort_sections(figures: Figures) -> list[Section]:
 
 
 def _groups(figures: Figures, *studies: str) -> list[str]:
-    return [group for group in (*figures.groups, *concerns.NAMES) if all(figures.runs(group, s) for s in studies)]
+    return [
+        group for group in (*figures.groups, *global_concerns.NAMES) if all(figures.runs(group, s) for s in studies)
+    ]
 
 
 def _curve(figures: Figures, group: str, study: str) -> np.ndarray:

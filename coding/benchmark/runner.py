@@ -11,8 +11,8 @@ from coding.benchmark.results import RESULTS_FILE, Cell, Result, add_result, rea
 from coding.benchmark.surveys import read_survey
 from coding.domain.errors import SurveyCoderError
 from coding.domain.progress import Progress, silent
-from coding.formats import anes, concerns
 from coding.models.search.parallel import Task, cores, finished, start_workers
+from coding.samples import anes, global_concerns
 
 
 def plan_cells(
@@ -24,7 +24,7 @@ def plan_cells(
     cross_validation: bool = True,
 ) -> list[Cell]:
     for group in groups:
-        if group not in concerns.NAMES:
+        if group not in global_concerns.NAMES:
             anes.questions(group)  # refuses a name that it does not know
     splits = [(group, False) for group in groups]
     splits += [(group, True) for group in groups if cross_validation and group in SMALL_GROUPS]

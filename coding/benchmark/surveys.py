@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from coding.domain.groups import Group
 from coding.domain.labels import CodeSets, Probabilities
-from coding.formats import anes, concerns
-from coding.formats.anes import CodedSurvey
 from coding.formats.reading import read_table
 from coding.formats.writing import write_csv
+from coding.samples import anes, global_concerns
+from coding.samples.anes import CodedSurvey
 from coding.store import groups
 from coding.store.database import Database
 from coding.workflows.exporting.by_response import export
@@ -29,8 +29,8 @@ Rows = NDArray[np.bool_]
 
 def read_survey(folder: Path, name: str) -> tuple[CodedSurvey, Rows]:
     """With its test rows."""
-    if name in concerns.NAMES:
-        return concerns.read_survey(folder, name)
+    if name in global_concerns.NAMES:
+        return global_concerns.read_survey(folder, name)
     return anes.read_group(folder, name), anes.fixed_test_rows(folder, name)
 
 

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from coding.benchmark.columns import COLUMNS
 from coding.benchmark.results import Result
-from coding.formats.anes import group_names
+from coding.samples.anes import group_names
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from coding.benchmark.results import Cell, Result
 from coding.benchmark.surveys import Rows, Scratch, scratch_project
 from coding.domain.decisions import Action, Decision
 from coding.domain.labels import YES
-from coding.formats.anes import CodedSurvey
 from coding.models.base.cache import Cache
+from coding.samples.anes import CodedSurvey
 from coding.stats.acceptance import bands_of, first_tested, last_passed, steps
 from coding.stats.shares import Estimate, Frame
 from coding.store import responses

@@ -4,13 +4,13 @@ from statistics import fmean
 
 from coding.benchmark.tables import Figures, Section
 from coding.benchmark.validity import CODED, DRAWS, SIZE, VIEWS
-from coding.formats import concerns
+from coding.samples import global_concerns
 from coding.workflows.projects.next_step import TO_REPEAT
 
 
 def validity_sections(figures: Figures) -> list[Section]:
     def means(study: str) -> dict[str, dict[str, float]]:
-        runs = {group: figures.runs(group, study) for group in (*figures.groups, *concerns.NAMES)}
+        runs = {group: figures.runs(group, study) for group in (*figures.groups, *global_concerns.NAMES)}
         return {
             group: {k: fmean(r.scores[k] for r in own) for k in own[0].scores} for group, own in runs.items() if own
         }

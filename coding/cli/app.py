@@ -12,8 +12,8 @@ import typer
 import coding
 from coding.cli.shared import open_project, say
 from coding.domain.errors import SurveyCoderError
-from coding.domain.places import NAMES_VARIABLE, SERVER_VARIABLE, is_loopback, projects_folder
-from coding.formats.bundled import APP_FOLDER
+from coding.runtime.environment import NAMES_VARIABLE, SERVER_VARIABLE, is_loopback, projects_folder
+from coding.runtime.paths import APP_FOLDER
 
 Name = Annotated[str, typer.Argument(help="As it is to stand beside their decisions.")]
 

@@ -11,10 +11,10 @@ import typer
 from typer.core import TyperGroup
 
 from coding import __version__
-from coding.cli import app, benchmark, codebook, data, models, respondents, safekeeping, statistics
+from coding.cli import app, backups, benchmark, codebook, data, models, respondents, statistics
 from coding.cli.shared import say
 from coding.domain.errors import for_the_user
-from coding.domain.memory import collect_seldom
+from coding.runtime.memory import collect_seldom
 
 Command = Callable[..., None]
 
@@ -79,9 +79,9 @@ _COMMANDS: Mapping[str, Command | tuple[str, Mapping[str, Command]]] = {
     "export": data.export,
     "backup": (
         "List, make and restore backups.",
-        {"list": safekeeping.list_backups, "create": safekeeping.create, "restore": safekeeping.restore},
+        {"list": backups.list_backups, "create": backups.create, "restore": backups.restore},
     ),
-    "archive": ("A whole project as one file.", {"write": safekeeping.write_archive, "open": safekeeping.open_archive}),
+    "archive": ("A whole project as one file.", {"write": backups.write_archive, "open": backups.open_archive}),
     "account": (
         "A lab server's accounts.",
         {"add": app.add_account, "list": app.list_accounts, "remove": app.remove_account},

@@ -13,7 +13,7 @@ import typer
 from coding.domain.progress import Progress
 
 if TYPE_CHECKING:
-    from coding.project.main import Project
+    from coding.api.project import Project
 
 Folder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
 GroupName = Annotated[str | None, typer.Option("--group", help="Needed where the project has several groups.")]
@@ -32,7 +32,7 @@ TrialSeconds = Annotated[float | None, typer.Option(help="Processor time for eac
 
 
 def open_project(folder: Path, group: str | None = None, create: bool = False) -> "Project":
-    from coding.project.main import Project
+    from coding.api.project import Project
 
     return Project(folder, group, create=create)
 

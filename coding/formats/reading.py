@@ -9,10 +9,10 @@ from typing import IO
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.limits import check_bytes
 from coding.domain.tokens import fold
-from coding.formats import json_lines, labelled, workbooks
+from coding.formats import json_lines, spss_stata, workbooks
 from coding.formats.delimited import decode, split_cells
-from coding.formats.layout import table_in
 from coding.formats.table import Grid, Reading, Table
+from coding.formats.table_detection import table_in
 
 _OTHER_KINDS = {
     b"%PDF": "a PDF",
@@ -47,8 +47,8 @@ def read_table(name: str, content: bytes, reading: Reading = Reading(), wanted: 
     for start, kind in _OTHER_KINDS.items():
         if content.startswith(start):
             raise SurveyCoderError(f"“{name}” is {kind}, not a table that can be read here. Save it as CSV or Excel.")
-    if labelled.is_spss(content) or labelled.is_stata(content):
-        return labelled.read_labelled(name, content, reading.encoding)
+    if spss_stata.is_spss(content) or spss_stata.is_stata(content):
+        return spss_stata.read_labelled(name, content, reading.encoding)
     if workbooks.is_workbook(content):
         sheets, notes = workbooks.read_sheets(name, content)
         table = _from_sheets(name, sheets, reading, wanted)

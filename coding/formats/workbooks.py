@@ -10,8 +10,8 @@ from typing import IO
 
 from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.limits import check_bytes, check_shape
-from coding.formats.apart import read_apart
 from coding.formats.cells import as_text
+from coding.formats.isolated import read_apart
 from coding.formats.table import Grid
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"

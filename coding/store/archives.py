@@ -15,7 +15,7 @@ import psutil
 
 from coding.domain import limits
 from coding.domain.errors import SurveyCoderError
-from coding.store import backups, copying, model_files, models
+from coding.store import backups, model_files, models, restoring
 from coding.store.database import FILE_NAME, Connection, Database, explained
 
 SUFFIX = ".scproject"
@@ -47,7 +47,7 @@ def unpacked(name: str, file: IO[bytes], folder: Path) -> Iterator[Database]:
         with tempfile.TemporaryDirectory(prefix=f".unpacking-{os.getpid()}-", dir=folder.parent) as scratch:
             draft, foreign = Path(scratch) / "project", Path(scratch) / "foreign.sqlite"
             _extract(name, file, draft)
-            copying.rebuild(draft, (draft / FILE_NAME).rename(foreign), name)
+            restoring.rebuild(draft, (draft / FILE_NAME).rename(foreign), name)
             yield Database(draft)
             if folder.exists():
                 folder.rmdir()

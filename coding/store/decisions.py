@@ -8,7 +8,7 @@ from typing import Any
 
 from coding.domain.changes import Change
 from coding.domain.decisions import Action, Decision, Source, Standing
-from coding.domain.settling import settle
+from coding.domain.resolution import settle
 from coding.store.database import Connection
 
 _COLUMNS = """response_id, action, codes, judged, coder, source, unsure, reason, suggestion, model_id, request, after,

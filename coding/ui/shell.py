@@ -5,8 +5,8 @@ from html import escape
 
 import streamlit as st
 
-from coding.domain.memory import collect_seldom
-from coding.formats.bundled import ASSETS
+from coding.runtime.memory import collect_seldom
+from coding.runtime.paths import ASSETS
 from coding.store import groups
 from coding.ui.auth import roles
 from coding.ui.common import session
@@ -67,6 +67,6 @@ def _sidebar(space: Workspace, page: str) -> None:
         about = "Stored with each decision."
         st.text_input("Your name", key="coder_widget", on_change=copy, args=("coder",), help=about)
     if page != "review":
-        outbox.courier(space)
+        outbox.outbox_sender(space)
     if page != "models":
         job_in_sidebar(space)

@@ -17,7 +17,7 @@ from itertools import count
 from pathlib import Path
 
 from coding import Project
-from coding.domain.settling import settle
+from coding.domain.resolution import settle
 from coding.store import decisions
 from coding.store.database import Database
 from tests.benchmarks.measuring import large_file

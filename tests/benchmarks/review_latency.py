@@ -16,7 +16,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from coding import Project
-from coding.formats import anes
+from coding.samples import anes
 from coding.store.database import Database
 from coding.workflows.jobs import control
 from coding.workflows.training import background

@@ -23,13 +23,13 @@ from sklearn.pipeline import make_pipeline, make_union
 
 from coding import Search
 from coding.domain.progress import silent
-from coding.formats import anes
 from coding.models.base.cache import Cache
 from coding.models.base.settings import FAMILIES, LinearSettings
 from coding.models.base.training_set import TrainingSet
 from coding.models.kinds.linear.features import Extractor
 from coding.models.search.parallel import cores
 from coding.models.search.run import FOLDS, run_search
+from coding.samples import anes
 from coding.stats.metrics import sample_f1
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from coding.domain.errors import SurveyCoderError
-from coding.domain.places import on_server
+from coding.runtime.environment import on_server
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from coding.domain.errors import SurveyCoderError, Unavailable
-from coding.domain.places import on_server, projects_folder
 from coding.domain.progress import Progress, part, silent
 from coding.models.base.settings import DEEPER_ENCODER, DEFAULT_ENCODER, ENTITY_TAGGER, MULTILINGUAL_ENCODER
+from coding.runtime.environment import on_server, projects_folder
 
 MEGABYTES = {DEFAULT_ENCODER: 92, DEEPER_ENCODER: 134, MULTILINGUAL_ENCODER: 485, ENTITY_TAGGER: 262}
 """For saying beforehand, without asking the hub."""

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding.domain.errors import SurveyCoderError, Unavailable
-from coding.domain.places import on_server
 from coding.domain.progress import Progress
 from coding.domain.tokens import terms
 from coding.models.base.cache import Arrays, fingerprint
 from coding.models.base.settings import HAS_GENSIM, RecurrentSettings, WordVectorSettings
 from coding.models.base.storage import pack_words, unpack_words
 from coding.models.base.training_set import TrainingSet
+from coding.runtime.environment import on_server
 
 MOST_READ = 500_000
 """Files list their words from common to rare; this many fit a laptop's memory."""

@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from coding.domain.errors import SurveyCoderError
-from coding.domain.places import projects_folder
-from coding.formats.bundled import ASSETS
+from coding.runtime.environment import projects_folder
+from coding.runtime.paths import ASSETS
 from coding.workflows.projects.accounts import LOGIN_SECONDS, Doorkeeper, TooSoon, log_out
 
 COOKIE = f"survey_coder_{zlib.crc32(bytes(projects_folder())):08x}"

@@ -16,7 +16,7 @@ from starlette.requests import HTTPConnection, Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from coding.domain.places import NAMES_VARIABLE, SERVER_VARIABLE, is_loopback, on_server
+from coding.runtime.environment import NAMES_VARIABLE, SERVER_VARIABLE, is_loopback, on_server
 from coding.ui.auth import login
 from coding.workflows.projects.accounts import Accounts, Doorkeeper, account_of
 

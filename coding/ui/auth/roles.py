@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from coding.domain.places import on_server
+from coding.runtime.environment import on_server
 from coding.store.accounts import Account
 from coding.ui.auth.login import COOKIE
 from coding.workflows.projects.accounts import account_of

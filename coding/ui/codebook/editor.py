@@ -11,7 +11,7 @@ from coding.domain.codebook import Code
 from coding.domain.errors import NameTaken, counted
 from coding.domain.responses import Question
 from coding.formats.cells import split_names
-from coding.formats.datasets import write_dataset
+from coding.formats.dataset_writers import write_dataset
 from coding.store import groups
 from coding.ui.common import session, uploads
 from coding.ui.common.queue_choice import choose_queue

@@ -6,8 +6,8 @@ from typing import NoReturn
 
 import streamlit as st
 
-from coding.domain.places import on_server
-from coding.formats import anes
+from coding.runtime.environment import on_server
+from coding.samples import anes
 from coding.store.database import Database
 from coding.ui.common import session
 from coding.ui.common.safe_text import errors_shown, muted, progress_bar, say_next

@@ -7,8 +7,8 @@ import streamlit as st
 
 from coding.domain.decisions import Status
 from coding.domain.errors import Damaged, SurveyCoderError, counted
-from coding.domain.places import on_server, projects_folder
-from coding.formats.bundled import APP_FOLDER
+from coding.runtime.environment import on_server, projects_folder
+from coding.runtime.paths import APP_FOLDER
 from coding.store import groups, responses
 from coding.store.database import Database
 from coding.ui.auth import roles

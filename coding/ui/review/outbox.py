@@ -8,8 +8,8 @@ import streamlit as st
 
 from coding.domain.decisions import Action, Decision
 from coding.domain.errors import Rejected, SurveyCoderError
-from coding.formats.bundled import ASSETS
 from coding.models.base.cache import fingerprint
+from coding.runtime.paths import ASSETS
 from coding.store import groups
 from coding.store.database import Database
 from coding.ui.auth import roles
@@ -91,12 +91,12 @@ def component_key(name: str, space: Workspace) -> str:
     return f"{name}-{fingerprint([space.scope, coder()])}"
 
 
-def courier(space: Workspace) -> None:
+def outbox_sender(space: Workspace) -> None:
     """Unseen. Fetches decisions that were still on their way when the coder left the review page."""
     key = component_key("outbox", space)
     answer = receive(space.database, key)
-    component = st.components.v2.component("courier", js=asset("outbox.js", "courier.js"))
-    with st.container(key="courier"):
+    component = st.components.v2.component("outbox_sender", js=asset("outbox.js", "outbox_sender.js"))
+    with st.container(key="outbox_sender"):
         component(key=key, data=answer, on_message_change=lambda: None)
     for notice in filter(None, [*answer["notices"], answer["error"]]):
         say(notice, "warning")

@@ -9,8 +9,8 @@ from typing import Any
 import streamlit as st
 
 from coding.domain.decisions import Decision, Standing, Status
+from coding.domain.resolution import opinions, settle
 from coding.domain.responses import Response
-from coding.domain.settling import opinions, settle
 from coding.models.trained.predictor import Predictor
 from coding.store import audits, decisions, responses
 from coding.store.responses import UNDECIDED, Entry

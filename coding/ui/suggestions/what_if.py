@@ -8,9 +8,9 @@ import streamlit as st
 from coding.domain.explanation import Explanation
 from coding.domain.responses import Response
 from coding.domain.tokens import changed_words, fold, split_words, without_word
-from coding.formats import anes
 from coding.formats.word_chart import colour_limit
 from coding.models.trained.predictor import Predictor
+from coding.samples import anes
 from coding.store import responses
 from coding.store.responses import Filter
 from coding.ui.common import charts, session

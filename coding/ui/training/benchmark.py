@@ -9,8 +9,8 @@ from coding.benchmark.columns import COLUMNS
 from coding.benchmark.effort_report import replay_chart
 from coding.benchmark.report import Report
 from coding.benchmark.results import RESULTS_FILE, read_results
-from coding.domain.places import on_server
-from coding.formats.bundled import ASSETS
+from coding.runtime.environment import on_server
+from coding.runtime.paths import ASSETS
 from coding.ui.common.safe_text import muted, say
 from coding.ui.training.search_progress import progress_chart
 

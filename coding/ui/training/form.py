@@ -6,11 +6,11 @@ from typing import Any, get_args
 import streamlit as st
 
 from coding.domain.errors import SurveyCoderError, counted
-from coding.domain.places import on_server
 from coding.models.base.settings import Settings, in_words
 from coding.models.kinds.presets import PRESETS
 from coding.models.kinds.registry import AUTO, FROM_CODEBOOK, KINDS, kind_named
 from coding.models.search.plan import Search
+from coding.runtime.environment import on_server
 from coding.store.model_files import SUFFIX
 from coding.ui.common.safe_text import errors_shown, muted, progress_bar, say, say_next
 from coding.ui.common.session import Workspace

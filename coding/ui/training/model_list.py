@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from coding.domain.errors import counted
-from coding.formats import anes
+from coding.samples import anes
 from coding.store import decisions
 from coding.store.model_files import SUFFIX
 from coding.ui.common import session

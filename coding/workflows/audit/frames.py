@@ -11,7 +11,7 @@ from coding.domain.changes import Change, successor
 from coding.domain.decisions import CodeIds
 from coding.domain.groups import Group
 from coding.domain.labels import CodeSets, Labels
-from coding.domain.settling import blind_opinions
+from coding.domain.resolution import blind_opinions
 from coding.store import audits, decisions
 from coding.store.audits import Audit
 from coding.store.database import Connection

@@ -7,7 +7,7 @@ from coding.domain.errors import SurveyCoderError, listed
 from coding.domain.limits import check_codes
 from coding.domain.tokens import fold
 from coding.formats.cells import BLANKS, MARKS, NO_CODE, ZEROS, join_names, split_names, unguard
-from coding.formats.datasets import Variable
+from coding.formats.dataset_writers import Variable
 from coding.formats.reading import read_table
 
 

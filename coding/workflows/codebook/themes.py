@@ -14,7 +14,7 @@ from coding.domain.progress import Progress, part, silent
 from coding.domain.responses import Response
 from coding.domain.tokens import fold, terms
 from coding.models.text.downloads import fetch
-from coding.stats.topics import cluster, flatten, telling_words
+from coding.stats.themes import cluster, flatten, telling_words
 from coding.store import responses
 from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Filter

@@ -1,6 +1,6 @@
 """The export with one row for each respondent, across all question groups."""
 
-from coding.formats.datasets import YES_NO, Variable
+from coding.formats.dataset_writers import YES_NO, Variable
 from coding.store import groups, respondents, responses
 from coding.store.database import Database
 from coding.store.responses import Entry

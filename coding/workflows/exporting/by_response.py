@@ -9,7 +9,7 @@ from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, part, silent
 from coding.formats.cells import join_names
-from coding.formats.datasets import SUFFIXES, YES_NO, Variable, write_dataset
+from coding.formats.dataset_writers import SUFFIXES, YES_NO, Variable, write_dataset
 from coding.formats.writing import write_csv, write_json_lines
 from coding.store import groups, respondents, responses
 from coding.store.database import Database

@@ -9,7 +9,7 @@ from coding.domain.groups import Group
 from coding.domain.masking import masked
 from coding.domain.tokens import fold
 from coding.formats.cells import BLANKS
-from coding.formats.datasets import Variable
+from coding.formats.dataset_writers import Variable
 from coding.store import respondents
 from coding.store.database import Database
 from coding.store.responses import Entry

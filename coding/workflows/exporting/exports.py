@@ -3,7 +3,7 @@
 from typing import IO
 
 from coding.domain.errors import SurveyCoderError, listed
-from coding.formats.datasets import write_dataset
+from coding.formats.dataset_writers import write_dataset
 from coding.store import groups
 from coding.store.database import Database
 from coding.workflows.exporting.by_respondent import by_respondent

@@ -5,7 +5,7 @@ from coding.domain.decisions import Action
 from coding.domain.groups import Group
 from coding.domain.masking import masked
 from coding.formats.cells import join_names
-from coding.formats.datasets import YES_NO, Variable
+from coding.formats.dataset_writers import YES_NO, Variable
 from coding.store import codes, decisions, responses
 from coding.store.database import Database
 from coding.workflows.exporting.columns import (

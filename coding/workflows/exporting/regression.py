@@ -5,7 +5,7 @@ import numpy as np
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.labels import UNKNOWN, YES
-from coding.formats.datasets import YES_NO, Variable
+from coding.formats.dataset_writers import YES_NO, Variable
 from coding.store.database import Database
 from coding.workflows.exporting.columns import (
     identifying_variables,

@@ -11,8 +11,8 @@ from coding.domain.errors import SurveyCoderError, counted, listed
 from coding.domain.groups import DEFAULT_GROUP
 from coding.domain.masking import masked
 from coding.domain.progress import Progress, part, silent
+from coding.domain.resolution import settle
 from coding.domain.responses import Question
-from coding.domain.settling import settle
 from coding.domain.tokens import fold
 from coding.formats.cells import guard
 from coding.formats.table import Table

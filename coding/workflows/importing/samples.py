@@ -10,10 +10,10 @@ from coding.domain.codebook import Codebook, code_key
 from coding.domain.labels import YES
 from coding.domain.progress import Progress, part, silent
 from coding.domain.responses import Question
-from coding.formats import anes
-from coding.formats.bundled import ASSETS
 from coding.formats.cells import join_names
 from coding.formats.reading import read_table
+from coding.runtime.paths import ASSETS
+from coding.samples import anes
 from coding.store.database import Database
 from coding.workflows.codebook.files import codes_in_file
 from coding.workflows.importing.columns import Columns

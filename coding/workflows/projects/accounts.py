@@ -14,8 +14,8 @@ from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 
 from coding.domain.errors import SurveyCoderError, counted, listed
-from coding.domain.places import projects_folder
 from coding.domain.tokens import fold
+from coding.runtime.environment import projects_folder
 from coding.store import accounts
 from coding.store.accounts import Account
 

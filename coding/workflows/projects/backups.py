@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import IO
 
 from coding.domain.errors import SurveyCoderError, listed
-from coding.store import archives, audits, backups, copying, decisions, groups, responses
+from coding.store import archives, audits, backups, decisions, groups, responses, restoring
 from coding.store.backups import Backup
 from coding.store.database import Database
 from coding.workflows.jobs import control
@@ -25,7 +25,7 @@ def restore(folder: Path, name: str | None = None) -> str:
     if (chosen := next((backup for backup in found if name in (None, backup.name)), None)) is None:
         raise SurveyCoderError(f"There is no backup “{name}”. Choose from {listed(backup.name for backup in found)}.")
     control.cancel_all(folder)
-    copying.restore(folder, chosen)
+    restoring.restore(folder, chosen)
     return f"Restored: {chosen}. The project as it was a moment ago is kept among its backups."
 
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from coding.domain.errors import SurveyCoderError
-from coding.domain.places import on_server, projects_folder
 from coding.formats.writing import replacing
+from coding.runtime.environment import on_server, projects_folder
 from coding.store.database import FILE_NAME
 
 FIRST_VARIABLE = "SURVEY_CODER_PROJECT"

@@ -8,7 +8,7 @@ import numpy as np
 from coding.domain.decisions import CodeIds, Status
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.settling import blind_opinions
+from coding.domain.resolution import blind_opinions
 from coding.stats.agreement import Coefficient, alpha, coefficients, kappa
 from coding.store import audits, blinding, decisions, responses
 from coding.store.database import Connection, Database

@@ -10,7 +10,7 @@ from coding.domain.groups import Group
 from coding.domain.progress import Progress, silent
 from coding.domain.tokens import fold
 from coding.formats.cells import MARKS, NO_CODE, unguard
-from coding.formats.datasets import Variable, write_dataset
+from coding.formats.dataset_writers import Variable, write_dataset
 from coding.formats.reading import read_table
 from coding.store import audits, codes, responses
 from coding.store.database import Database

@@ -7,7 +7,7 @@ from coding import __version__
 from coding.domain.decisions import Source
 from coding.domain.errors import SurveyCoderError, counted
 from coding.domain.groups import Group
-from coding.formats.bundled import ASSETS
+from coding.runtime.paths import ASSETS
 from coding.stats.agreement import Coefficient
 from coding.store.database import Database
 from coding.workflows.audit.sampling import described

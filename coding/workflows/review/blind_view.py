@@ -8,7 +8,7 @@ from typing import Self
 from coding.domain.decisions import Action
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.settling import settle
+from coding.domain.resolution import settle
 from coding.domain.tokens import text_key
 from coding.store import audits, blinding, decisions
 from coding.store.database import Connection, Database

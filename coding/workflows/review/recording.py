@@ -8,7 +8,7 @@ from coding.domain.codebook import Code
 from coding.domain.decisions import Action, Decision, Source, Status
 from coding.domain.errors import Rejected, SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.settling import opinions, settle
+from coding.domain.resolution import opinions, settle
 from coding.store import audits, blinding, codes, decisions, groups, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import UNDECIDED, Filter

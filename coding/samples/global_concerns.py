@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from coding.domain.codebook import Code, Codebook
 from coding.domain.errors import SurveyCoderError
 from coding.domain.responses import Question, Response
-from coding.formats.anes import CodedSurvey
+from coding.samples.anes import CodedSurvey
 
 NAMES = ("US", "DE", "FR", "PL")
 

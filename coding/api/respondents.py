@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from coding.api.base import File, Names, Part, as_list, name_and_content
 from coding.formats.reading import read_table
 from coding.formats.table import Reading
-from coding.project.part import File, Names, Part, as_list, name_and_content
 from coding.store.respondents import Scope, excluded
 from coding.workflows.respondents import erasing, exclusion
 from coding.workflows.respondents.variables import JoinSummary, join_variables

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.limits import check_shape
-from coding.formats.apart import read_apart
 from coding.formats.cells import as_text
+from coding.formats.isolated import read_apart
 from coding.formats.table import Table, is_our_export, unique_names
 
 _OLD_STATA = tuple(bytes([release, order, 1]) for release in range(104, 116) for order in (1, 2))

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from coding.api.base import File, Names, Part, as_list, name_and_content
 from coding.domain.codebook import Code
 from coding.domain.progress import Progress, silent
-from coding.formats.datasets import write_dataset
+from coding.formats.dataset_writers import write_dataset
 from coding.formats.writing import replacing
-from coding.project.part import File, Names, Part, as_list, name_and_content
 from coding.workflows.codebook import editing
 from coding.workflows.codebook.files import codebook_variables
 from coding.workflows.codebook.themes import Themes, as_codes, find_themes

@@ -46,7 +46,7 @@ class CodedSurvey:
 
 @cache
 def _facts() -> dict[str, Any]:
-    facts: dict[str, Any] = json.loads(files("coding.formats").joinpath("anes.json").read_text(encoding="utf-8"))
+    facts: dict[str, Any] = json.loads(files("coding.samples").joinpath("anes.json").read_text(encoding="utf-8"))
     return facts
 
 

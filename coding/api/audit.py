@@ -1,47 +1,17 @@
-"""`project.coders` and `project.audit`"""
+"""`project.audit`"""
 
 import io
 from pathlib import Path
 
+from coding.api.base import File, Part
 from coding.domain.progress import Progress, silent
 from coding.formats.writing import replacing
-from coding.project.part import File, Names, Part, as_list, name_and_content
 from coding.store import audits
 from coding.store.audits import Audit
 from coding.workflows.audit import auto_accept, sampling
 from coding.workflows.audit.auto_accept import Acceptance
 from coding.workflows.audit.sampling import Outlook
-from coding.workflows.importing.importer import ImportSummary
-from coding.workflows.reliability import agreement, assignment, sheets
-from coding.workflows.reliability.agreement import Agreement
-from coding.workflows.review import recording
-
-
-class ProjectCoders(Part):
-    def assign(self, names: Names, overlap: int, each: int = 0, *, seed: int = 0) -> str:
-        """A round of blind coding: `overlap` random responses for all the coders, and `each` more apiece."""
-        return assignment.assign(self._database, self._group(), as_list(names), overlap, each, seed)
-
-    def withdraw(self, coder: str) -> str:
-        """Take back what was assigned to a coder and is not done."""
-        return assignment.withdraw(self._database, self._group(), coder)
-
-    def write_sheet(self, file: File, coder: str) -> int:
-        """What waits for this coder, as a blind sheet to fill in. Returns its number of rows."""
-        keys = sheets.waiting_for(self._database, group := self._group(), coder)
-        with replacing(Path(file)) as out:
-            return sheets.write_sheet(self._database, group, keys, out, Path(file).suffix)
-
-    def import_sheet(self, file: File, coder: str) -> ImportSummary:
-        return sheets.import_sheet(self._database, self._group(), *name_and_content(file), coder)
-
-    def agreement(self, *, round: int | None = None, with_model: bool = False) -> Agreement:
-        return agreement.agreement(self._database, self._group(), round, with_model)
-
-    def settle(self, key: int, codes: Names, coder: str, *, reason: str = "") -> None:
-        """Decide the disputed response with that `key`, in view of what its coders said."""
-        group = self._group()
-        recording.settle_dispute(self._database, group, key, map(group.code_id, as_list(codes)), coder, reason)
+from coding.workflows.reliability import sheets
 
 
 class ProjectAudit(Part):

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from coding.api.base import File, Part
 from coding.domain.progress import Progress, silent
 from coding.formats.reading import opened
 from coding.formats.writing import replacing
-from coding.project.part import File, Part
 from coding.workflows.suggestions import predicting, stored_models
 from coding.workflows.suggestions.stored_models import StoredModel
 from coding.workflows.suggestions.training_data import read_coded

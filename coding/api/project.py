@@ -5,6 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
+from coding.api.audit import ProjectAudit
+from coding.api.base import File, Names, Part, as_list, name_and_content
+from coding.api.codebook import ProjectCodebook
+from coding.api.coders import ProjectCoders
+from coding.api.explanation import Explanation
+from coding.api.models import ProjectModels
+from coding.api.respondents import ProjectRespondents
 from coding.domain.decisions import Action, Decision
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
@@ -15,12 +22,6 @@ from coding.formats.table import Reading
 from coding.formats.writing import replacing
 from coding.models.kinds.registry import AUTO
 from coding.models.search.plan import Search
-from coding.project.checks import ProjectAudit, ProjectCoders
-from coding.project.codebook import ProjectCodebook
-from coding.project.explanation import Explanation
-from coding.project.models import ProjectModels
-from coding.project.part import File, Names, Part, as_list, name_and_content
-from coding.project.respondents import ProjectRespondents
 from coding.store import archives, backups, groups, responses
 from coding.store.backups import Backup
 from coding.store.database import Database
