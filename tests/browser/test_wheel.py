@@ -11,7 +11,7 @@ from tests.surveys import ROOT
 
 
 def test_the_wheel_holds_the_whole_app(browser, tmp_path, encoder):
-    """Its new environment borrows this one's libraries. `tests/benchmarks/installs.py` installs those too."""
+    """Its new environment borrows this one's libraries. `tests/performance/installs.py` installs those too."""
     (folder := tmp_path / "a place é").mkdir()
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
     [wheel] = folder.glob("*.whl")

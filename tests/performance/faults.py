@@ -1,6 +1,6 @@
 """100 kills at random moments of import, review, merge and training; then eight coders writing while a model trains.
 
-    python -m tests.benchmarks.faults
+    python -m tests.performance.faults
 
 It exits with 1 if an acknowledged change is lost, a change is left half made, or a file is damaged.
 """
@@ -20,7 +20,7 @@ from coding import Project
 from coding.domain.resolution import settle
 from coding.store import decisions
 from coding.store.database import Database
-from tests.benchmarks.measuring import large_file
+from tests.performance.measuring import large_file
 from tests.surveys import ROOT
 
 KILLS, ROWS, WAVE, CODERS, SECONDS = 100, 3000, 300, 8, 60
@@ -47,7 +47,7 @@ def work(task, folder, name):
 
 
 def start(task, project, name):
-    command = [sys.executable, "-m", "tests.benchmarks.faults", task, project.folder, name]
+    command = [sys.executable, "-m", "tests.performance.faults", task, project.folder, name]
     process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True)
     assert process.stdout.readline() == "ready\n"
     return process

@@ -1,6 +1,6 @@
 """Mangled files into the detection of kind, encoding, separator, header and columns, and on into the parsing.
 
-    python -m tests.benchmarks.fuzz [MINUTES [SEED]]
+    python -m tests.performance.fuzz [MINUTES [SEED]]
 
 It exits with 1 if anything but the product's own error comes out.
 """

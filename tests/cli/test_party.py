@@ -1,4 +1,4 @@
-"""The real `party` responses, through the command line alone. The slow models are in `tests/benchmarks/`."""
+"""The real `party` responses, through the command line alone. The slow models are in `tests/performance/`."""
 
 import json
 

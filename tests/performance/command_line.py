@@ -1,6 +1,6 @@
 """Accuracy, time and memory of `import`, `train` and `export` on ANES's fixed split, against their targets.
 
-    python -m tests.benchmarks.command_line DATA_FOLDER [GROUP] [KIND]
+    python -m tests.performance.command_line DATA_FOLDER [GROUP] [KIND]
 
 Run it on an idle machine. It exits with 1 if a target is missed.
 """

@@ -1,4 +1,4 @@
-"""With the limits set low. `tests/benchmarks/limits.py` meets the real ones."""
+"""With the limits set low. `tests/performance/limits.py` meets the real ones."""
 
 import io
 

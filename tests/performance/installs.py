@@ -1,7 +1,7 @@
 """The wheel with pip, and the checkout's last commit by a git URL with pipx, each with all its libraries, in a new
 environment outside the checkout. Each then does the main job.
 
-    python -m tests.benchmarks.installs
+    python -m tests.performance.installs
 """
 
 import os

@@ -1,6 +1,6 @@
 """How soon a newcomer gets help, the first page, and the sample's first explained suggestion, with no weights on disk.
 
-    python -m tests.benchmarks.first_use
+    python -m tests.performance.first_use
 
 It exits with 1 if a target is missed.
 """
@@ -15,8 +15,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.benchmarks.measuring import measured
 from tests.browser.driver import Server
+from tests.performance.measuring import measured
 
 RUNS = 5
 

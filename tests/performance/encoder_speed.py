@@ -1,7 +1,7 @@
 """The fine-tuned model's speed beside its peers, on the same encoder, data and cores, in one run.
 
     pip install setfit sentence-transformers accelerate
-    python -m tests.benchmarks.encoder_speed DATA_FOLDER [trainer] [setfit] [prediction]
+    python -m tests.performance.encoder_speed DATA_FOLDER [trainer] [setfit] [prediction]
 
 SetFit takes a quarter of an hour. It exits with 1 if a target is missed.
 """

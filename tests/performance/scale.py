@@ -1,6 +1,6 @@
 """Import, linear suggestions and export at 10,000, 100,000 and 1,000,000 responses; then every page at 100,000.
 
-    python -m tests.benchmarks.scale [pages]
+    python -m tests.performance.scale [pages]
 
 It exits with 1 if a target is missed.
 """
@@ -14,8 +14,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from coding import Project
-from tests.benchmarks.measuring import large_file, measured
 from tests.browser.driver import PAGES, App, Server
+from tests.performance.measuring import large_file, measured
 
 SIZES, MOST_RATIO, MOST_GIGABYTES, MOST_SECONDS = (10_000, 100_000, 1_000_000), 12, 4, 2
 

@@ -1,6 +1,6 @@
 """Input just past each limit, under a cap of 2 GB on memory. Linux only.
 
-    python -m tests.benchmarks.limits
+    python -m tests.performance.limits
 
 It exits with 1 unless each is refused, by its cause, within 5 seconds.
 """
@@ -16,7 +16,7 @@ import pyreadstat
 import xlsxwriter
 
 from coding.domain import limits
-from tests.benchmarks.measuring import large_file, measured
+from tests.performance.measuring import large_file, measured
 from tests.surveys import repeating_sheet, write_csv
 
 MOST_SECONDS, CAP = 5, 2 * 10**9

@@ -1,7 +1,7 @@
 """From a key press to the next response painted, on 100,000 responses and 74 codes while a model trains, beside a
 plain Streamlit page of buttons. Then how soon What-if answers, idle.
 
-    python -m tests.benchmarks.review_latency DATA_FOLDER
+    python -m tests.performance.review_latency DATA_FOLDER
 
 It exits with 1 if a target is missed.
 """

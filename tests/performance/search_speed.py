@@ -1,6 +1,6 @@
 """The 40-trial linear search on `party`, beside a plain scikit-learn pipeline that tries the same settings.
 
-    python -m tests.benchmarks.search_speed ANES_FOLDER [CACHE_FOLDER]
+    python -m tests.performance.search_speed ANES_FOLDER [CACHE_FOLDER]
 
 Both use the same folds and features, with the taggers' output and the clusters ready. The pipeline refits its
 vectorisers in every trial and fold, and otherwise keeps scikit-learn's defaults. Its fits are timed one by one, which
