@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from coding.ui.auth.middleware import Guard
+from coding.ui.auth.middleware import SecurityMiddleware
 from coding.ui.shell import run
 
 # The sidebar lists the steps. A step's further views are tabs on its page.
@@ -24,4 +24,4 @@ def main() -> None:
 
 
 # As a plain script beside a pages/ folder, this file would be skipped by a link straight to a page.
-app = st.App(main, middleware=[Middleware(Guard)])
+app = st.App(main, middleware=[Middleware(SecurityMiddleware)])

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import psutil
 
-from coding.domain.errors import Cancelled, for_the_user
-from coding.runtime.memory import collect_seldom
+from coding.domain.errors import TaskCancelledError, user_message
+from coding.runtime.memory import reduce_garbage_collection
 from coding.store import groups, jobs
 from coding.store.database import Database
 from coding.store.jobs import State
@@ -32,7 +32,7 @@ def work(database: Database, job_id: int) -> None:
         if time.monotonic() - reported > _REPORT_EVERY or (message != said and (done == 0 or message.endswith("."))):
             with database.write() as db:
                 if not jobs.report(db, job_id, done, message):
-                    raise Cancelled
+                    raise TaskCancelledError
             reported, said = time.monotonic(), message
 
     try:
@@ -40,10 +40,10 @@ def work(database: Database, job_id: int) -> None:
     except Exception as error:
         unexpected = f"Training failed unexpectedly, and nothing was changed. The project's {LOG_FILE} has the details."
         with database.write() as db:
-            jobs.end(db, job_id, State.FAILED, for_the_user(error) or unexpected)
+            jobs.end(db, job_id, State.FAILED, user_message(error) or unexpected)
         raise
 
 
 if __name__ == "__main__":
-    collect_seldom()
+    reduce_garbage_collection()
     work(Database(Path(sys.argv[1])), int(sys.argv[2]))

@@ -1,7 +1,7 @@
 from coding.ui.audit.page import audit_page
 from coding.ui.common import session
 
-space = session.workspace()
+space = session.require_workspace()
 if not space.group.active_model:
-    session.dead_end("An audit checks a model, and the group has none yet.", "models", "Train or load a model")
+    session.stop_with_link("An audit checks a model, and the group has none yet.", "models", "Train or load a model")
 audit_page(space)

@@ -3,7 +3,7 @@ import streamlit as st
 from coding.ui.common import session
 from coding.ui.projects import backups
 
-database = session.workspace().database
+database = session.require_workspace().database
 st.write(
     "Every decision is saved as it is made. A backup is taken by itself before each import and each change to the "
     "codebook. Backups lie in the project's folder, so keep an archive somewhere else too."

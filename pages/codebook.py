@@ -5,7 +5,7 @@ from coding.ui.codebook import editor
 from coding.ui.common import session
 from coding.ui.projects import overview
 
-space = session.workspace()
+space = session.require_workspace()
 if not roles.is_lead():
     editor.read_only(space)
     st.stop()
@@ -17,7 +17,7 @@ if space.group.codebook:
     st.caption("A new code is unknown, not absent, on responses that were coded before it.")
 else:
     st.write("A codebook lists the codes that a response can get. You can change it at any time.")
-    session.link("themes", "No codebook yet? Find themes in the responses")
+    session.show_page_link("themes", "No codebook yet? Find themes in the responses")
 editor.add_codes(space)
 if space.group.changes:
     st.header("Merge, split and retire", anchor=False)

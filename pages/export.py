@@ -1,4 +1,4 @@
 from coding.ui.common import session
 from coding.ui.exporting.form import export_form
 
-export_form(session.workspace())
+export_form(session.require_workspace())

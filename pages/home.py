@@ -4,7 +4,7 @@ from coding.ui.auth import roles
 from coding.ui.common import session
 from coding.ui.projects import accounts, home, overview
 
-if space := session.current():
+if space := session.current_workspace():
     overview.where_it_stands(space)
 else:
     st.write(

@@ -3,7 +3,7 @@ import streamlit as st
 from coding.ui.common import session
 from coding.ui.training import form, job_progress, model_list
 
-space = session.workspace()
+space = session.require_workspace()
 with st.container():
     running = job_progress.job_panel(space)
 with st.container():

@@ -3,7 +3,7 @@ import streamlit as st
 from coding.ui.common import session
 from coding.ui.respondents.forms import choose_scope, exclusion_form, join_form, purge_form
 
-space = session.workspace()
+space = session.require_workspace()
 forms = {
     "Add weights or variables": join_form,
     "Exclude from results": exclusion_form,

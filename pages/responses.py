@@ -1,4 +1,4 @@
 from coding.ui.common import session
 from coding.ui.review.browse import response_table
 
-response_table(session.workspace())
+response_table(session.require_workspace())

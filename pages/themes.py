@@ -1,4 +1,4 @@
 from coding.ui.codebook.themes import themes_page
 from coding.ui.common import session
 
-themes_page(session.workspace())
+themes_page(session.require_workspace())

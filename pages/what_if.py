@@ -1,4 +1,4 @@
 from coding.ui.common import session
 from coding.ui.suggestions.what_if import what_if
 
-what_if(*session.workspace_with_model())
+what_if(*session.require_workspace_with_model())

@@ -7,9 +7,9 @@ from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from coding import Project
-from coding.domain.errors import Unavailable
+from coding.domain.errors import UnavailableError
 from coding.models.base.settings import DEFAULT_ENCODER, HAS_GENSIM
-from coding.models.text.downloads import fetch
+from coding.models.text.downloads import download_if_missing
 from tests.surveys import SHARED, tiny_encoder_in, toy_file
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # two test processes, each with threads for every core, would crawl
@@ -50,8 +50,8 @@ def shared():
 def encoder():
     """The default one, downloaded if need be."""
     try:
-        fetch(DEFAULT_ENCODER)
-    except Unavailable:
+        download_if_missing(DEFAULT_ENCODER)
+    except UnavailableError:
         missing("needs to download MiniLM from huggingface.co")
     return DEFAULT_ENCODER
 

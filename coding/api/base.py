@@ -12,7 +12,7 @@ Names = str | Sequence[str]
 File = str | Path
 
 
-class Part:
+class ProjectPart:
     def __init__(self, database: Database, group: str | None) -> None:
         self._database, self._name = database, group
 
@@ -25,5 +25,5 @@ def as_list(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def name_and_content(file: File) -> tuple[str, bytes]:
+def read_name_and_content(file: File) -> tuple[str, bytes]:
     return Path(file).name, read_bytes(Path(file))

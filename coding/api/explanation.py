@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 class Explanation(explanation.Explanation):
     def chart(self, codes: Sequence[str] = ()) -> "alt.LayerChart":
         """Of the five likeliest codes, unless some are named. Its `save` writes `.svg`, `.png` or `.pdf`."""
-        from coding.formats.word_chart import framed, word_chart
+        from coding.formats.word_chart import add_frame, word_chart
 
-        return framed(word_chart(self, codes or self.likeliest(5)))
+        return add_frame(word_chart(self, codes or self.likeliest(5)))
 
     def __repr__(self) -> str:
         chances = ", ".join(f"{code} {self.probability(code):.0%}" for code in self.suggested)

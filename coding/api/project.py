@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from coding.api.audit import ProjectAudit
-from coding.api.base import File, Names, Part, as_list, name_and_content
+from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_content
 from coding.api.codebook import ProjectCodebook
 from coding.api.coders import ProjectCoders
 from coding.api.explanation import Explanation
@@ -15,11 +15,11 @@ from coding.api.respondents import ProjectRespondents
 from coding.domain.decisions import Action, Decision
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.progress import Progress, silent
+from coding.domain.progress import Progress, no_progress
 from coding.domain.responses import Response
-from coding.formats.reading import opened, read_table
+from coding.formats.reading import open_input_file, read_table
 from coding.formats.table import Reading
-from coding.formats.writing import replacing
+from coding.formats.writing import open_output_file
 from coding.models.kinds.registry import AUTO
 from coding.models.search.plan import Search
 from coding.store import archives, backups, groups, responses
@@ -28,28 +28,28 @@ from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.workflows.codebook import editing
 from coding.workflows.exporting import by_response
-from coding.workflows.exporting.columns import Wanted
+from coding.workflows.exporting.columns import ExportOptions
 from coding.workflows.exporting.exports import export_dataset
 from coding.workflows.importing import samples
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.importer import ImportSummary, import_table
 from coding.workflows.projects.backups import back_up, open_archive, restore
-from coding.workflows.results.coded_table import Census
+from coding.workflows.results.coded_table import CodedTable
 from coding.workflows.results.methods_report import methods_report
-from coding.workflows.results.shares import Breakdown, Results, results
+from coding.workflows.results.shares import Breakdown, Results, estimate_shares
 from coding.workflows.review import recording
-from coding.workflows.review.blind_view import Blindfold
-from coding.workflows.review.queues import Order, Queue, upcoming
-from coding.workflows.review.recording import Made
+from coding.workflows.review.blind_view import BlindView
+from coding.workflows.review.queues import Order, Queue, next_in_queue
+from coding.workflows.review.recording import DecisionRequest
 from coding.workflows.review.second_look import find_doubts
 from coding.workflows.suggestions import predicting, stored_models
-from coding.workflows.suggestions.similarity import by_meaning
+from coding.workflows.suggestions.similarity import rank_by_meaning
 from coding.workflows.suggestions.stored_models import StoredModel
 from coding.workflows.training import trainer
 from coding.workflows.training.recipe import Recipe
 
 
-class Project(Part):
+class Project(ProjectPart):
     """A project's folder, and the question group to work on, which may be left out where there is only one.
 
     With `create`, a project that does not exist yet is made by the first import. Whatever the user can put right
@@ -95,11 +95,11 @@ class Project(Part):
         wave: str = "",
         wave_column: str | None = None,
         reading: Reading = Reading(),
-        progress: Progress = silent,
+        progress: Progress = no_progress,
     ) -> ImportSummary:
         """The arguments are those of `survey-coder import`."""
         texts = as_list(text)
-        table, joins = read_table(*name_and_content(file), reading, texts), dict.fromkeys(texts, self._name)
+        table, joins = read_table(*read_name_and_content(file), reading, texts), dict.fromkeys(texts, self._name)
         columns = Columns(texts, id, question, as_list(codes), code_columns, weight, as_list(keep), wave_column, joins)
         return import_table(self._database, table, columns, coder, wave, progress)[0]
 
@@ -107,7 +107,7 @@ class Project(Part):
         return samples.load_sample(self._database)[0]
 
     def load_anes(
-        self, names: Names, folder: File | None = None, *, all_codes: bool = False, progress: Progress = silent
+        self, names: Names, folder: File | None = None, *, all_codes: bool = False, progress: Progress = no_progress
     ) -> list[ImportSummary]:
         """ANES 2008 groups, from `folder` or downloaded. The test tenth comes uncoded, unless `all_codes`."""
         source = Path(folder) if folder else None
@@ -126,7 +126,7 @@ class Project(Part):
         effort: str = "standard",
         preset: str | None = None,
         search: int | Search | None = None,
-        progress: Progress = silent,
+        progress: Progress = no_progress,
         **settings: Any,
     ) -> StoredModel:
         """Fit on what people have coded, and make the model active. `settings` include `seed` and `encoder`."""
@@ -160,7 +160,7 @@ class Project(Part):
         *,
         code: str | None = None,
         coder: str = "",
-        progress: Progress = silent,
+        progress: Progress = no_progress,
     ) -> list[Entry]:
         """What to read next, each distinct answer once. `one-code` and `new-code` take a `code`, `blind` a `coder`."""
         group = self._group()
@@ -170,12 +170,12 @@ class Project(Part):
         if queue.order is Order.SECOND_LOOK:
             find_doubts(self._database, group, progress)
         with self._database.read() as db:
-            blindfold = Blindfold.of(db, group, coder)
-        return upcoming(self._database, group, queue, limit, blindfold)
+            blind_view = BlindView.of(db, group, coder)
+        return next_in_queue(self._database, group, queue, limit, blind_view)
 
     def search(self, query: str, limit: int = 20) -> list[Entry]:
         """The distinct answers nearest in meaning."""
-        keys = by_meaning(self._database, group := self._group(), query, Filter(statuses=WITH_TEXT))[:limit]
+        keys = rank_by_meaning(self._database, group := self._group(), query, Filter(statuses=WITH_TEXT))[:limit]
         with self._database.read() as db:
             entries = responses.entries(db, group.id, Filter(keys=tuple(keys)))
             return sorted(entries, key=lambda entry: keys.index(entry.response.key))
@@ -200,7 +200,7 @@ class Project(Part):
         judged = given | frozenset(group.codebook.ids if among is None else map(group.code_id, as_list(among)))
         decision = Decision(0, Action.CODE, given, judged, coder, None, unsure, reason)
         keys = [key] if isinstance(key, int) else key
-        made = [Made(replace(decision, response=one), propagate, (), among is not None) for one in keys]
+        made = [DecisionRequest(replace(decision, response=one), propagate, (), among is not None) for one in keys]
         recording.record_batch(self._database, group, made)
 
     def undo(self, coder: str) -> None:
@@ -221,11 +221,11 @@ class Project(Part):
         """Each code's share with its 95% interval; with `by`, also for each value of that variable."""
         predicting.complete_suggestions(self._database, group := self._group())
         wanted = Breakdown(by, categories, per_respondent, weighted, sampling_error, strata, clusters)
-        return results(Census.of(self._database, group), wanted)
+        return estimate_shares(CodedTable.of(self._database, group), wanted)
 
     def report(self, file: File) -> None:
         """The methods report, as one HTML file."""
-        with replacing(Path(file)) as out:
+        with open_output_file(Path(file)) as out:
             out.write(methods_report(self._database, self._group()).encode())
 
     def export(
@@ -236,18 +236,18 @@ class Project(Part):
         suggestions: bool = False,
         names: bool = False,
         mask: bool = False,
-        progress: Progress = silent,
+        progress: Progress = no_progress,
     ) -> int:
         """Write `.csv`, `.xlsx`, `.sav`, `.dta` or `.jsonl`, and return the number of rows.
 
         `what` may also be `respondents`, `history` or `regression`. `names` puts a table's codes in one column, and
         `mask` replaces likely e-mail addresses and phone numbers.
         """
-        wanted = Wanted(suggestions, names, mask)
-        with replacing(Path(file)) as out:
+        wanted = ExportOptions(suggestions, names, mask)
+        with open_output_file(Path(file)) as out:
             if what != "responses":
                 return export_dataset(self._database, self._name, what, out, Path(file).suffix, wanted)
-            return by_response.export(self._database, self._group(), out, Path(file).suffix, wanted, progress)
+            return by_response.export_responses(self._database, self._group(), out, Path(file).suffix, wanted, progress)
 
     def backups(self) -> list[Backup]:
         """Newest first."""
@@ -263,11 +263,11 @@ class Project(Part):
 
     def write_archive(self, file: File) -> None:
         """The whole project as one file."""
-        with replacing(Path(file)) as out:
+        with open_output_file(Path(file)) as out:
             archives.pack(self._database, out)
 
     @classmethod
     def open_archive(cls, file: File, folder: File) -> Self:
         """Unpack it as a new project."""
-        with opened(Path(file)) as content:
+        with open_input_file(Path(file)) as content:
             return cls(open_archive(Path(file).name, content, Path(folder)).folder)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from coding.api.base import File, Names, Part, as_list, name_and_content
+from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_content
 from coding.formats.reading import read_table
 from coding.formats.table import Reading
 from coding.store.respondents import Scope, excluded
@@ -10,7 +10,7 @@ from coding.workflows.respondents import erasing, exclusion
 from coding.workflows.respondents.variables import JoinSummary, join_variables
 
 
-class ProjectRespondents(Part):
+class ProjectRespondents(ProjectPart):
     """By id, in every group and wave unless one is named."""
 
     def join(
@@ -24,7 +24,7 @@ class ProjectRespondents(Part):
         reading: Reading = Reading(),
     ) -> JoinSummary:
         """Add weights or other variables that came later than the responses."""
-        table = read_table(*name_and_content(file), reading, [id, *as_list(keep), weight or id])
+        table = read_table(*read_name_and_content(file), reading, [id, *as_list(keep), weight or id])
         return join_variables(self._database, table, id, weight, as_list(keep), self._scope(wave))
 
     def exclude(
@@ -47,4 +47,4 @@ class ProjectRespondents(Part):
         return erasing.purge(self._database, as_list(ids), self._scope(wave))
 
     def _scope(self, wave: str | None) -> Scope:
-        return exclusion.scope_of(self._database, self._name, wave)
+        return exclusion.resolve_scope(self._database, self._name, wave)

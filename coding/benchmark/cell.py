@@ -12,18 +12,18 @@ from numpy.typing import NDArray
 
 from coding.benchmark.columns import COLUMNS
 from coding.benchmark.effort import STUDIES
-from coding.benchmark.faithfulness import falls
+from coding.benchmark.faithfulness import probability_drops
 from coding.benchmark.results import Cell, Result
 from coding.benchmark.surveys import scratch_project
 from coding.domain.labels import CodeSets, Probabilities
-from coding.domain.progress import silent
+from coding.domain.progress import no_progress
 from coding.domain.responses import Response
-from coding.domain.tokens import fold
+from coding.domain.tokens import normalize_text
 from coding.models.base.cache import Cache, fingerprint
-from coding.models.base.protocol import Diverged, Model
+from coding.models.base.protocol import DivergedError, Model
 from coding.models.base.settings import HAS_GENSIM
 from coding.models.base.training_set import TrainingSet
-from coding.models.decoding.code_sets import Rules, always_coded, at_half
+from coding.models.decoding.code_sets import DecodingRules, always_has_a_code, decode_at_half
 from coding.models.kinds.registry import AUTO, KINDS
 from coding.models.search.plan import Trial
 from coding.models.search.run import prepare, run_search
@@ -40,7 +40,7 @@ _PACKAGES = ("scikit-learn", "torch", "transformers", *["gensim"] * HAS_GENSIM, 
 
 
 @dataclass(frozen=True)
-class Bench:
+class BenchmarkData:
     groups: dict[str, tuple[CodedSurvey, NDArray[np.bool_]]]
     """Each with its test rows."""
     corpus: tuple[str, ...]
@@ -49,7 +49,7 @@ class Bench:
     """For the cache and the searches' journals; None on a cluster."""
 
 
-def run_cell(bench: Bench, cell: Cell) -> Result:
+def run_cell(bench: BenchmarkData, cell: Cell) -> Result:
     group, test = bench.groups[cell.group]
     cache = Cache(bench.folder / "cache" if bench.folder else None)
     if cell.model in STUDIES:
@@ -64,38 +64,38 @@ def run_cell(bench: Bench, cell: Cell) -> Result:
     training = everything.take(np.flatnonzero(~test))
     kind, settings = COLUMNS[cell.model].recipe(cell.group)
     if COLUMNS[cell.model].search:
-        prepare(training, [kind], settings, silent)
+        prepare(training, [kind], settings, no_progress)
     elif kind != AUTO:
-        warm_up(training, KINDS[kind].defaults.changed(**settings), silent)
+        warm_up(training, KINDS[kind].defaults.changed(**settings), no_progress)
 
     started = time.process_time()
     try:
         result = _cross_validate(bench, cell, everything) if cell.cross_validation else _on_test(bench, cell, training)
-    except Diverged:
+    except DivergedError:
         result = Result(cell, {})
     versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
     return replace(result, processor_seconds=round(time.process_time() - started, 1), versions=versions)
 
 
-def _on_test(bench: Bench, cell: Cell, training: TrainingSet) -> Result:
+def _on_test(bench: BenchmarkData, cell: Cell, training: TrainingSet) -> Result:
     group, test = bench.groups[cell.group]
     responses, labels = [group.responses[row] for row in np.flatnonzero(test)], group.labels[test]
     suggested, chances, result = _run(bench, cell, training, responses, "fixed")
-    seen = {fold(response.text) for response in training.responses}
-    unseen = np.array([fold(response.text) not in seen for response in responses])
+    seen = {normalize_text(response.text) for response in training.responses}
+    unseen = np.array([normalize_text(response.text) not in seen for response in responses])
     scores = score(labels, suggested, chances) | {"unseen_f1": sample_f1(labels[unseen], suggested[unseen])}
     poster_scores = {}
     if group.marker.size:  # nothing to learn: its share of the training rows is its probability
         marker = np.tile(group.marker[~test].mean(axis=0), (len(labels), 1))
         poster_scores = score(
             np.hstack([labels, group.marker[test]]),
-            np.hstack([suggested, at_half(marker)]),
+            np.hstack([suggested, decode_at_half(marker)]),
             np.hstack([chances, marker]),
         )
     return replace(result, scores=scores | result.scores, poster_scores=poster_scores)
 
 
-def _cross_validate(bench: Bench, cell: Cell, everything: TrainingSet) -> Result:
+def _cross_validate(bench: BenchmarkData, cell: Cell, everything: TrainingSet) -> Result:
     """Whatever a model chooses, it chooses again inside each training part."""
     scores = []
     for repeat in range(REPEATS):
@@ -107,14 +107,14 @@ def _cross_validate(bench: Bench, cell: Cell, everything: TrainingSet) -> Result
 
 
 def _run(
-    bench: Bench, cell: Cell, training: TrainingSet, responses: Sequence[Response], split: str
+    bench: BenchmarkData, cell: Cell, training: TrainingSet, responses: Sequence[Response], split: str
 ) -> tuple[CodeSets, Probabilities, Result]:
     """With what else there is to record of the run."""
     if COLUMNS[cell.model].kind == AUTO:
         return _as_a_user(bench.groups[cell.group][0], cell, training, responses)
     model, trials = _fit(bench, cell, training, split)
-    chances, rules = model.probabilities(responses), Rules(always_coded(training.labels))
-    suggested = at_half(chances) if COLUMNS[cell.model].as_published else rules.decode(chances)
+    chances, rules = model.probabilities(responses), DecodingRules(always_has_a_code(training.labels))
+    suggested = decode_at_half(chances) if COLUMNS[cell.model].as_published else rules.decode(chances)
     return suggested, chances, Result(cell, {}, {}, model.settings.model_dump(), [t.validation for t in trials])
 
 
@@ -131,13 +131,13 @@ def _as_a_user(
         stored = train(project.database, project.group, recipe)
         suggested, chances, confidence = project.exported(rows)
         whole = not cell.cross_validation and COLUMNS[cell.model].coded is None
-        explained = falls(open_model(project.group, stored), responses if whole else (), cell.seed)
+        explained = probability_drops(open_model(project.group, stored), responses if whole else (), cell.seed)
     bands = reliability(confidence, compare(survey.labels[rows], suggested).exact)
     settings = {"kind": stored.about.kind} | stored.about.settings
     return suggested, chances, Result(cell, explained, settings=settings, reliability=bands)
 
 
-def _fit(bench: Bench, cell: Cell, training: TrainingSet, split: str) -> tuple[Model, list[Trial]]:
+def _fit(bench: BenchmarkData, cell: Cell, training: TrainingSet, split: str) -> tuple[Model, list[Trial]]:
     column = COLUMNS[cell.model]
     kind, settings = column.recipe(cell.group)
     settings = settings | {"seed": cell.seed}

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from coding.benchmark import published
-from coding.domain.errors import SurveyCoderError, listed
-from coding.models.kinds.presets import preset_named
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_names
+from coding.models.kinds.presets import find_preset
 from coding.models.kinds.registry import AUTO
 from coding.models.search.plan import Search
 
@@ -28,7 +29,7 @@ class Column:
     """For `auto`: how many random training rows have their codes, if not all."""
 
     def recipe(self, group: str) -> tuple[str, dict[str, Any]]:
-        return preset_named(self.preset.format(group=group)) if self.preset else (self.kind, self.settings)
+        return find_preset(self.preset.format(group=group)) if self.preset else (self.kind, self.settings)
 
 
 def _poster(title: str, encoder: str) -> Column:
@@ -68,10 +69,10 @@ USUAL = ("auto", "unigram", "linear-search", "linear-search-plain", "rnn", "lstm
 """Run when none is named. The others take hours, or download large encoders."""
 
 
-def column_named(name: str) -> Column:
+def find_column(name: str) -> Column:
     if name not in COLUMNS:
         raise SurveyCoderError(
-            f"The benchmark has no model “{name}”. Choose from {listed(COLUMNS, most=30)}, or the "
+            f"The benchmark has no model “{name}”. Choose from {format_names(COLUMNS, most=30)}, or the "
             "studies replay-teach, replay-random, second-look, themes, audits and workflow."
         )
     return COLUMNS[name]

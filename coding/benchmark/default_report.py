@@ -7,12 +7,12 @@ from statistics import fmean
 from coding.benchmark.columns import COLUMNS
 from coding.benchmark.published import POSTER, RECORD
 from coding.benchmark.results import Result
-from coding.benchmark.tables import Figures, Section, figure
+from coding.benchmark.tables import ResultIndex, Section, figure
 from coding.samples import global_concerns
 from coding.stats.metrics import METRICS, calibration_error
 
 
-def default_sections(figures: Figures) -> list[Section]:
+def default_sections(figures: ResultIndex) -> list[Section]:
     groups = [group for group in (*figures.groups, *global_concerns.NAMES) if figures.runs(group, "auto")]
     return [_records(figures), _other_measures(figures), _languages(figures), _trust(figures, groups), _few(figures)]
 
@@ -23,7 +23,7 @@ def _with_range(runs: Sequence[Result]) -> str:
     return f"{fmean(scores):.3f}{spread}" if scores else ""
 
 
-def _records(figures: Figures) -> Section:
+def _records(figures: ResultIndex) -> Section:
     rows, pairs = [["Group", "Default model", "Record", "Difference"]], []
     for group, record in zip(figures.groups, RECORD, strict=True):
         if (ours := figures.ours(group, "auto")) is not None:
@@ -36,7 +36,7 @@ def _records(figures: Figures) -> Section:
     return Section("The default model against the records", note, rows)
 
 
-def _other_measures(figures: Figures) -> Section:
+def _other_measures(figures: ResultIndex) -> Section:
     others = [metric for metric in METRICS if metric != "sample_f1"]
     rows = [["Group", *(METRICS[metric] for metric in others)]]
     for i, group in enumerate(figures.groups):
@@ -47,7 +47,7 @@ def _other_measures(figures: Figures) -> Section:
     return Section("The default model's other measures", note, rows)
 
 
-def _languages(figures: Figures) -> Section:
+def _languages(figures: ResultIndex) -> Section:
     rows = [["Survey", "Default model", "Unigram", "Difference", "Default linear model"]]
     for name in global_concerns.NAMES:
         ours, unigram, linear = (figures.ours(name, model) for model in ("auto", "unigram", "linear"))
@@ -58,7 +58,7 @@ def _languages(figures: Figures) -> Section:
     return Section("Four languages", note, rows)
 
 
-def _trust(figures: Figures, groups: Sequence[str]) -> Section:
+def _trust(figures: ResultIndex, groups: Sequence[str]) -> Section:
     def row(name: str, runs: Sequence[Result]) -> list[str]:
         sums: dict[int, list[float]] = defaultdict(lambda: [0.0, 0.0, 0.0])
         for said, found, count in (band for run in runs for band in run.reliability):
@@ -84,7 +84,7 @@ def _trust(figures: Figures, groups: Sequence[str]) -> Section:
     return Section("Confidence and explanations of the default model", note, rows)
 
 
-def _few(figures: Figures) -> Section:
+def _few(figures: ResultIndex) -> Section:
     rows = [
         [COLUMNS[model].title, group, _with_range(runs)]
         for model in ("auto-0", "auto-100", "quick", "thorough")

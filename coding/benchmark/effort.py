@@ -10,7 +10,7 @@ from coding.benchmark.results import Cell, Result
 from coding.benchmark.surveys import Rows, scratch_project
 from coding.benchmark.validity import audit_draws, whole_workflow
 from coding.domain.labels import NO, YES, Labels
-from coding.domain.tokens import fold
+from coding.domain.tokens import normalize_text
 from coding.models.base.cache import Cache
 from coding.models.base.training_set import TrainingSet
 from coding.samples.anes import CodedSurvey
@@ -64,7 +64,7 @@ def _themes(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result
 
     with scratch_project(survey, np.zeros(len(test), dtype=bool)) as project:
         found = find_themes(project.database, project.group, with_map=False)
-    texts = [fold(response.text) for response in survey.responses]
+    texts = [normalize_text(response.text) for response in survey.responses]
     single = [row for row in np.flatnonzero((survey.labels == YES).sum(axis=1) == 1) if texts[row] in found.theme_of]
     truth, peers = survey.labels[single].argmax(axis=1), []
     for fitted_to in (texts, sorted(set(texts))):

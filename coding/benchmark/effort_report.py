@@ -6,23 +6,23 @@ import altair as alt
 import numpy as np
 
 from coding.benchmark.effort import SLIPS
-from coding.benchmark.tables import Figures, Section, figure
+from coding.benchmark.tables import ResultIndex, Section, figure
 from coding.samples import global_concerns
 
 _QUEUES = {"replay-teach": "Default queue", "replay-random": "Random order"}
 
 
-def effort_sections(figures: Figures) -> list[Section]:
+def effort_sections(figures: ResultIndex) -> list[Section]:
     return [_replays(figures), _second_look(figures), _themes(figures)]
 
 
-def _groups(figures: Figures, *studies: str) -> list[str]:
+def _groups(figures: ResultIndex, *studies: str) -> list[str]:
     return [
         group for group in (*figures.groups, *global_concerns.NAMES) if all(figures.runs(group, s) for s in studies)
     ]
 
 
-def _curve(figures: Figures, group: str, study: str) -> np.ndarray:
+def _curve(figures: ResultIndex, group: str, study: str) -> np.ndarray:
     return np.asarray(np.mean([run.curve for run in figures.runs(group, study)], axis=0))
 
 
@@ -35,7 +35,7 @@ def _reached(curve: np.ndarray, goal: float) -> str:
     return f"{np.interp(goal, stretch[:, 2], stretch[:, 0]):.0f}"
 
 
-def _replays(figures: Figures) -> Section:
+def _replays(figures: ResultIndex) -> Section:
     curves = {group: [_curve(figures, group, study) for study in _QUEUES] for group in _groups(figures, *_QUEUES)}
     seeds = {group: str(len(figures.runs(group, "replay-teach"))) for group in curves}
     if curves:
@@ -52,7 +52,7 @@ def _replays(figures: Figures) -> Section:
     return Section("Queues, replayed", note, rows)
 
 
-def _second_look(figures: Figures) -> Section:
+def _second_look(figures: ResultIndex) -> Section:
     rows = [["Group", "Alteration", "Seeds", "Altered", "Caught"]]
     for study, slip in SLIPS.items():
         for group in _groups(figures, study):
@@ -66,7 +66,7 @@ def _second_look(figures: Figures) -> Section:
     return Section("Second look", note, rows)
 
 
-def _themes(figures: Figures) -> Section:
+def _themes(figures: ResultIndex) -> Section:
     rows = [["Group", "Themes", "Responses", "Survey Coder", "TF-IDF with k-means"]]
     for group in _groups(figures, "themes"):
         scores = figures.runs(group, "themes")[0].scores
@@ -76,7 +76,7 @@ def _themes(figures: Figures) -> Section:
     return Section("Themes", note, rows)
 
 
-def replay_chart(figures: Figures) -> alt.FacetChart | None:
+def replay_chart(figures: ResultIndex) -> alt.FacetChart | None:
     """F1 against decisions made: the mean over seeds, in a band from the lowest to the highest."""
     points = [
         {"group": group, "queue": title, "decisions": stop, "measure": measure, "f1": score}

@@ -11,7 +11,7 @@ from coding.models.trained.predictor import Predictor
 REMOVED, _FEWEST_WORDS, _MOST_RESPONSES = 3, 10, 100
 
 
-def falls(predictor: Predictor, responses: Sequence[Response], seed: int) -> dict[str, float]:
+def probability_drops(predictor: Predictor, responses: Sequence[Response], seed: int) -> dict[str, float]:
     """How far a suggested code's probability falls without its top three words, and without three random ones.
 
     Means over the suggested codes of responses with ten words or more: in a shorter one, any three are most of it.

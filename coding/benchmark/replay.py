@@ -8,7 +8,7 @@ import numpy as np
 from coding.domain.labels import YES
 from coding.models.base.settings import QuickSettings
 from coding.models.base.training_set import TrainingSet
-from coding.models.decoding.code_sets import Rules, always_coded
+from coding.models.decoding.code_sets import DecodingRules, always_has_a_code
 from coding.models.kinds.quick.model import QuickModel
 from coding.models.text.embeddings import Embeddings
 from coding.stats.metrics import score
@@ -33,7 +33,7 @@ def replay(
         data = replace(training.take(coded), uncoded=training.take(pool).responses)
         model = QuickModel.fit(data, settings)
         settings, chances = model.settings, model.probabilities(test.responses)
-        scores = score(test.labels, Rules(always_coded(data.labels)).decode(chances), chances)
+        scores = score(test.labels, DecodingRules(always_has_a_code(data.labels)).decode(chances), chances)
         curve.append([stop, scores["sample_f1"], scores["macro_f1"]])
         chosen = waiting[: following - stop]
         if teach and following > stop:

@@ -8,7 +8,7 @@ from coding.benchmark.default_report import default_sections
 from coding.benchmark.effort_report import effort_sections
 from coding.benchmark.published import POSTER, SMALL_GROUPS
 from coding.benchmark.results import Result
-from coding.benchmark.tables import Figures, Section, figure
+from coding.benchmark.tables import ResultIndex, Section, figure
 from coding.benchmark.validity_report import validity_sections
 from coding.models.base.settings import FAMILIES
 from coding.models.kinds.registry import AUTO, KINDS
@@ -19,7 +19,7 @@ _WHOLE = {name: column for name, column in COLUMNS.items() if column.kind != AUT
 """The variants of `auto` have a table of their own."""
 
 
-class Report(Figures):
+class Report(ResultIndex):
     def __init__(self, results: Sequence[Result]) -> None:
         super().__init__(results)
         self.models = [model for model in _WHOLE if any(result.cell.model == model for result in results)]

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from coding.benchmark.cell import Bench, run_cell
-from coding.benchmark.columns import column_named
+from coding.benchmark.cell import BenchmarkData, run_cell
+from coding.benchmark.columns import find_column
 from coding.benchmark.effort import STUDIES
 from coding.benchmark.published import SMALL_GROUPS
 from coding.benchmark.results import RESULTS_FILE, Cell, Result, add_result, read_results
 from coding.benchmark.surveys import read_survey
 from coding.domain.errors import SurveyCoderError
-from coding.domain.progress import Progress, silent
+from coding.domain.progress import Progress, no_progress
 from coding.models.search.parallel import Task, cores, finished, start_workers
 from coding.samples import anes, global_concerns
 
@@ -29,7 +29,7 @@ def plan_cells(
     splits = [(group, False) for group in groups]
     splits += [(group, True) for group in groups if cross_validation and group in SMALL_GROUPS]
     return [
-        Cell(group, model, seed, repeated, *((trials, trial_seconds) if column_named(model).search else ()))
+        Cell(group, model, seed, repeated, *((trials, trial_seconds) if find_column(model).search else ()))
         for group, repeated in splits
         for model in models
         if model not in STUDIES
@@ -40,7 +40,7 @@ def run_benchmark(
     data: Path,
     out: Path,
     cells: Sequence[Cell],
-    progress: Progress = silent,
+    progress: Progress = no_progress,
     scheduler: str | None = None,
 ) -> list[Result]:
     """Everything in `out` once `cells` are there too. `data` holds the ANES files of all ten groups."""
@@ -57,7 +57,9 @@ def run_benchmark(
     }
     groups |= {name: read_survey(data, name) for name in {cell.group for cell in todo} - set(groups)}
     out.mkdir(parents=True, exist_ok=True)
-    bench = Bench({cell.group: groups[cell.group] for cell in todo}, tuple(sorted(corpus)), None if scheduler else out)
+    bench = BenchmarkData(
+        {cell.group: groups[cell.group] for cell in todo}, tuple(sorted(corpus)), None if scheduler else out
+    )
 
     total = len(todo)
     running: dict[Task, Cell] = {}

@@ -19,8 +19,8 @@ from coding.samples import anes, global_concerns
 from coding.samples.anes import CodedSurvey
 from coding.store import groups
 from coding.store.database import Database
-from coding.workflows.exporting.by_response import export
-from coding.workflows.exporting.columns import Wanted
+from coding.workflows.exporting.by_response import export_responses
+from coding.workflows.exporting.columns import ExportOptions
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.importer import import_table
 
@@ -35,7 +35,7 @@ def read_survey(folder: Path, name: str) -> tuple[CodedSurvey, Rows]:
 
 
 @dataclass(frozen=True)
-class Scratch:
+class ScratchProject:
     """A throwaway project. Response number n is the survey's row n - 1."""
 
     database: Database
@@ -47,7 +47,7 @@ class Scratch:
 
     def exported(self, rows: NDArray[np.intp]) -> tuple[CodeSets, Probabilities, NDArray[np.float64]]:
         """The sets, probabilities and confidence that `export --suggestions` gives these rows."""
-        export(self.database, self.group, out := io.BytesIO(), ".jsonl", Wanted(suggestions=True))
+        export_responses(self.database, self.group, out := io.BytesIO(), ".jsonl", ExportOptions(suggestions=True))
         lines, names = out.getvalue().splitlines(), self.group.codebook.names
         records = [json.loads(lines[row]) for row in rows]
         return (
@@ -58,7 +58,7 @@ class Scratch:
 
 
 @contextmanager
-def scratch_project(survey: CodedSurvey, coded: Rows) -> Iterator[Scratch]:
+def scratch_project(survey: CodedSurvey, coded: Rows) -> Iterator[ScratchProject]:
     """Imported from a plain file: code names without definitions, and question names without attributes."""
     names = survey.codebook.names
     rows = (
@@ -70,4 +70,4 @@ def scratch_project(survey: CodedSurvey, coded: Rows) -> Iterator[Scratch]:
     with tempfile.TemporaryDirectory() as folder:
         database = Database(Path(folder), create=True)
         import_table(database, read_table("survey.csv", file.getvalue()), columns)
-        yield Scratch(database)
+        yield ScratchProject(database)

@@ -23,7 +23,7 @@ class Section:
         )
 
 
-class Figures:
+class ResultIndex:
     """Where a cell was run under several budgets the latest counts, averaged over its seeds."""
 
     def __init__(self, results: Sequence[Result]) -> None:

@@ -7,19 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding.benchmark.results import Cell, Result
-from coding.benchmark.surveys import Rows, Scratch, scratch_project
+from coding.benchmark.surveys import Rows, ScratchProject, scratch_project
 from coding.domain.decisions import Action, Decision
 from coding.domain.labels import YES
 from coding.models.base.cache import Cache
 from coding.samples.anes import CodedSurvey
-from coding.stats.acceptance import bands_of, first_tested, last_passed, steps
+from coding.stats.acceptance import confidence_bands, error_bounds_by_band, first_band_to_test, last_passing_step
 from coding.stats.shares import Estimate, Frame
 from coding.store import responses
 from coding.workflows.audit import auto_accept, sampling
 from coding.workflows.projects.next_step import TO_REPEAT, to_audit, to_teach
-from coding.workflows.review.blind_view import Blindfold
-from coding.workflows.review.queues import Order, Queue, upcoming
-from coding.workflows.review.recording import Made, record
+from coding.workflows.review.blind_view import BlindView
+from coding.workflows.review.queues import Order, Queue, next_in_queue
+from coding.workflows.review.recording import DecisionRequest, record_decisions
 from coding.workflows.training.recipe import Recipe
 from coding.workflows.training.trainer import train
 
@@ -46,13 +46,20 @@ def audit_draws(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Re
         "weighted": random.exponential(size=len(truth)),  # a design effect of 2
         "subgroup": (random.random(len(truth)) < 1 / 3).astype(np.float64),
     }
-    bands, units, wrong = bands_of(confidence), np.arange(len(predicted)), (predicted != truth[~coded]).any(axis=1)
+    bands, units, wrong = (
+        confidence_bands(confidence),
+        np.arange(len(predicted)),
+        (predicted != truth[~coded]).any(axis=1),
+    )
     held, widths, plain = (np.zeros((DRAWS, len(VIEWS), truth.shape[1])) for _ in range(3))
     accepted, exceeded = np.zeros(DRAWS), np.zeros(DRAWS)
     for draw in range(DRAWS):
         sampled = random.permutation(len(units)) < SIZE
         decided = sampled | ((bands < 5) & (random.random(len(units)) < random.choice([0, 0.3])))
-        chosen = last_passed(steps(bands, sampled, decided, wrong)[first_tested(bands, SIZE, MAX_ERROR) :], MAX_ERROR)
+        chosen = last_passing_step(
+            error_bounds_by_band(bands, sampled, decided, wrong)[first_band_to_test(bands, SIZE, MAX_ERROR) :],
+            MAX_ERROR,
+        )
         marked = ~decided & (bands <= (chosen.band if chosen else -1))
         accepted[draw], exceeded[draw] = marked.sum() / (~decided).sum(), wrong[marked].sum() > MAX_ERROR * marked.sum()
         decided |= ~marked & (confidence <= np.quantile(confidence, random.uniform(0, 0.5)))
@@ -87,17 +94,19 @@ def whole_workflow(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) ->
     with scratch_project(survey, np.zeros(len(survey.labels), dtype=bool)) as project:
         database, taught = project.database, 0
         with database.read() as db:
-            nobody = Blindfold.of(db, project.group, "")
+            nobody = BlindView.of(db, project.group, "")
         for stop in (TO_REPEAT, *np.linspace(TO_REPEAT, to_teach(len(survey.labels)), 7)[1:].astype(int).tolist()):
             queue = Queue(Order.TEACH if taught else Order.REPEATED, propagate=False)
-            entries = upcoming(database, project.group, queue, stop - taught, nobody)
+            entries = next_in_queue(database, project.group, queue, stop - taught, nobody)
             taught += _decide(project, survey, [entry.response.key for entry in entries])
             train(database, project.group, _QUICK)
         train(database, project.group, Recipe.of(settings={"seed": cell.seed}))
         audited = _decide(
-            project, survey, sampling.draw(database, project.group, to_audit(len(survey.labels)), cell.seed).sample
+            project,
+            survey,
+            sampling.draw_audit(database, project.group, to_audit(len(survey.labels)), cell.seed).sample,
         )
-        found = auto_accept.accept(database, project.group, MAX_ERROR)
+        found = auto_accept.accept_automatically(database, project.group, MAX_ERROR)
         with database.read() as db:
             entries = list(responses.entries(db, project.group.id))
         truth = [frozenset(np.array(project.group.codebook.ids)[labels == YES].tolist()) for labels in survey.labels]
@@ -114,9 +123,12 @@ def whole_workflow(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) ->
     return Result(cell, scores)
 
 
-def _decide(project: Scratch, survey: CodedSurvey, keys: Sequence[int]) -> int:
+def _decide(project: ScratchProject, survey: CodedSurvey, keys: Sequence[int]) -> int:
     ids = np.array(project.group.codebook.ids)
     given = {key: frozenset(ids[survey.labels[key - 1] == YES].tolist()) for key in keys}
-    made = [Made(Decision(key, Action.CODE, codes, frozenset(ids.tolist()), "replay")) for key, codes in given.items()]
-    record(project.database, project.group, made)
+    made = [
+        DecisionRequest(Decision(key, Action.CODE, codes, frozenset(ids.tolist()), "replay"))
+        for key, codes in given.items()
+    ]
+    record_decisions(project.database, project.group, made)
     return len(made)

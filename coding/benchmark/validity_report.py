@@ -2,13 +2,13 @@
 
 from statistics import fmean
 
-from coding.benchmark.tables import Figures, Section
+from coding.benchmark.tables import ResultIndex, Section
 from coding.benchmark.validity import CODED, DRAWS, SIZE, VIEWS
 from coding.samples import global_concerns
 from coding.workflows.projects.next_step import TO_REPEAT
 
 
-def validity_sections(figures: Figures) -> list[Section]:
+def validity_sections(figures: ResultIndex) -> list[Section]:
     def means(study: str) -> dict[str, dict[str, float]]:
         runs = {group: figures.runs(group, study) for group in (*figures.groups, *global_concerns.NAMES)}
         return {

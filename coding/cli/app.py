@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import coding
-from coding.cli.shared import open_project, say
+from coding.cli.shared import open_project, print_text
 from coding.domain.errors import SurveyCoderError
 from coding.runtime.environment import NAMES_VARIABLE, SERVER_VARIABLE, is_loopback, projects_folder
 from coding.runtime.paths import APP_FOLDER
@@ -42,7 +42,7 @@ def app(
     if project and not listing.may_open(project):
         raise SurveyCoderError(f"A server opens only the projects in {projects_folder()}. Move “{project}” there.")
     if project:
-        listing.remember(open_project(project).folder)
+        listing.remember_project(open_project(project).folder)
     # Told no name to print for itself, Streamlit would ask another host for this computer's address.
     shown = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     options = {
@@ -65,14 +65,16 @@ def add_account(
         password = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     else:
         password = sys.stdin.readline().rstrip("\r\n")
-    say(coding.Accounts().add(name, password, lead=lead))
+    print_text(coding.Accounts().add(name, password, lead=lead))
 
 
 def list_accounts() -> None:
     """List the accounts."""
-    say("\n".join(f"{name}\t{'lead' if lead else 'coder'}" for name, lead in coding.Accounts().all()) or "No accounts.")
+    print_text(
+        "\n".join(f"{name}\t{'lead' if lead else 'coder'}" for name, lead in coding.Accounts().all()) or "No accounts."
+    )
 
 
 def remove_account(name: Name) -> None:
     """Remove an account. Its decisions stay."""
-    say(coding.Accounts().remove(name))
+    print_text(coding.Accounts().remove(name))

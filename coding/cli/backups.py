@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import coding
-from coding.cli.shared import Folder, open_project, say
+from coding.cli.shared import Folder, open_project, print_text
 
 
 def list_backups(project: Folder) -> None:
@@ -14,27 +14,27 @@ def list_backups(project: Folder) -> None:
     from coding.store.backups import of_project
 
     found = of_project(project) or open_project(project).backups()  # the first works on a damaged project too
-    say("\n".join(f"{backup.name:34}{backup}" for backup in found) or "No backup yet.")
+    print_text("\n".join(f"{backup.name:34}{backup}" for backup in found) or "No backup yet.")
 
 
 def create(project: Folder) -> None:
     """Back the project up now."""
-    say(f"Made the backup {open_project(project).back_up().name}.")
+    print_text(f"Made the backup {open_project(project).back_up().name}.")
 
 
 def restore(
     project: Folder, backup: Annotated[str | None, typer.Argument(help="Its name; the newest by default.")] = None
 ) -> None:
     """Go back to a backup. The project as it is now becomes a backup too."""
-    say(coding.Project.restore(project, backup))
+    print_text(coding.Project.restore(project, backup))
 
 
 def write_archive(project: Folder, out: Annotated[Path, typer.Argument(help="Such as town.scproject.")]) -> None:
     """Write the whole project to one file."""
     open_project(project).write_archive(out)
-    say(f"Wrote {out}.")
+    print_text(f"Wrote {out}.")
 
 
 def open_archive(project: Folder, file: Annotated[Path, typer.Argument(help="A project's archive.")]) -> None:
     """Unpack an archive as a new project."""
-    say(f"The project is in {coding.Project.open_archive(file, project).folder}.")
+    print_text(f"The project is in {coding.Project.open_archive(file, project).folder}.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from coding.cli.shared import Scheduler, TrialSeconds, progress_bar, say
+from coding.cli.shared import Scheduler, TrialSeconds, print_text, progress_bar
 
 
 def benchmark(
@@ -44,5 +44,5 @@ def benchmark(
             scheduler=scheduler,
             progress=progress,
         )
-    say(f"{report.sections()[0].markdown()}\n\nAll tables are in {out.resolve() / REPORT_FILE}.")
-    say("general-election and primary-election have about 30 test rows, so one score there is mostly noise.")
+    print_text(f"{report.sections()[0].markdown()}\n\nAll tables are in {out.resolve() / REPORT_FILE}.")
+    print_text("general-election and primary-election have about 30 test rows, so one score there is mostly noise.")

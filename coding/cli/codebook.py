@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from coding.cli.shared import DataFile, Folder, GroupName, open_project, progress_bar, say
+from coding.cli.shared import DataFile, Folder, GroupName, open_project, print_text, progress_bar
 
 CodeName = Annotated[str, typer.Argument(metavar="CODE", help="A code's name.")]
 
 
 def import_codebook(project: Folder, file: DataFile, group: GroupName = None) -> None:
     """Add codes from a file with the column name, and any of definition, number, parent, examples and exclusive."""
-    say(open_project(project, group, create=True).codebook.import_file(file))
+    print_text(open_project(project, group, create=True).codebook.import_file(file))
 
 
 def export(
@@ -20,7 +20,7 @@ def export(
 ) -> None:
     """Write the codebook to a file."""
     open_project(project, group).codebook.export(out)
-    say(f"Wrote {out}.")
+    print_text(f"Wrote {out}.")
 
 
 def edit(
@@ -62,7 +62,7 @@ def merge(
     group: GroupName = None,
 ) -> None:
     """Make one code of several. A response has it if it had any of them."""
-    say(open_project(project, group).codebook.merge(codes, into))
+    print_text(open_project(project, group).codebook.merge(codes, into))
 
 
 def split(
@@ -72,23 +72,23 @@ def split(
     group: GroupName = None,
 ) -> None:
     """Make several codes of one. Responses that had it wait to be asked which."""
-    say(open_project(project, group).codebook.split(code, into))
+    print_text(open_project(project, group).codebook.split(code, into))
 
 
 def retire(project: Folder, code: CodeName, group: GroupName = None) -> None:
     """Take a code out of use. Its decisions are kept."""
-    say(open_project(project, group).codebook.retire(code))
+    print_text(open_project(project, group).codebook.retire(code))
 
 
 def undo(project: Folder, group: GroupName = None) -> None:
     """Take back the latest change."""
-    say(open_project(project, group).codebook.undo())
+    print_text(open_project(project, group).codebook.undo())
 
 
 def history(project: Folder, group: GroupName = None) -> None:
     """List the changes, oldest first."""
     for change in open_project(project, group).group().changes:
-        say(f"{change.time[:16].replace('T', ' ')}  {change.summary}{' (undone)' * change.undone}")
+        print_text(f"{change.time[:16].replace('T', ' ')}  {change.summary}{' (undone)' * change.undone}")
 
 
 def themes(
@@ -103,11 +103,11 @@ def themes(
     with progress_bar() as progress:
         found = opened.codebook.themes(count, misfits=misfits, progress=progress)
     for theme in found.themes:
-        say(f"{theme.size:6,}  {', '.join(theme.words)}\n        “{' '.join(theme.typical[0].split())[:100]}”")
+        print_text(f"{theme.size:6,}  {', '.join(theme.words)}\n        “{' '.join(theme.typical[0].split())[:100]}”")
     for note in found.notes:
-        say(note)
+        print_text(note)
     if adopt:
-        say(opened.codebook.adopt(found, {i: theme.name for i, theme in enumerate(found.themes)}))
+        print_text(opened.codebook.adopt(found, {i: theme.name for i, theme in enumerate(found.themes)}))
 
 
 def queue(
@@ -126,4 +126,4 @@ def queue(
     with progress_bar() as progress:
         entries = open_project(project, group).queue(order, limit, code=code, progress=progress)
     for response, *_ in entries:
-        say(f"{response.id}\t{response.question.name}\t{' '.join(response.text.split())}")
+        print_text(f"{response.id}\t{response.question.name}\t{' '.join(response.text.split())}")

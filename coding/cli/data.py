@@ -16,10 +16,11 @@ from coding.cli.shared import (
     Sheet,
     Weight,
     open_project,
+    print_text,
     progress_bar,
-    say,
 )
-from coding.domain.errors import SurveyCoderError, counted
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_count
 from coding.formats.table import Reading
 
 
@@ -64,7 +65,7 @@ def import_file(
             reading=reading,
             progress=progress,
         )
-    say(summary)
+    print_text(summary)
 
 
 def _first_and_last(run: str, file: Path, reading: Reading) -> tuple[str, str]:
@@ -81,7 +82,7 @@ def _first_and_last(run: str, file: Path, reading: Reading) -> tuple[str, str]:
 
 def sample(project: Folder) -> None:
     """Load the built-in, model-written sample survey."""
-    say(open_project(project, create=True).load_sample())
+    print_text(open_project(project, create=True).load_sample())
 
 
 def anes(
@@ -95,7 +96,7 @@ def anes(
     """Load question groups of ANES 2008."""
     with progress_bar() as progress:
         summaries = open_project(project, create=True).load_anes(groups, data, all_codes=all_codes, progress=progress)
-    say("\n".join(map(str, summaries)))
+    print_text("\n".join(map(str, summaries)))
 
 
 def question(
@@ -125,4 +126,4 @@ def export(
         rows = open_project(project, group).export(
             out, what=what, suggestions=suggestions, names=names, mask=mask, progress=progress
         )
-    say(f"Wrote {counted(rows, 'row')} to {out}.")
+    print_text(f"Wrote {format_count(rows, 'row')} to {out}.")

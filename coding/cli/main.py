@@ -12,9 +12,9 @@ from typer.core import TyperGroup
 
 from coding import __version__
 from coding.cli import app, backups, benchmark, codebook, data, models, respondents, statistics
-from coding.cli.shared import say
-from coding.domain.errors import for_the_user
-from coding.runtime.memory import collect_seldom
+from coding.cli.shared import print_text
+from coding.domain.errors import user_message
+from coding.runtime.memory import reduce_garbage_collection
 
 Command = Callable[..., None]
 
@@ -117,21 +117,21 @@ for _name, _entry in _COMMANDS.items():
 def _options(version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False) -> None:
     """Code open-ended survey responses. Without a command, opens the app."""
     if version:
-        say(f"survey-coder {__version__}")
+        print_text(f"survey-coder {__version__}")
         raise typer.Exit
 
 
 def main() -> None:
-    collect_seldom()
+    reduce_garbage_collection()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a Windows pipe cannot take every character
     try:
         cli(_spelt_out(sys.argv[1:]), prog_name="survey-coder")
     except Exception as error:
-        if (message := for_the_user(error)) is None:
+        if (message := user_message(error)) is None:
             raise
-        say(message, error=True)
+        print_text(message, error=True)
         sys.exit(1)
 
 

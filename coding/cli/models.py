@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from coding.cli.shared import Folder, GroupName, Scheduler, TrialSeconds, open_project, progress_bar, say
-from coding.domain.errors import SurveyCoderError, counted
+from coding.cli.shared import Folder, GroupName, Scheduler, TrialSeconds, open_project, print_text, progress_bar
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_count
 
 if TYPE_CHECKING:
     from coding.workflows.suggestions.stored_models import StoredModel
@@ -57,10 +58,10 @@ def train(
         stored = open_project(project, group).train(
             model, effort=effort, preset=preset, search=plan, progress=progress, **settings
         )
-    say("\n".join([f"{_line(stored)} It is now the active model.", *stored.about.notes]))
+    print_text("\n".join([f"{_line(stored)} It is now the active model.", *stored.about.notes]))
     if plan:
-        say(f"The best of {len(stored.about.trials)} trials:")
-        say("\n".join(f"  {title}: {value}" for title, value in stored.about.describe().items()))
+        print_text(f"The best of {len(stored.about.trials)} trials:")
+        print_text("\n".join(f"  {title}: {value}" for title, value in stored.about.describe().items()))
 
 
 def _line(model: "StoredModel") -> str:
@@ -91,26 +92,28 @@ def explain(
         print(json.dumps(explanation.to_json()))
         return
     which = "The active model" if model is None else f"Model {model}"
-    say(f"{which}. Suggested codes are starred. Words are shown with their {explanation.unit}.")
+    print_text(f"{which}. Suggested codes are starred. Words are shown with their {explanation.unit}.")
     for code in explanation.likeliest(5):
         values = explanation.values_for(code)
         words = ", ".join(f"{explanation.words[i].text} {values[i]:.2f}" for i in explanation.evidence(code))
         star = "*" if code in explanation.suggested else " "
-        say(f"{star} {explanation.probability(code):4.0%}  {code}" + f": {words}" * bool(words))
+        print_text(f"{star} {explanation.probability(code):4.0%}  {code}" + f": {words}" * bool(words))
 
 
 def list_models(project: Folder, group: GroupName = None) -> None:
     """List the models, newest first. The active one is starred."""
     opened = open_project(project, group)
     active = opened.group().active_model
-    say("\n".join(f"{'*' if m.id == active else ' '} {_line(m)}" for m in opened.models.all()) or "No model yet.")
+    print_text(
+        "\n".join(f"{'*' if m.id == active else ' '} {_line(m)}" for m in opened.models.all()) or "No model yet."
+    )
 
 
 def curve(project: Folder, group: GroupName = None) -> None:
     """Would coding 200 more help? Shows the quick model's learning curve."""
     with progress_bar() as progress:
         found = open_project(project, group).models.curve(progress=progress)
-    say("\n".join([*(f"{size:6,} coded: sample F1 {score:.3f}" for size, score in found.points), str(found)]))
+    print_text("\n".join([*(f"{size:6,} coded: sample F1 {score:.3f}" for size, score in found.points), str(found)]))
 
 
 def use(
@@ -121,7 +124,7 @@ def use(
     """Make a model the active one."""
     with progress_bar() as progress:
         stored = open_project(project, group).models.use(model, progress=progress)
-    say(f"{stored.title} is now the active model.")
+    print_text(f"{stored.title} is now the active model.")
 
 
 def save(
@@ -132,7 +135,7 @@ def save(
 ) -> None:
     """Write a model to one file."""
     open_project(project, group).models.save(out, model)
-    say(f"Wrote {out}.")
+    print_text(f"Wrote {out}.")
 
 
 def load(project: Folder, file: Annotated[Path, typer.Argument(help="A model file.")], group: GroupName = None) -> None:
@@ -140,7 +143,7 @@ def load(project: Folder, file: Annotated[Path, typer.Argument(help="A model fil
     opened = open_project(project, group)
     with progress_bar() as progress:
         stored = opened.models.load(file, progress=progress)
-    say("\n".join([f"{stored.title} is now the active model.", *stored.mismatches(opened.group())]))
+    print_text("\n".join([f"{stored.title} is now the active model.", *stored.mismatches(opened.group())]))
 
 
 def fetch_weights(
@@ -152,5 +155,5 @@ def fetch_weights(
 
     with progress_bar() as progress:
         folders = downloads.fetch_weights(names or (), to=to, progress=progress)
-    carry = f" Copy {to / downloads.CARRIED} into the other computer's projects folder." if to else ""
-    say(f"{counted(len(folders), 'language model')} ready, with no need of a network.{carry}")
+    carry = f" Copy {to / downloads.OFFLINE_WEIGHTS_FOLDER} into the other computer's projects folder." if to else ""
+    print_text(f"{format_count(len(folders), 'language model')} ready, with no need of a network.{carry}")

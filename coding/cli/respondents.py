@@ -4,7 +4,18 @@ from typing import Annotated
 
 import typer
 
-from coding.cli.shared import DataFile, Encoding, Folder, HeaderRow, Keep, LastRow, Sheet, Weight, open_project, say
+from coding.cli.shared import (
+    DataFile,
+    Encoding,
+    Folder,
+    HeaderRow,
+    Keep,
+    LastRow,
+    Sheet,
+    Weight,
+    open_project,
+    print_text,
+)
 from coding.domain.errors import SurveyCoderError
 from coding.formats.table import Reading
 
@@ -29,7 +40,7 @@ def join(
 ) -> None:
     """Add weights or other variables from a file, by id."""
     reading = Reading(sheet, encoding, header_row, last_row)
-    say(
+    print_text(
         open_project(project, group).respondents.join(
             file, id, weight=weight, keep=keep or (), wave=wave, reading=reading
         )
@@ -45,12 +56,14 @@ def exclude(
     reason: Annotated[str, typer.Option(help="Such as 'failed the attention check'.")] = "",
 ) -> None:
     """Leave respondents out of results. Their responses and codes stay."""
-    say(open_project(project, group).respondents.exclude(ids or (), where=_values(where), wave=wave, reason=reason))
+    print_text(
+        open_project(project, group).respondents.exclude(ids or (), where=_values(where), wave=wave, reason=reason)
+    )
 
 
 def include(project: Folder, ids: Ids = None, where: Where = None, wave: Wave = None, group: Within = None) -> None:
     """Bring excluded respondents back."""
-    say(open_project(project, group).respondents.include(ids or (), where=_values(where), wave=wave))
+    print_text(open_project(project, group).respondents.include(ids or (), where=_values(where), wave=wave))
 
 
 def _values(where: list[str] | None) -> dict[str, str]:
@@ -62,7 +75,7 @@ def _values(where: list[str] | None) -> dict[str, str]:
 def excluded(project: Folder, group: Within = None) -> None:
     """List who is excluded: id, wave and reason."""
     for who, reason in open_project(project, group).respondents.excluded().items():
-        say("\t".join([*who, reason]))
+        print_text("\t".join([*who, reason]))
 
 
 def purge(
@@ -76,4 +89,4 @@ def purge(
     opened = open_project(project, group)
     if not yes:
         typer.confirm("This cannot be undone, and models will have to be trained again. Go on?", abort=True, err=True)
-    say(opened.respondents.purge(ids, wave=wave))
+    print_text(opened.respondents.purge(ids, wave=wave))

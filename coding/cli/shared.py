@@ -37,7 +37,7 @@ def open_project(folder: Path, group: str | None = None, create: bool = False) -
     return Project(folder, group, create=create)
 
 
-def say(text: object, error: bool = False) -> None:
+def print_text(text: object, error: bool = False) -> None:
     """Users' text stays text: control characters never reach the terminal."""
     print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", str(text)), file=sys.stderr if error else sys.stdout)
 
@@ -59,11 +59,11 @@ def progress_bar() -> Iterator[Progress]:
             under_way = done >= 0.1 or time.monotonic() - started > 5  # so that a quick refusal stands alone
             if message.endswith(".") and message not in said:
                 said.add(message)
-                say(message, error=True)
+                print_text(message, error=True)
             elif bar:
                 bar.update(task, completed=done, description=message)
             elif under_way and int(done * 10) not in said:
                 said.add(int(done * 10))
-                say(f"{done:4.0%} {message}", error=True)
+                print_text(f"{done:4.0%} {message}", error=True)
 
         yield report

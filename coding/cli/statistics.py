@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coding.cli.shared import AsJson, Folder, GroupName, open_project, progress_bar, say
+from coding.cli.shared import AsJson, Folder, GroupName, open_project, print_text, progress_bar
 from coding.domain.errors import SurveyCoderError
 
 if TYPE_CHECKING:
@@ -30,9 +30,9 @@ def assign(
     """Share out random responses for blind coding."""
     opened = open_project(project, group)
     if withdraw:
-        say("\n".join(opened.coders.withdraw(coder) for coder in coders))
+        print_text("\n".join(opened.coders.withdraw(coder) for coder in coders))
     else:
-        say(opened.coders.assign(coders, overlap, each, seed=seed))
+        print_text(opened.coders.assign(coders, overlap, each, seed=seed))
 
 
 def write_sheet(
@@ -42,12 +42,12 @@ def write_sheet(
     group: GroupName = None,
 ) -> None:
     """Write what waits for a coder as a blind sheet."""
-    say(f"Wrote {open_project(project, group).coders.write_sheet(out, coder):,} responses to {out}.")
+    print_text(f"Wrote {open_project(project, group).coders.write_sheet(out, coder):,} responses to {out}.")
 
 
 def import_sheet(project: Folder, file: Path, coder: Coder, group: GroupName = None) -> None:
     """Read a filled-in sheet as that coder's blind coding."""
-    say(open_project(project, group).coders.import_sheet(file, coder))
+    print_text(open_project(project, group).coders.import_sheet(file, coder))
 
 
 def agreement(
@@ -58,25 +58,25 @@ def agreement(
     group: GroupName = None,
 ) -> None:
     """Krippendorff's alpha and Cohen's kappa of blind decisions."""
-    from coding.workflows.results.methods_report import with_interval
+    from coding.workflows.results.methods_report import format_coefficient
 
     found = open_project(project, group).coders.agreement(round=round, with_model=with_model)
     if as_json:
         print(json.dumps(found.to_json()))
     elif not found.responses:
-        say("No response has been coded blind by two coders. Assign some, or import codes with --coder.")
+        print_text("No response has been coded blind by two coders. Assign some, or import codes with --coder.")
     else:
-        say(
+        print_text(
             f"{found.responses:,} responses; coders: "
             f"{', '.join(found.coders)}.\n{'Alpha (95% interval)':24}{'Kappa':24}Code"
         )
         for name, (alpha, kappa) in [("All codes", found.overall), *found.codes.items()]:
-            say(f"{with_interval(alpha):24}{with_interval(kappa):24}{name}")
+            print_text(f"{format_coefficient(alpha):24}{format_coefficient(kappa):24}{name}")
 
 
 def plan(project: Folder, size: Size, group: GroupName = None) -> None:
     """Say what precision an audit of that size would buy."""
-    say(open_project(project, group).audit.plan(size))
+    print_text(open_project(project, group).audit.plan(size))
 
 
 def draw(
@@ -92,7 +92,7 @@ def draw(
         audit = open_project(project, group).audit.draw(
             out, size, seed=seed, by_respondent=respondents, progress=progress
         )
-    say(
+    print_text(
         f"Wrote {len(audit.sample):,} responses to {out}. Code them blind in the app, or import their codes with "
         "--coder."
     )
@@ -115,7 +115,7 @@ def auto_accept(
 ) -> None:
     """Accept the suggestions that the audit vouches for."""
     if undo:
-        say(
+        print_text(
             f"{open_project(project, group).audit.undo_auto_accept():,} responses are no longer automatic.",
             error=as_json,
         )
@@ -123,7 +123,7 @@ def auto_accept(
     if max_error is None:
         raise SurveyCoderError("Say what share of wrong code sets you will bear, such as --max-error 0.05.")
     found = open_project(project, group).audit.auto_accept(max_error, dry_run=dry_run)
-    say(f"{found}{' They are now marked automatic.' * (found.accepted > 0 and not dry_run)}", error=as_json)
+    print_text(f"{found}{' They are now marked automatic.' * (found.accepted > 0 and not dry_run)}", error=as_json)
     if as_json:
         print(json.dumps(found.to_json()))
 
@@ -155,8 +155,8 @@ def shares(
     else:
         differences = {f"{first} less {second}": each for (first, second), each in found.differences.items()}
         for title, each in [(f"All {found.count:,}", found.codes), *found.levels.items(), *differences.items()]:
-            say(f"{title}\n{_table(each)}\n")
-    say("\n".join(found.notes), error=as_json)
+            print_text(f"{title}\n{_table(each)}\n")
+    print_text("\n".join(found.notes), error=as_json)
 
 
 def _table(found: "Shares") -> str:
@@ -172,4 +172,4 @@ def report(
 ) -> None:
     """Write the methods report."""
     open_project(project, group).report(out)
-    say(f"Wrote {out}.")
+    print_text(f"Wrote {out}.")

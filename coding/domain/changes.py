@@ -44,7 +44,7 @@ def _steps(changes: Sequence[Change]) -> list[tuple[tuple[int, ...], tuple[int, 
     return [step for step in back + [(c.old, c.new) for c in changes if not c.undone] if step[0]]
 
 
-def carried_over(marks: dict[int, Mark], changes: Sequence[Change]) -> dict[int, Mark]:
+def carry_over_marks(marks: dict[int, Mark], changes: Sequence[Change]) -> dict[int, Mark]:
     """Merged: yes if any source is yes, no if all are no. Split: no gives no, and yes gives unknown."""
     marks = dict(marks)
     for sources, targets in _steps(changes):
@@ -61,7 +61,7 @@ def carried_over(marks: dict[int, Mark], changes: Sequence[Change]) -> dict[int,
     return marks
 
 
-def successor(code: int, changes: Sequence[Change]) -> int | None:
+def successor_of(code: int, changes: Sequence[Change]) -> int | None:
     """Today's code that applies wherever this one did, if there is one."""
     for sources, targets in _steps(changes):
         if code in sources:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import regex
 
-from coding.domain.tokens import fold
+from coding.domain.tokens import normalize_text
 
 _WHOLE_NUMBER = regex.compile(r"0*(\d+)(?:[.,]0+)?")
 
@@ -14,7 +14,7 @@ _WHOLE_NUMBER = regex.compile(r"0*(\d+)(?:[.,]0+)?")
 def code_key(name: str) -> str:
     """What two spellings of one code share: `Taxes` and `taxes `, or `1`, `1.0` and `01`."""
     number = _WHOLE_NUMBER.fullmatch(name.strip())
-    return number[1] if number else fold(name)
+    return number[1] if number else normalize_text(name)
 
 
 @dataclass(frozen=True)

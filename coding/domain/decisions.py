@@ -99,7 +99,7 @@ class Standing:
         return self.source not in (None, Source.AUTOMATIC)
 
 
-def in_force(log: Sequence[Decision]) -> list[Decision]:
+def decisions_in_force(log: Sequence[Decision]) -> list[Decision]:
     """A response's decisions and skips, oldest first, without those undone or made on an earlier text."""
     undone = {decision.undoes for decision in log if decision.action is Action.UNDO}
     standing: list[Decision] = []

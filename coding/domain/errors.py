@@ -1,22 +1,21 @@
 """Errors meant for users, and the phrases they are made of."""
 
 import errno
-from collections.abc import Iterable
 
 
 class SurveyCoderError(Exception):
     """Something the user can put right. The message names the cause and the remedy."""
 
 
-class Cancelled(SurveyCoderError):
+class TaskCancelledError(SurveyCoderError):
     """The user stopped a long task."""
 
 
-class Damaged(SurveyCoderError):
+class DamagedProjectError(SurveyCoderError):
     """The project's database cannot be read, and a backup has to take its place."""
 
 
-class NameTaken(SurveyCoderError):
+class NameTakenError(SurveyCoderError):
     """A code was to be renamed to another's name, which is most likely a wish to merge them."""
 
     def __init__(self, code: str, other: str) -> None:
@@ -24,11 +23,11 @@ class NameTaken(SurveyCoderError):
         self.code, self.other = code, other
 
 
-class Rejected(SurveyCoderError):
+class RejectedDecisionError(SurveyCoderError):
     """A decision that can never be stored, however often it is sent."""
 
 
-class Unavailable(SurveyCoderError):
+class UnavailableError(SurveyCoderError):
     """Pretrained weights or a library are not on this computer, and cannot be had."""
 
 
@@ -36,21 +35,10 @@ def is_full_disk(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def for_the_user(error: BaseException) -> str | None:
+def user_message(error: BaseException) -> str | None:
     """None for a bug. Any library may run out of memory or of disk, at any point."""
     if isinstance(error, MemoryError):
         return "This computer ran out of memory. Close other programs, or work on a smaller part of the data."
     if is_full_disk(error):
         return "A disk is full. Free some space and try again."
     return str(error) if isinstance(error, SurveyCoderError) else None
-
-
-def listed(names: Iterable[object], most: int = 8) -> str:
-    """Quote names for a message, cutting a long list short."""
-    quoted = [f"“{name}”" for name in names]
-    rest = len(quoted) - most
-    return ", ".join(quoted[:most]) + (f" and {rest} more" if rest > 0 else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from coding.domain.changes import Change
 from coding.domain.codebook import Code, Codebook
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_names
 from coding.domain.responses import Question
-from coding.domain.tokens import fold
+from coding.domain.tokens import normalize_text
 
 DEFAULT_GROUP = "main"
 
@@ -30,9 +31,9 @@ class Group:
         if name is None:
             return self.questions[0] if self.questions else Question("")
         for question in self.questions:
-            if fold(question.name) == fold(name):
+            if normalize_text(question.name) == normalize_text(name):
                 return question
-        known = listed(question.name for question in self.questions)
+        known = format_names(question.name for question in self.questions)
         raise SurveyCoderError(f"The group “{self.name}” has no question “{name}”. Its questions are {known}.")
 
     def code_id(self, name: str) -> int:
@@ -41,4 +42,4 @@ class Group:
     def code(self, name: str) -> Code:
         if code := self.codebook.find(name):
             return code
-        raise SurveyCoderError(f"The codebook has no code “{name}”. Its codes are {listed(self.codebook.names)}.")
+        raise SurveyCoderError(f"The codebook has no code “{name}”. Its codes are {format_names(self.codebook.names)}.")

@@ -23,7 +23,7 @@ _SOMETHING_ELSE = re.compile(
 )
 
 
-def masked(text: str) -> str:
+def mask_contacts(text: str) -> str:
     return _DIGITS.sub(_phone, _EMAIL.sub(EMAIL, text))
 
 

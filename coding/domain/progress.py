@@ -9,10 +9,10 @@ A message that ends in a full stop is an announcement, which a log must not leav
 """
 
 
-def silent(done: float, message: str) -> None:
+def no_progress(done: float, message: str) -> None:
     """Report to nobody."""
 
 
-def part(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
+def sub_progress(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
     """Map a step's own 0 to 1 onto its stretch of the whole task."""
     return lambda done, message: progress(start + (end - start) * done, prefix + message)

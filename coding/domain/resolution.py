@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from coding.domain.changes import Change, Mark, carried_over
-from coding.domain.decisions import Action, Decision, Source, Standing, Status, in_force
+from coding.domain.changes import Change, Mark, carry_over_marks
+from coding.domain.decisions import Action, Decision, Source, Standing, Status, decisions_in_force
 
 Voices = dict[tuple[str, Source | None], dict[int, Mark]]
 """Marks by code, for each person. Copies and automatic codes are voices of their own, told by their source."""
@@ -19,10 +19,12 @@ def _voices(current: Sequence[Decision], changes: Sequence[Change]) -> Voices:
             own = source is None or source.by_person
             voice = (decision.coder if own else "", None if own else source)
             voices[voice] |= {code: yes if code in decision.codes else no for code in decision.judged}
-    today = {voice: carried_over(marks, changes) for voice, marks in voices.items()}
+    today = {voice: carry_over_marks(marks, changes) for voice, marks in voices.items()}
     if nameless := today.get(("", None)):  # nobody's opinion to defend: whoever reviews those codes replaces them
         for voice in (voice for voice in voices if voice[0]):
-            spoken_of = carried_over({code: Mark(mark.when, False) for code, mark in voices[voice].items()}, changes)
+            spoken_of = carry_over_marks(
+                {code: Mark(mark.when, False) for code, mark in voices[voice].items()}, changes
+            )
             # A yes that could not be carried over still overrules a file that has only noes there.
             vague = spoken_of.keys() - today[voice].keys()
             agree = any(code in nameless and nameless[code].given for code in vague)
@@ -32,9 +34,9 @@ def _voices(current: Sequence[Decision], changes: Sequence[Change]) -> Voices:
     return today
 
 
-def opinions(log: Sequence[Decision], changes: Sequence[Change] = ()) -> dict[str, Decision]:
+def opinions_by_coder(log: Sequence[Decision], changes: Sequence[Change] = ()) -> dict[str, Decision]:
     """Each person's latest word on each of today's codes, as one decision."""
-    current = in_force(log)
+    current = decisions_in_force(log)
     return {
         coder: replace(
             current[max(mark.when for mark in marks.values())],
@@ -48,7 +50,9 @@ def opinions(log: Sequence[Decision], changes: Sequence[Change] = ()) -> dict[st
 
 def blind_opinions(log: Sequence[Decision], changes: Sequence[Change]) -> dict[str, Decision]:
     """What each coder said before seeing a suggestion or anyone else's codes."""
-    return opinions([decision for decision in in_force(log) if decision.source is Source.BLIND], changes)
+    return opinions_by_coder(
+        [decision for decision in decisions_in_force(log) if decision.source is Source.BLIND], changes
+    )
 
 
 def _that_count(marks: list[Mark], current: Sequence[Decision]) -> list[Mark]:
@@ -59,9 +63,9 @@ def _that_count(marks: list[Mark], current: Sequence[Decision]) -> list[Mark]:
     return [best[1]] if best[0] == 3 else [mark for rank, mark in ranked if rank == best[0]]
 
 
-def settle(log: Sequence[Decision], blank: bool, changes: Sequence[Change] = ()) -> Standing:
+def resolve_standing(log: Sequence[Decision], blank: bool, changes: Sequence[Change] = ()) -> Standing:
     """Where people disagree on a code, the dispute stays open."""
-    current = in_force(log)
+    current = decisions_in_force(log)
     coded = [when for when, decision in enumerate(current) if decision.action is Action.CODE]
     if len(coded) == 1 and not any(change.old or change.undone for change in changes):  # nearly every response
         only = current[coded[0]]

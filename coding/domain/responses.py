@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from coding.domain.tokens import fold
+from coding.domain.tokens import normalize_text
 
 
 @dataclass(frozen=True)
@@ -37,4 +37,4 @@ class Response:
     @property
     def answer(self) -> tuple[str, str]:
         """What identical answers share."""
-        return self.question.name, fold(self.text)
+        return self.question.name, normalize_text(self.text)

@@ -28,7 +28,7 @@ def split_words(text: str) -> tuple[Word, ...]:
     return tuple(Word(match[0], *match.span()) for match in _WORD.finditer(text))
 
 
-def terms(text: str) -> list[str]:
+def split_terms(text: str) -> list[str]:
     """The words as models see them, one for each of `split_words`."""
     words: list[str] = _WORD.findall(text)
     if text.isascii():
@@ -36,12 +36,12 @@ def terms(text: str) -> list[str]:
     return [unicodedata.normalize("NFC", word).lower().replace("’", "'") for word in words]
 
 
-def fold(text: str) -> str:
+def normalize_text(text: str) -> str:
     """The form in which names and answers are compared: case and spacing ignored."""
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-def text_key(*parts: str) -> int:
+def hash_text(*parts: str) -> int:
     """A signed 64-bit number that stands for some text."""
     digest = hashlib.blake2b("\0".join(parts).encode("utf-8", "replace"), digest_size=8).digest()
     return int.from_bytes(digest, "big", signed=True)
@@ -52,7 +52,7 @@ def without_word(text: str, word: Word) -> str:
     before, after = text[: word.start], text[word.end :]
     if not before or before.endswith(" "):
         return (before + after.removeprefix(" ")) if after else before.rstrip(" ")
-    joined = terms(before + after) != terms(before) + terms(after)
+    joined = split_terms(before + after) != split_terms(before) + split_terms(after)
     return before + (" " if joined else "") + after
 
 
@@ -60,7 +60,7 @@ def changed_words(before: str, after: str) -> tuple[frozenset[int], frozenset[in
     """Positions of the words that only `before` has, and of those that only `after` has."""
     removed: set[int] = set()
     added: set[int] = set()
-    for action, *spans in SequenceMatcher(None, terms(before), terms(after), autojunk=False).get_opcodes():
+    for action, *spans in SequenceMatcher(None, split_terms(before), split_terms(after), autojunk=False).get_opcodes():
         if action != "equal":
             removed.update(range(*spans[:2]))
             added.update(range(*spans[2:]))

@@ -32,15 +32,15 @@ def as_text(cell: object) -> str:
     return str(cell)
 
 
-def guard(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Put an apostrophe before what a spreadsheet would take for a formula."""
     return (
         "'" + text if not text[:1].isalnum() and text and _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
     )
 
 
-def unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and guard(text[1:]) == text else text
+def unescape_formula(text: str) -> str:
+    return text[1:] if text.startswith("'") and escape_formula(text[1:]) == text else text
 
 
 def join_names(names: Sequence[str]) -> str:

@@ -13,7 +13,7 @@ T = TypeVar("T")
 _ONE_AT_A_TIME = threading.Lock()  # or one file's crash would be laid at another's door
 
 
-def read_apart(read: Callable[..., T], content: bytes, *more: object) -> T | None:
+def read_isolated(read: Callable[..., T], content: bytes, *more: object) -> T | None:
     """None if it crashes, hangs, or fails with any error but ours."""
     from loky import BrokenProcessPool
 

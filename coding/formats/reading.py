@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
 from coding.domain.limits import check_bytes
-from coding.domain.tokens import fold
+from coding.domain.phrases import format_names
+from coding.domain.tokens import normalize_text
 from coding.formats import json_lines, spss_stata, workbooks
 from coding.formats.delimited import decode, split_cells
 from coding.formats.table import Grid, Reading, Table
-from coding.formats.table_detection import table_in
+from coding.formats.table_detection import find_table
 
 _OTHER_KINDS = {
     b"%PDF": "a PDF",
@@ -27,7 +28,7 @@ _OTHER_KINDS = {
 }
 
 
-def opened(path: Path) -> IO[bytes]:
+def open_input_file(path: Path) -> IO[bytes]:
     try:
         return path.expanduser().open("rb")
     except OSError as error:
@@ -35,7 +36,7 @@ def opened(path: Path) -> IO[bytes]:
 
 
 def read_bytes(path: Path) -> bytes:
-    with opened(path) as file:
+    with open_input_file(path) as file:
         check_bytes(path.name, os.fstat(file.fileno()).st_size)
         return file.read()
 
@@ -43,12 +44,12 @@ def read_bytes(path: Path) -> bytes:
 def read_table(name: str, content: bytes, reading: Reading = Reading(), wanted: Sequence[str] = ()) -> Table:
     """Of several sheets, the fullest that has the `wanted` columns is read, unless one is named."""
     check_bytes(name, len(content))
-    content = workbooks.unzipped(name, content)
+    content = workbooks.unzip_table(name, content)
     for start, kind in _OTHER_KINDS.items():
         if content.startswith(start):
             raise SurveyCoderError(f"“{name}” is {kind}, not a table that can be read here. Save it as CSV or Excel.")
     if spss_stata.is_spss(content) or spss_stata.is_stata(content):
-        return spss_stata.read_labelled(name, content, reading.encoding)
+        return spss_stata.read_spss_or_stata(name, content, reading.encoding)
     if workbooks.is_workbook(content):
         sheets, notes = workbooks.read_sheets(name, content)
         table = _from_sheets(name, sheets, reading, wanted)
@@ -57,20 +58,28 @@ def read_table(name: str, content: bytes, reading: Reading = Reading(), wanted: 
         if json_lines.is_json(text):
             table = json_lines.read_records(name, text)
         else:
-            table = table_in(name, split_cells(name, text, notes, wanted), reading, guarded=True)
+            table = find_table(name, split_cells(name, text, notes, wanted), reading, guarded=True)
     return replace(table, notes=notes + table.notes)
 
 
 def _from_sheets(name: str, sheets: dict[str, Grid], reading: Reading, wanted: Sequence[str]) -> Table:
     if reading.sheet is not None and reading.sheet not in sheets:
-        raise SurveyCoderError(f"“{name}” has no sheet “{reading.sheet}” with data. Choose from {listed(sheets)}.")
+        raise SurveyCoderError(
+            f"“{name}” has no sheet “{reading.sheet}” with data. Choose from {format_names(sheets)}."
+        )
 
     def merit(title: str) -> tuple[int, bool, int]:
-        top = {fold(cell) for row in sheets[title][:50] for cell in row}
-        return sum(fold(column) in top for column in wanted), title != "Codebook", sum(map(any, sheets[title]))
+        top = {normalize_text(cell) for row in sheets[title][:50] for cell in row}
+        return (
+            sum(normalize_text(column) in top for column in wanted),
+            title != "Codebook",
+            sum(map(any, sheets[title])),
+        )
 
     chosen = reading.sheet or max(sheets, key=merit, default="")
-    table = table_in(name, sheets.get(chosen, []), reading)
+    table = find_table(name, sheets.get(chosen, []), reading)
     if reading.sheet is None and len(sheets.keys() - {"Codebook"}) > 1:
-        table.notes.insert(0, f"Of the sheets {listed(sheets)}, “{chosen}” was read. You can name another (--sheet).")
+        table.notes.insert(
+            0, f"Of the sheets {format_names(sheets)}, “{chosen}” was read. You can name another (--sheet)."
+        )
     return replace(table, sheets=list(sheets))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from coding.domain.errors import SurveyCoderError
 from coding.domain.limits import check_shape
 from coding.formats.cells import as_text
-from coding.formats.isolated import read_apart
+from coding.formats.isolated import read_isolated
 from coding.formats.table import Table, is_our_export, unique_names
 
 _OLD_STATA = tuple(bytes([release, order, 1]) for release in range(104, 116) for order in (1, 2))
@@ -29,9 +29,9 @@ def is_stata(content: bytes) -> bool:
     return content.startswith((b"<stata_dta>", *_OLD_STATA))
 
 
-def read_labelled(name: str, content: bytes, encoding: str | None) -> Table:
+def read_spss_or_stata(name: str, content: bytes, encoding: str | None) -> Table:
     program, read = ("SPSS", _spss) if is_spss(content) else ("Stata", _stata)
-    if (found := read_apart(read, content, name, encoding)) is None:
+    if (found := read_isolated(read, content, name, encoding)) is None:
         raise SurveyCoderError(
             f"“{name}” cannot be read: it is damaged or cut short, or its text is in an encoding that it does not "
             f"name (--encoding). Open it in {program} and save a fresh copy, in Unicode."

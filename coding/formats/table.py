@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from coding.domain.errors import SurveyCoderError, listed
-from coding.domain.tokens import fold
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_names
+from coding.domain.tokens import normalize_text
 
 Grid = list[list[str]]
 Numbered = list[tuple[int, list[str]]]
@@ -48,14 +49,16 @@ class Table:
         """By name or by wording. Case and spacing matter only between columns that differ in nothing else."""
         if column in self.columns:
             return self.columns.index(column)
-        folded, wanted = [fold(name) for name in self.columns], fold(column)
+        folded, wanted = [normalize_text(name) for name in self.columns], normalize_text(column)
         if wanted in folded:
             return folded.index(wanted)
-        if len(worded := [name for name, wording in self.wordings.items() if fold(wording) == wanted]) == 1:
+        if len(worded := [name for name, wording in self.wordings.items() if normalize_text(wording) == wanted]) == 1:
             return self.columns.index(worded[0])
-        close = get_close_matches(column, self.columns, n=1) or [n for n in self.columns if wanted in fold(n)][:1]
-        hint = f"Did you mean “{close[0]}”?" if close else f"Its columns are {listed(self.columns, most=15)}."
-        elsewhere = f" Or choose another of its sheets: {listed(self.sheets)}." if len(self.sheets) > 1 else ""
+        close = (
+            get_close_matches(column, self.columns, n=1) or [n for n in self.columns if wanted in normalize_text(n)][:1]
+        )
+        hint = f"Did you mean “{close[0]}”?" if close else f"Its columns are {format_names(self.columns, most=15)}."
+        elsewhere = f" Or choose another of its sheets: {format_names(self.sheets)}." if len(self.sheets) > 1 else ""
         raise SurveyCoderError(f"“{self.name}” has no column “{column}”. {hint}{elsewhere}")
 
     def named(self, column: str) -> str:

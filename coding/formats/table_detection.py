@@ -2,10 +2,11 @@
 
 import re
 
-from coding.domain.errors import SurveyCoderError, counted
+from coding.domain.errors import SurveyCoderError
 from coding.domain.limits import check_shape
-from coding.domain.tokens import fold
-from coding.formats.cells import unguard
+from coding.domain.phrases import format_count
+from coding.domain.tokens import normalize_text
+from coding.formats.cells import unescape_formula
 from coding.formats.table import Grid, Numbered, Reading, Table, is_our_export, unique_names
 
 _MOST_NOTES = 10  # rows
@@ -14,7 +15,7 @@ _ID = re.compile(r"\S*\d\S*")
 _NO_WORDING = ("", "Response", "Open-Ended Response")  # SurveyMonkey's, under a question with one answer
 
 
-def table_in(name: str, grid: Grid, reading: Reading, guarded: bool = False) -> Table:
+def find_table(name: str, grid: Grid, reading: Reading, guarded: bool = False) -> Table:
     """`guarded` is for CSV, where our own exports put an apostrophe before what looks like a formula."""
     first, last = reading.header_row or 1, reading.last_row or len(grid)
     filled = [(number, cells) for number, cells in enumerate(grid[first - 1 : last], first) if "".join(cells).strip()]
@@ -39,11 +40,14 @@ def table_in(name: str, grid: Grid, reading: Reading, guarded: bool = False) -> 
     check_shape(name, len(rows), len(header))
     _square(name, rows, len(header), header_row)
     if guarded and is_our_export(header):
-        header, rows = list(map(unguard, header)), [(number, list(map(unguard, cells))) for number, cells in rows]
+        header, rows = (
+            list(map(unescape_formula, header)),
+            [(number, list(map(unescape_formula, cells))) for number, cells in rows],
+        )
     header = [" ".join(cell.split()) for cell in header]
     extra, header, wordings = _platform_header(header, [cells for _, cells in rows[:2]])
     if extra:
-        notes.append(f"{counted(extra, 'further header row')}, as survey platforms write them, held no responses.")
+        notes.append(f"{format_count(extra, 'further header row')}, as survey platforms write them, held no responses.")
     if not (rows := rows[extra:]):
         raise SurveyCoderError(f"“{name}” has column names but no rows below them. Choose a file with responses.")
     used = [i for i in range(len(header)) if header[i] or any(cells[i].strip() for _, cells in rows)]
@@ -65,7 +69,7 @@ def _square(name: str, rows: Numbered, width: int, header_row: int) -> None:
         if len(cells) != width:
             if _filled(cells[width:]):
                 raise SurveyCoderError(
-                    f"Row {number} of “{name}” has more cells than the {counted(width, 'column name')} in row "
+                    f"Row {number} of “{name}” has more cells than the {format_count(width, 'column name')} in row "
                     f"{header_row}. Put quotation marks round text that holds the separator, name every column, or "
                     "say which row holds the column names (--header-row)."
                 )
@@ -129,7 +133,7 @@ def _platform_header(header: list[str], below: Grid) -> tuple[int, list[str], li
         return 2, header, second
     if _is_qualtrics(header, below):
         return 1, header, second
-    if _is_surveymonkeys(second) or (fold(header[0]) in ("respondent id", "respondentid") and not second[0]):
+    if _is_surveymonkeys(second) or (normalize_text(header[0]) in ("respondent id", "respondentid") and not second[0]):
         return 1, *_surveymonkey(header, second)
     return 0, header, []
 

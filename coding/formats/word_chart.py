@@ -91,9 +91,9 @@ def word_chart(
         interpolate="rgb",
     )
     title, across, down = TITLES[explanation.unit], alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
-    heat = chart_of(cells).mark_rect(stroke=colours.lines, strokeWidth=0.6, aria=False)
-    words = chart_of(heads).encode(across, down, text="word:N")
-    names = chart_of(labels).encode(down)
+    heat = chart_from_rows(cells).mark_rect(stroke=colours.lines, strokeWidth=0.6, aria=False)
+    words = chart_from_rows(heads).encode(across, down, text="word:N")
+    names = chart_from_rows(labels).encode(down)
     ink = colours.ink
     looks: dict[str, dict[str, Any]] = {
         "word": {"color": ink},
@@ -133,11 +133,11 @@ def _pixels(text: str) -> float:
     return sum(width(character) for character in text if not unicodedata.combining(character))
 
 
-def chart_of(records: list[dict[str, Any]]) -> alt.Chart:
+def chart_from_rows(records: list[dict[str, Any]]) -> alt.Chart:
     return alt.Chart(pd.DataFrame(records))
 
 
-def framed(chart: alt.LayerChart, colours: Colours = LIGHT) -> alt.LayerChart:
+def add_frame(chart: alt.LayerChart, colours: Colours = LIGHT) -> alt.LayerChart:
     """With a ground of its own, so that it reads the same as an image."""
     padding = dict.fromkeys(["top", "right", "bottom", "left"], 8)
     figure = chart.properties(background=colours.ground, autosize="pad", padding=padding).configure_view(stroke=None)

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
 from coding.domain.limits import check_bytes, check_shape
+from coding.domain.phrases import format_names
 from coding.formats.cells import as_text
-from coding.formats.isolated import read_apart
+from coding.formats.isolated import read_isolated
 from coding.formats.table import Grid
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -37,7 +38,7 @@ def _opened(name: str, content: bytes) -> Iterator[zipfile.ZipFile]:
         raise _damaged(name) from None
 
 
-def unzipped(name: str, content: bytes) -> bytes:
+def unzip_table(name: str, content: bytes) -> bytes:
     """The one table in a plain zip. Anything else comes back as it is."""
     if not content.startswith(_ZIP):
         return content
@@ -48,7 +49,7 @@ def unzipped(name: str, content: bytes) -> bytes:
         if "project.sqlite" in members:
             raise SurveyCoderError(f"“{name}” is a project's archive, not a table. Open it as a project.")
         if len(tables := [member for member in members if member.lower().endswith(_TABLES)]) != 1:
-            holds = f"several tables: {listed(tables)}" if tables else "no table"
+            holds = f"several tables: {format_names(tables)}" if tables else "no table"
             raise SurveyCoderError(f"“{name}” is a zip that holds {holds}. Unpack it, and choose one file.")
         check_bytes(tables[0], archive.getinfo(tables[0]).file_size)
         with archive.open(tables[0]) as file:
@@ -59,10 +60,10 @@ def read_sheets(name: str, content: bytes) -> tuple[dict[str, Grid], list[str]]:
     """The sheets that hold anything, with each cell as the text that a person would say it holds; and any notes."""
     errors = _looked_over(name, content) if content.startswith(_ZIP) else []
     lost = (
-        f"Cells that show an error such as #NAME? were read as empty: {listed(errors)}. Excel does that to a response "
+        f"Cells that show an error such as #NAME? were read as empty: {format_names(errors)}. Excel does that to a response "
         "that starts with - or =, so import the platform's own file if you have it."
     )
-    if (grids := read_apart(_grids, content, name)) is None:
+    if (grids := read_isolated(_grids, content, name)) is None:
         raise _damaged(name)
     return {title: grid for title, grid in grids.items() if any(map(any, grid))}, [lost] * bool(errors)
 

@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import IO
 
 from coding.domain.errors import SurveyCoderError, is_full_disk
-from coding.formats.cells import guard
+from coding.formats.cells import escape_formula
 
 
 def write_csv(out: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """UTF-8 with a byte-order mark, without which Excel garbles accents. No cell is a formula."""
     text = io.TextIOWrapper(out, encoding="utf-8-sig", newline="")
     writer = csv.writer(text)
-    writer.writerow(map(guard, columns))
-    writer.writerows(map(guard, row) for row in rows)
+    writer.writerow(map(escape_formula, columns))
+    writer.writerows(map(escape_formula, row) for row in rows)
     text.detach()
 
 
@@ -32,7 +32,7 @@ def write_json_lines(out: IO[bytes], records: Iterable[Mapping[str, object]]) ->
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def open_output_file(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole."""
     if path.is_dir():
         raise SurveyCoderError(f"“{path}” is a folder. Name a file to write.")

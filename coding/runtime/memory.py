@@ -3,6 +3,6 @@
 import gc
 
 
-def collect_seldom() -> None:
+def reduce_garbage_collection() -> None:
     """By default, Python's collector takes most of the time that reading 100,000 responses does."""
     gc.set_threshold(200_000, 20, 20)

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from coding.domain.codebook import Code, Codebook
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
 from coding.domain.labels import Labels
-from coding.domain.progress import Progress, silent
+from coding.domain.phrases import format_names
+from coding.domain.progress import Progress, no_progress
 from coding.domain.responses import Question, Response
 
 COMMIT = "dc8b348d5c06b3d2e48b6c9d5a65c1b8bff09d98"
@@ -58,7 +59,9 @@ def questions(group: str) -> list[Question]:
     return [Question(q["name"], q["wording"], tuple(q["attributes"])) for q in _about(group)["questions"]]
 
 
-def download(groups: list[str], progress: Progress = silent, source: str = SOURCE, folder: Path | None = None) -> Path:
+def download(
+    groups: list[str], progress: Progress = no_progress, source: str = SOURCE, folder: Path | None = None
+) -> Path:
     """Fetch what is missing of these groups, check it against the pinned checksums, and return its folder."""
     import pooch
 
@@ -121,7 +124,7 @@ def fixed_test_rows(folder: Path, group: str) -> NDArray[np.bool_]:
 
 def _about(group: str) -> dict[str, Any]:
     if group not in _facts():
-        raise SurveyCoderError(f"ANES 2008 has no group “{group}”. Choose from {listed(_facts(), most=10)}.")
+        raise SurveyCoderError(f"ANES 2008 has no group “{group}”. Choose from {format_names(_facts(), most=10)}.")
     about: dict[str, Any] = _facts()[group]
     return about
 

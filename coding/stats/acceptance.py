@@ -13,7 +13,7 @@ _RISK = 0.05
 _EXPECTED_ERRORS = 7.5  # allowed at the first test: 150 audited cases at 5%
 
 
-def bands_of(confidence: NDArray[np.float64]) -> NDArray[np.intp]:
+def confidence_bands(confidence: NDArray[np.float64]) -> NDArray[np.intp]:
     """From 0 for the surest twentieth. Equal confidences share a band, so there may be fewer."""
     edges = np.unique(np.quantile(confidence, np.arange(1, BANDS) / BANDS, method="lower"))
     return np.unique(-np.searchsorted(edges, confidence, side="left"), return_inverse=True)[1]
@@ -32,7 +32,7 @@ class Step(NamedTuple):
     """On the share of wrong sets among the unread, with 95% confidence."""
 
 
-def most_wrong(errors: int, drawn: int, total: int) -> int:
+def max_wrong_rows(errors: int, drawn: int, total: int) -> int:
     """The exact upper bound on the wrong rows among `total`, when a simple random sample held so many."""
     from scipy.special import gammaln
 
@@ -48,7 +48,7 @@ def most_wrong(errors: int, drawn: int, total: int) -> int:
     return possible[bisect_left(possible, True, key=implausible) - 1]
 
 
-def steps(bands: NDArray[np.intp], sampled: Rows, decided: Rows, wrong: Rows) -> list[Step]:
+def error_bounds_by_band(bands: NDArray[np.intp], sampled: Rows, decided: Rows, wrong: Rows) -> list[Step]:
     """`wrong` is read where people have `decided`, which includes the sample.
 
     The bound is on all rows above the threshold, less the errors that people have found. Whichever rows they chose to
@@ -57,18 +57,18 @@ def steps(bands: NDArray[np.intp], sampled: Rows, decided: Rows, wrong: Rows) ->
     masks = (np.ones_like(sampled), ~decided, sampled, sampled & wrong, decided & wrong)
     counts = np.array([np.bincount(bands, mask).cumsum() for mask in masks], dtype=int).T.tolist()
     return [
-        Step(band, unread, drawn, errors, min(max(most_wrong(errors, drawn, total) - found, 0) / max(unread, 1), 1))
+        Step(band, unread, drawn, errors, min(max(max_wrong_rows(errors, drawn, total) - found, 0) / max(unread, 1), 1))
         for band, (total, unread, drawn, errors, found) in enumerate(counts)
     ]
 
 
-def first_tested(bands: NDArray[np.intp], drawn: int, max_error: float) -> int:
+def first_band_to_test(bands: NDArray[np.intp], drawn: int, max_error: float) -> int:
     """The first band at which enough audited cases are expected for a test to pass. The audit has no say in it."""
     expected = np.bincount(bands).cumsum() * drawn / len(bands)
     return min(int(np.searchsorted(expected, _EXPECTED_ERRORS / max_error)), len(expected) - 1)
 
 
-def last_passed(tested: list[Step], max_error: float) -> Step | None:
+def last_passing_step(tested: list[Step], max_error: float) -> Step | None:
     """In order, up to the first that fails. One with nothing left to accept is passed over."""
     passed = None
     for step in (step for step in tested if step.unread):

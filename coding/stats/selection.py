@@ -45,7 +45,7 @@ def teaching_order(
     return order
 
 
-def suspicion(labels: Labels, held_out: Probabilities) -> NDArray[np.float64]:
+def suspicion_scores(labels: Labels, held_out: Probabilities) -> NDArray[np.float64]:
     """Per response: how much likelier a slip is than the decision as it stands, by held-out probabilities.
 
     It adds up four slips: a code too many, one too few, one in place of another, and another response's codes.
@@ -57,7 +57,7 @@ def suspicion(labels: Labels, held_out: Probabilities) -> NDArray[np.float64]:
     return np.asarray(extra + lacking + extra * lacking + np.exp(foreign.clip(max=30)))
 
 
-def outvoted(labels: Labels, answers: NDArray[np.intp]) -> NDArray[np.bool_]:
+def find_outvoted(labels: Labels, answers: NDArray[np.intp]) -> NDArray[np.bool_]:
     """Per response: is there a code on which as many identical answers say otherwise as agree with it?"""
     yes, no = np.zeros((2, answers.max() + 1, labels.shape[1]))
     np.add.at(yes, answers, labels == YES)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.floating[Any]]
 
 
-def cluster(
+def cluster_texts(
     vectors: Vectors, repeats: NDArray[np.float64], count: int, seed: int = 0
 ) -> tuple[NDArray[np.intp], Vectors]:
     """k-means. Returns each row's theme, and how near it lies to that theme's centre, from 0 to 1.
@@ -25,7 +25,7 @@ def cluster(
     return themes, (vectors * centres[themes]).sum(axis=1)
 
 
-def telling_words(texts: Sequence[Sequence[str]], themes: Sequence[int], most: int) -> dict[int, list[str]]:
+def distinctive_words(texts: Sequence[Sequence[str]], themes: Sequence[int], most: int) -> dict[int, list[str]]:
     """By class-based TF-IDF (Grootendorst, 2022), times the share of a word's uses that are the theme's own.
 
     The last factor does much of the work of a list of stop words, in any language.
@@ -46,7 +46,7 @@ def telling_words(texts: Sequence[Sequence[str]], themes: Sequence[int], most: i
     return {theme: best(counts) for theme, counts in within.items()}
 
 
-def flatten(vectors: Vectors, seed: int = 0) -> Vectors:
+def project_to_plane(vectors: Vectors, seed: int = 0) -> Vectors:
     """Rows x 2, by t-SNE."""
     from sklearn.manifold import TSNE
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from coding.store.database import Connection, explained, transaction
+from coding.store.database import Connection, explain_storage_errors, transaction
 
 FILE_NAME = "accounts.sqlite"
 _SCHEMA = (
@@ -21,12 +21,12 @@ class Account(NamedTuple):
     """Leads manage data, codebooks, models and exports. The others code."""
 
 
-def with_hashes(folder: Path) -> dict[Account, str]:
+def password_hashes(folder: Path) -> dict[Account, str]:
     rows = _rows(folder, "SELECT name, lead, password_hash FROM accounts ORDER BY name")
     return {Account(str(name), bool(lead)): str(stored) for name, lead, stored in rows}
 
 
-def logged_in(folder: Path, token_hash: str) -> Account | None:
+def find_by_login(folder: Path, token_hash: str) -> Account | None:
     query = "SELECT name, lead FROM logins JOIN accounts USING (name) WHERE token_hash = ? AND expires > ?"
     return next((Account(str(name), bool(lead)) for name, lead in _rows(folder, query, token_hash, time.time())), None)
 
@@ -58,13 +58,13 @@ def remove_login(folder: Path, token_hash: str) -> None:
 def _rows(folder: Path, query: str, *values: object) -> list[tuple[object, ...]]:
     if not (path := folder / FILE_NAME).is_file() or not path.stat().st_size:
         return []
-    with explained(folder), closing(Connection(path)) as db:
+    with explain_storage_errors(folder), closing(Connection(path)) as db:
         return db.execute(query, values).fetchall()
 
 
 @contextmanager
 def _writing(folder: Path) -> Iterator[Connection]:
-    with explained(folder):
+    with explain_storage_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if not (path := folder / FILE_NAME).exists():
             path.touch(0o600)

@@ -16,14 +16,14 @@ import psutil
 from coding.domain import limits
 from coding.domain.errors import SurveyCoderError
 from coding.store import backups, model_files, models, restoring
-from coding.store.database import FILE_NAME, Connection, Database, explained
+from coding.store.database import FILE_NAME, Connection, Database, explain_storage_errors
 
 SUFFIX = ".scproject"
 _MEMBER = re.compile(rf"project\.sqlite|models/{model_files.FOLDER_NAME}/{model_files.FILE_NAME}", re.ASCII)
 
 
 def pack(database: Database, out: IO[bytes]) -> None:
-    with explained(database.folder), tempfile.TemporaryDirectory() as scratch:
+    with explain_storage_errors(database.folder), tempfile.TemporaryDirectory() as scratch:
         backups.snapshot(database.path, copy := Path(scratch) / FILE_NAME)
         with closing(Connection(copy)) as db:
             folders = models.folders(db)
@@ -37,7 +37,7 @@ def pack(database: Database, out: IO[bytes]) -> None:
 @contextmanager
 def unpacked(name: str, file: IO[bytes], folder: Path) -> Iterator[Database]:
     """The project, still in a hidden folder. It moves to `folder` if the block ends well."""
-    with explained(folder):
+    with explain_storage_errors(folder):
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise SurveyCoderError(f"“{folder}” exists already. Name a new folder for the project.")
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,7 @@ from coding.store.blinding import CODED_BLIND
 from coding.store.database import Connection
 
 
-class Frozen(NamedTuple):
+class FrameRow(NamedTuple):
     key: int
     codes: CodeIds
     confidence: float
@@ -40,7 +40,7 @@ class Audit:
 
 
 def add(
-    db: Connection, group_id: int, model: str, seed: int, by_respondent: bool, replaces: bool, frame: Iterable[Frozen]
+    db: Connection, group_id: int, model: str, seed: int, by_respondent: bool, replaces: bool, frame: Iterable[FrameRow]
 ) -> None:
     facts = [group_id, model, seed, by_respondent, replaces, datetime.now(UTC).isoformat(timespec="seconds")]
     audit_id = db.execute("INSERT INTO audits VALUES (NULL, ?, ?, ?, ?, ?, ?, '')", facts).lastrowid
@@ -72,10 +72,10 @@ def of_group(db: Connection, group_id: int) -> list[Audit]:
     return audits
 
 
-def frame(db: Connection, audit_id: int) -> list[Frozen]:
+def frame(db: Connection, audit_id: int) -> list[FrameRow]:
     query = "SELECT response_id, codes, confidence, band, unit, sampled FROM frames WHERE audit_id = ? ORDER BY 1"
     return [
-        Frozen(key, db.members(codes), confidence, band, unit, bool(sampled))
+        FrameRow(key, db.members(codes), confidence, band, unit, bool(sampled))
         for key, codes, confidence, band, unit, sampled in db.execute(query, [audit_id]).fetchall()
     ]
 

@@ -44,19 +44,19 @@ def withdraw(db: Connection, coder: str, keys: Iterable[int]) -> None:
     db.execute("DELETE FROM rounds WHERE id NOT IN (SELECT round_id FROM assignments)")
 
 
-def note_shown(db: Connection, coder: str, keys: Iterable[int]) -> None:
+def record_shown(db: Connection, coder: str, keys: Iterable[int]) -> None:
     db.executemany(
         "INSERT OR IGNORE INTO shown SELECT ?, id FROM responses WHERE id = ?", ((coder, key) for key in keys)
     )
 
 
-def shown(db: Connection, coder: str, keys: Iterable[int]) -> set[int]:
+def keys_shown_to(db: Connection, coder: str, keys: Iterable[int]) -> set[int]:
     """Those of the keys."""
     query = "SELECT response_id FROM shown WHERE coder = ? AND response_id IN (SELECT value FROM json_each(?))"
     return {key for [key] in db.execute(query, [coder, json.dumps(list(keys))])}
 
 
-def seen_unread(db: Connection, group_id: int, coder: str) -> list[int]:
+def undecided_shown_to(db: Connection, group_id: int, coder: str) -> list[int]:
     """The responses that nobody has decided, and that this coder could no longer code blind."""
     query = """SELECT id FROM shown s JOIN responses r ON id = response_id
                WHERE s.coder = ? AND +group_id = ? AND (+status IN ('open', 'skipped') OR source = 'automatic')"""

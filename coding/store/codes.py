@@ -47,7 +47,7 @@ def history(db: Connection, group_id: int) -> list[Change]:
     ]
 
 
-def former(db: Connection, group_id: int) -> list[Code]:
+def former_codes(db: Connection, group_id: int) -> list[Code]:
     """Codes as they were before they were renamed, merged, split or retired. A file may still use those names."""
     gone, found = {code.id: code for code in of_group(db, group_id, active=False)}, []
     query = "SELECT old, before FROM changes WHERE group_id = ? AND NOT undone ORDER BY id"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import overload
 
 from coding.domain.decisions import CodeIds
-from coding.domain.errors import Damaged, SurveyCoderError
+from coding.domain.errors import DamagedProjectError, SurveyCoderError
 from coding.store import backups, schema
 from coding.store.backups import Occasion
 
@@ -80,7 +80,7 @@ class Database:
         if self.path in reading:
             yield reading[self.path]
             return
-        with explained(self.folder), self._readable() as db:
+        with explain_storage_errors(self.folder), self._readable() as db:
             reading[self.path] = db
             try:
                 yield db
@@ -91,7 +91,7 @@ class Database:
     def _readable(self) -> Iterator[Connection]:
         with closing(Connection(self.path if self.path.exists() else ":memory:")) as db:
             db.execute("BEGIN")
-            if readable_format(db, self.folder.name):
+            if check_format(db, self.folder.name):
                 yield db
                 return
         with closing(Connection(":memory:")) as empty:
@@ -101,10 +101,10 @@ class Database:
     @contextmanager
     def write(self, backup: Occasion | None = None, references: bool = True, wait: bool = True) -> Iterator[Connection]:
         """All or nothing, and on the disk when the block ends. A backup is kept only if something changes."""
-        with explained(self.folder):
+        with explain_storage_errors(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
             with transaction(self.path, references, wait) as db:
-                if not (found := readable_format(db, self.folder.name)):
+                if not (found := check_format(db, self.folder.name)):
                     schema.create(db)
                 with backups.drafted(self.path, backup) if backup and found else nullcontext() as draft:
                     yield db
@@ -129,7 +129,7 @@ def transaction(path: Path, references: bool = True, wait: bool = True) -> Itera
         db.execute("COMMIT")
 
 
-def readable_format(db: Connection, name: str) -> int:
+def check_format(db: Connection, name: str) -> int:
     """0 for an empty file."""
     found = schema.format_of(db)
     if found is None:
@@ -148,7 +148,7 @@ def readable_format(db: Connection, name: str) -> int:
 
 
 @contextmanager
-def explained(folder: Path) -> Iterator[None]:
+def explain_storage_errors(folder: Path) -> Iterator[None]:
     """Turns what disks and SQLite report into what the user can do."""
     try:
         yield
@@ -157,7 +157,7 @@ def explained(folder: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise Damaged(
+            raise DamagedProjectError(
                 f"The project “{folder.name}” has a damaged {FILE_NAME}. Restore a backup: on the app's first page, "
                 "or with “survey-coder backup restore”."
             ) from None

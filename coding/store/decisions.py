@@ -8,7 +8,7 @@ from typing import Any
 
 from coding.domain.changes import Change
 from coding.domain.decisions import Action, Decision, Source, Standing
-from coding.domain.resolution import settle
+from coding.domain.resolution import resolve_standing
 from coding.store.database import Connection
 
 _COLUMNS = """response_id, action, codes, judged, coder, source, unsure, reason, suggestion, model_id, request, after,
@@ -30,7 +30,7 @@ def append(db: Connection, decision: Decision, changes: Sequence[Change]) -> Sta
     return _settle(db, d.response, changes)
 
 
-def settle_again(db: Connection, group_id: int, changes: Sequence[Change]) -> None:
+def resolve_all_standings(db: Connection, group_id: int, changes: Sequence[Change]) -> None:
     """After a change to the codebook."""
     for [key] in db.execute("SELECT id FROM responses WHERE group_id = ? AND last_decision", [group_id]).fetchall():
         _settle(db, key, changes)
@@ -38,7 +38,7 @@ def settle_again(db: Connection, group_id: int, changes: Sequence[Change]) -> No
 
 def _settle(db: Connection, key: int, changes: Sequence[Change]) -> Standing:
     [text] = db.execute("SELECT text FROM responses WHERE id = ?", [key]).fetchone()
-    now = settle(log(db, key), not text.strip(), changes)
+    now = resolve_standing(log(db, key), not text.strip(), changes)
     final = [now.status, db.set_id(now.codes), db.set_id(now.judged), now.source, now.coder, now.unsure, now.reason]
     db.execute(
         "UPDATE responses SET (status, codes, judged, source, coder, unsure, reason, last_request) = "
@@ -54,7 +54,7 @@ def log(db: Connection, key: int) -> list[Decision]:
     return [_decision(db, row) for row in rows]
 
 
-def undoable(db: Connection, group_id: int, coder: str, limit: int) -> list[Decision]:
+def latest_undoable(db: Connection, group_id: int, coder: str, limit: int) -> list[Decision]:
     """This coder's latest decisions and skips that have not been undone, newest first; of a batch, its first."""
     rows = db.execute(
         f"""SELECT {_COLUMNS} FROM decisions d
@@ -88,7 +88,7 @@ def latest_id(db: Connection) -> int:
     return int(db.execute("SELECT coalesce(max(id), 0) FROM decisions").fetchone()[0])
 
 
-def coded_since(db: Connection, group_id: int, decision_id: int) -> int:
+def count_coded_since(db: Connection, group_id: int, decision_id: int) -> int:
     """Responses that a person has coded, or stopped having coded, after that decision."""
     query = """SELECT count(DISTINCT response_id) FROM decisions d JOIN responses r ON r.id = response_id
                WHERE d.id > ? AND +group_id = ? AND action != 'skip'

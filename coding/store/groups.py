@@ -3,10 +3,11 @@
 import json
 
 from coding.domain.codebook import Codebook
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import DEFAULT_GROUP, Group
+from coding.domain.phrases import format_names
 from coding.domain.responses import Question
-from coding.domain.tokens import fold
+from coding.domain.tokens import normalize_text
 from coding.store import codes
 from coding.store.database import Connection
 
@@ -30,15 +31,20 @@ def find(db: Connection, name: str | None) -> Group | None:
     """By name; without one, the project's only group. None if there is no such group yet."""
     named = dict(db.execute("SELECT name, id FROM groups ORDER BY id"))
     if name is None and len(named) > 1:
-        raise SurveyCoderError(f"This project has several groups: {listed(named, most=20)}. Name one with --group.")
-    return next((get(db, named[known]) for known in named if name is None or fold(known) == fold(name)), None)
+        raise SurveyCoderError(
+            f"This project has several groups: {format_names(named, most=20)}. Name one with --group."
+        )
+    return next(
+        (get(db, named[known]) for known in named if name is None or normalize_text(known) == normalize_text(name)),
+        None,
+    )
 
 
 def require(db: Connection, name: str | None) -> Group:
     if group := find(db, name):
         return group
     if names := [group.name for group in all_groups(db)]:
-        raise SurveyCoderError(f"This project has no group “{name}”. Its groups are {listed(names, most=20)}.")
+        raise SurveyCoderError(f"This project has no group “{name}”. Its groups are {format_names(names, most=20)}.")
     raise SurveyCoderError("This project has no responses yet. Import a file first.")
 
 
@@ -75,11 +81,11 @@ def set_weight(db: Connection, group_id: int, column: str) -> None:
     db.execute("UPDATE groups SET weight = ? WHERE id = ?", [column, group_id])
 
 
-def note_numbering(db: Connection, group_id: int, file: str) -> None:
+def record_numbering_file(db: Connection, group_id: int, file: str) -> None:
     db.execute("UPDATE groups SET numbered_from = ? WHERE id = ? AND numbered_from = ''", [file, group_id])
 
 
-def share_their_ids(db: Connection) -> bool:
+def groups_share_ids(db: Connection) -> bool:
     """Not if some have the row numbers of another file: number 2 is then not one person."""
     query = "SELECT count(DISTINCT numbered_from) FROM groups WHERE id IN (SELECT group_id FROM questions)"
     return bool(db.execute(query).fetchone()[0] <= 1)

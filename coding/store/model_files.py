@@ -26,7 +26,7 @@ def folder_of(project: Path, name: str) -> Path:
     return project / "models" / Path(name).name
 
 
-def is_there(project: Path, name: str) -> bool:
+def folder_exists(project: Path, name: str) -> bool:
     return re.fullmatch(FOLDER_NAME, name) is not None and folder_of(project, name).is_dir()
 
 
@@ -62,7 +62,7 @@ def publish(folder: Path) -> str:
     return folder.rename(folder.with_name(uuid.uuid4().hex[:12])).name
 
 
-def sweep(project: Path, in_use: set[str]) -> None:
+def delete_unused(project: Path, in_use: set[str]) -> None:
     """Delete the published folders that no model has any more. Only while holding the project's write lock."""
     for folder in project.glob("models/*"):
         if re.fullmatch(FOLDER_NAME, folder.name) and folder.name not in in_use:

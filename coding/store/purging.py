@@ -9,9 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from coding.domain.errors import SurveyCoderError
-from coding.domain.tokens import fold
+from coding.domain.tokens import normalize_text
 from coding.store import backups, models, respondents, schema
-from coding.store.database import Connection, readable_format, transaction
+from coding.store.database import Connection, check_format, transaction
 from coding.store.respondents import WITH_IDS, Scope
 
 
@@ -41,7 +41,7 @@ def erase(db: Connection, ids: Sequence[str], scope: Scope) -> tuple[int, int]:
     db.execute(f"DELETE FROM frames WHERE audit_id IN ({spent})")
     db.execute(f"DELETE FROM audits WHERE id IN ({spent})")
     db.execute("DELETE FROM facts WHERE name LIKE 'second look%' OR name LIKE 'search of%'")
-    _forget_examples(db, set(map(fold, texts)))
+    _forget_examples(db, set(map(normalize_text, texts)))
     query = "SELECT folder FROM models WHERE loaded_from = '' AND last_response >= ?"
     models.retire(db, retired := {folder for [folder] in db.execute(query, [min(key for key, _, _ in rows)])})
     found = {respondent for _, respondent, _ in rows}
@@ -51,11 +51,11 @@ def erase(db: Connection, ids: Sequence[str], scope: Scope) -> tuple[int, int]:
 
 def _forget_examples(db: Connection, texts: set[str]) -> None:
     """A code's examples often quote responses, and so does its history. What others have said too can stay."""
-    db.create_function("fold", 1, fold, deterministic=True)
+    db.create_function("fold", 1, normalize_text, deterministic=True)
 
     @cache
     def is_theirs(example: str) -> bool:
-        words = fold(example).strip("\"'“”‘’«».… ")
+        words = normalize_text(example).strip("\"'“”‘’«».… ")
         quotes = any(
             words == text.strip(". ") or (" " in words and (words in text or (len(text) > 20 and text in words)))
             for text in texts
@@ -78,7 +78,7 @@ def in_backups(project: Path, ids: Sequence[str], scope: Scope) -> set[str]:
     found: set[str] = set()
     for backup in backups.of_project(project):
         with suppress(sqlite3.DatabaseError), closing(Connection(backup.path)) as db:
-            found.update(key for key, _ in respondents.named(db, ids, scope))
+            found.update(key for key, _ in respondents.find_by_ids(db, ids, scope))
     return found
 
 
@@ -87,7 +87,7 @@ def erase_from_backups(project: Path, ids: Sequence[str], scope: Scope) -> None:
     for backup in backups.of_project(project):
         try:
             with transaction(backup.path, references=False) as db:
-                readable_format(db, backup.name)
+                check_format(db, backup.name)
                 schema.migrate(db)
                 held, _ = erase(db, ids, scope)
             if held:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from coding.store.database import Connection
 
-Who = tuple[str, str]
+RespondentKey = tuple[str, str]
 """An id and a wave."""
 
 
@@ -31,11 +31,11 @@ def waves(db: Connection) -> list[str]:
     return [wave for [wave] in db.execute("SELECT DISTINCT wave FROM responses ORDER BY 1")]
 
 
-def named(db: Connection, keys: Iterable[str], scope: Scope) -> set[Who]:
+def find_by_ids(db: Connection, keys: Iterable[str], scope: Scope) -> set[RespondentKey]:
     return set(db.execute(f"SELECT respondent, wave FROM responses WHERE {WITH_IDS}", [json.dumps([*keys]), *scope]))
 
 
-def variable(db: Connection, name: str, scope: Scope) -> dict[Who, str]:
+def variable(db: Connection, name: str, scope: Scope) -> dict[RespondentKey, str]:
     """Each respondent's value, where there is one."""
     query = f"SELECT respondent, wave, value FROM responses, json_each(kept) WHERE key = ? AND {WITHIN}"
     return {(key, wave): value for key, wave, value in db.execute(query, [name, *scope])}
@@ -62,16 +62,16 @@ def add_variables(db: Connection, scope: Scope, values_of: Callable[[str], dict[
     db.executemany("UPDATE responses SET kept = ? WHERE id = ?", rows)
 
 
-def excluded(db: Connection, group_id: int | None) -> dict[Who, str]:
+def excluded(db: Connection, group_id: int | None) -> dict[RespondentKey, str]:
     """With the reason for each; from one group's results, or from any."""
     rows = db.execute(f"SELECT respondent, wave, reason FROM excluded WHERE {WITHIN}", Scope(group_id))
     return {(key, wave): reason for key, wave, reason in rows}
 
 
-def exclude(db: Connection, group_id: int | None, some: Iterable[Who], reason: str) -> None:
+def exclude(db: Connection, group_id: int | None, some: Iterable[RespondentKey], reason: str) -> None:
     query = "INSERT OR REPLACE INTO excluded SELECT id, ?, ?, ? FROM groups WHERE id = coalesce(?, id)"
     db.executemany(query, ((*who, reason, group_id) for who in some))
 
 
-def include(db: Connection, group_id: int | None, some: Iterable[Who]) -> None:
+def include(db: Connection, group_id: int | None, some: Iterable[RespondentKey]) -> None:
     db.executemany(f"DELETE FROM excluded WHERE respondent = ? AND {WITHIN}", ((key, group_id, w) for key, w in some))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from coding.domain.decisions import CodeIds, Source, Standing, Status
 from coding.domain.responses import Response
-from coding.domain.tokens import fold, text_key
+from coding.domain.tokens import hash_text, normalize_text
 from coding.store import groups
 from coding.store.database import Connection
 
@@ -109,7 +109,7 @@ def keys(db: Connection, group_id: int, only: Filter, by_confidence: bool = Fals
     return [key for [key] in db.execute(f"SELECT r.id {source} WHERE {where} ORDER BY {order}", values)]
 
 
-def chances(db: Connection, group_id: int, only: Filter) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+def stored_probabilities(db: Connection, group_id: int, only: Filter) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
     """The keys of those that have a suggestion, and their probabilities."""
     where, values = _where(db, group_id, only)
     rows = db.execute(
@@ -119,7 +119,7 @@ def chances(db: Connection, group_id: int, only: Filter) -> tuple[NDArray[np.int
     return np.array([row[0] for row in rows], dtype=np.intp), flat.reshape(len(rows), -1 if rows else 0)
 
 
-def identical(db: Connection, key: int) -> list[tuple[int, Status, Source | None]]:
+def identical_answers(db: Connection, key: int) -> list[tuple[int, Status, Source | None]]:
     """The other responses with the same answer to the same question, and where each stands."""
     rows = db.execute(
         """SELECT other.id, other.status, other.source FROM responses r
@@ -146,7 +146,7 @@ def count_judged(db: Connection, group_id: int) -> list[tuple[CodeIds, int]]:
     return [(db.members(judged), times) for judged, times in db.execute(query, [group_id]).fetchall()]
 
 
-def passed_over(db: Connection, some: Sequence[int]) -> set[int]:
+def last_skipped(db: Connection, some: Sequence[int]) -> set[int]:
     """Of these, the ones whose last decision was to skip."""
     query = """SELECT r.id FROM responses r JOIN decisions d ON d.id = last_decision
                WHERE r.id IN (SELECT value FROM json_each(?)) AND action = 'skip'"""
@@ -169,7 +169,7 @@ def count_answers(db: Connection, group_id: int) -> int:
     return int(db.execute(query, [group_id]).fetchone()[0])
 
 
-def answers(db: Connection, group_id: int, only: Filter, limit: int = -1) -> dict[Response, int]:
+def distinct_answers(db: Connection, group_id: int, only: Filter, limit: int = -1) -> dict[Response, int]:
     """The first response with each distinct answer, and how many have it. Their order is as good as random."""
     where, values = _where(db, group_id, only)
     questions, source = (
@@ -218,7 +218,7 @@ def add(db: Connection, group_id: int, question_id: int, response: Response, kep
 
 
 def _answer(response: Response) -> int:
-    return text_key(fold(response.question.name), fold(response.text))
+    return hash_text(normalize_text(response.question.name), normalize_text(response.text))
 
 
 def replace_text(db: Connection, key: int, response: Response) -> None:
@@ -254,8 +254,8 @@ def _where(db: Connection, group_id: int, only: Filter, in_order: bool = False) 
     unindexed = only.keys is not None or (in_order and only.statuses in ((), WITH_TEXT))
     tests: dict[str, list[Any]] = {"+" * unindexed + "r.group_id = ?": [group_id]}
     if only.words.strip():
-        db.create_function("fold", 1, fold, deterministic=True)
-        tests["(instr(fold(text), ?) OR respondent = ?)"] = [fold(only.words), only.words.strip()]
+        db.create_function("fold", 1, normalize_text, deterministic=True)
+        tests["(instr(fold(text), ?) OR respondent = ?)"] = [normalize_text(only.words), only.words.strip()]
     if only.code is not None:
         tests[f"iif(status IN ('open', 'skipped'), s.codes, r.codes) IN ({_SETS_WITH})"] = [only.code]
     if only.unknown is not None:

@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from coding.domain.errors import Damaged, SurveyCoderError
+from coding.domain.errors import DamagedProjectError, SurveyCoderError
 from coding.store import backups, model_files, models, schema
 from coding.store.backups import Backup
-from coding.store.database import FILE_NAME, Connection, Database, explained, readable_format, transaction
+from coding.store.database import FILE_NAME, Connection, Database, check_format, explain_storage_errors, transaction
 
 
 def restore(folder: Path, backup: Backup) -> None:
     """The project as it is now is kept too: as a backup or, if it is damaged, as the file that it is."""
     with (
-        explained(folder),
+        explain_storage_errors(folder),
         tempfile.TemporaryDirectory(".part", dir=folder) as scratch,
         _up_to_date(Path(shutil.copyfile(backup.path, Path(scratch) / FILE_NAME)), backup.name) as source,
     ):
@@ -35,7 +35,7 @@ def rebuild(folder: Path, foreign: Path, name: str) -> None:
 
 
 def _is_sound(folder: Path) -> bool:
-    with suppress(Damaged), Database(folder, create=True).read() as db:
+    with suppress(DamagedProjectError), Database(folder, create=True).read() as db:
         return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
     return False
 
@@ -47,7 +47,7 @@ def _up_to_date(path: Path, name: str) -> Iterator[Connection]:
     try:
         with transaction(path, references=False) as db:
             scripted = "SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'view') OR sql LIKE 'CREATE VIRTUAL%'"
-            if not readable_format(db, name) or db.execute(scripted).fetchone():
+            if not check_format(db, name) or db.execute(scripted).fetchone():
                 raise unusable
             schema.migrate(db)
             if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
@@ -68,5 +68,5 @@ def _replace_rows(db: Connection, source: Connection, folder: Path) -> None:
             columns = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
             rows = source.execute(f"SELECT {', '.join(columns)} FROM {table}")
             db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
-    models.retire(db, {name for name in models.folders(db) if not model_files.is_there(folder, name)})
+    models.retire(db, {name for name in models.folders(db) if not model_files.folder_exists(folder, name)})
     schema.check_references(db)

@@ -6,7 +6,7 @@ import pytest
 
 from coding import SurveyCoderError, benchmark_anes
 from coding.benchmark import cell, effort, runner
-from coding.benchmark.cell import Bench, run_cell
+from coding.benchmark.cell import BenchmarkData, run_cell
 from coding.benchmark.columns import COLUMNS, Column
 from coding.benchmark.report import Report
 from coding.benchmark.results import Cell, Result, read_results
@@ -34,7 +34,7 @@ def test_no_test_label_reaches_training_a_search_or_a_threshold(column, monkeypa
     results = []
     for labels in (data.labels, np.where(test[:, None], 1 - data.labels, data.labels)):
         group = anes.CodedSurvey("toy", data.codebook, data.responses, labels, labels[:, :0])
-        results.append(run_cell(Bench({"toy": (group, test)}, (), None), Cell("toy", "tried", trials=3)))
+        results.append(run_cell(BenchmarkData({"toy": (group, test)}, (), None), Cell("toy", "tried", trials=3)))
     np.testing.assert_equal(*(run[:2] for run in predicted))
     assert (results[0].settings, results[0].trial_scores) == (results[1].settings, results[1].trial_scores)
     assert results[0].scores["sample_f1"] > results[1].scores["sample_f1"]

@@ -8,7 +8,7 @@ from tests.surveys import exported, write_csv
 
 def made(project):
     with Database(project.folder).read() as db:
-        return decisions.undoable(db, project.group().id, "kim", 1000)[::-1]
+        return decisions.latest_undoable(db, project.group().id, "kim", 1000)[::-1]
 
 
 def review(open_app, project):

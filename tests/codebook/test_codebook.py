@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from coding import Project, SurveyCoderError
 from coding.domain.decisions import Action, Decision
 from coding.store.database import Database
-from coding.workflows.review.recording import Made, record
+from coding.workflows.review.recording import DecisionRequest, record_decisions
 from tests.surveys import command, exported, write_csv
 
 OPEN = 121
@@ -65,7 +65,7 @@ def test_a_dispute_between_two_codes_ends_when_they_are_merged(toy):
 def test_a_late_decision_and_an_old_file_still_count_after_a_merge(toy, tmp_path):
     late = Decision(OPEN, Action.CODE, frozenset([toy.group().code_id("Jobs")]), frozenset([1, 2, 3]), "kim")
     toy.codebook.merge(["Taxes", "Jobs"], "Economy")
-    record(Database(toy.folder), toy.group(), [Made(late)])
+    record_decisions(Database(toy.folder), toy.group(), [DecisionRequest(late)])
     toy.import_file(write_csv(tmp_path / "old.csv", [["text", "c"], ["levy", "Taxes"]]), "text", codes="c", wave="2")
     assert [exported(toy)[row]["codes"] for row in (OPEN - 1, -1)] == [["Economy"]] * 2
     assert set(toy.group().codebook.names) == {"Economy", "Health"}
@@ -184,5 +184,7 @@ def test_a_model_is_not_sure_of_no_code_where_a_split_code_would_apply(trained):
 def test_a_retired_name_typed_on_the_card_brings_the_code_back(small):
     before = labels(small, "A")
     small.codebook.retire("A")
-    record(Database(small.folder), small.group(), [Made(Decision(9, coder="kim"), new_codes=("a",))])
+    record_decisions(
+        Database(small.folder), small.group(), [DecisionRequest(Decision(9, coder="kim"), new_codes=("a",))]
+    )
     assert labels(small, "A") == before[:-1] + "1"

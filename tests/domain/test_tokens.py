@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coding.domain.tokens import changed_words, split_words, terms, without_word
+from coding.domain.tokens import changed_words, split_terms, split_words, without_word
 
 
 @pytest.mark.parametrize(
@@ -20,14 +20,14 @@ from coding.domain.tokens import changed_words, split_words, terms, without_word
     ],
 )
 def test_terms(text, expected):
-    assert terms(text) == expected
+    assert split_terms(text) == expected
 
 
 @given(st.text() | st.text("İa '’./\u0301\u200d1"))
 def test_spans_are_those_of_the_text_as_typed(text):
     words = split_words(text)
     assert [text[word.start : word.end] for word in words] == [word.text for word in words]
-    assert len(words) == len(terms(text))
+    assert len(words) == len(split_terms(text))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from coding import Reading, SurveyCoderError
-from coding.formats.isolated import read_apart
+from coding.formats.isolated import read_isolated
 from coding.formats.reading import read_table
 from coding.workflows.importing.columns import guess_columns
 from tests.surveys import zipped
@@ -200,5 +200,5 @@ def test_a_first_line_that_is_the_wanted_column_is_not_split():
 
 
 def test_a_reader_that_crashes_takes_nothing_with_it():
-    assert read_apart(lambda content: os.abort(), b"") is None
+    assert read_isolated(lambda content: os.abort(), b"") is None
     assert cells(workbook(Data=CLEAN)) == CLEAN

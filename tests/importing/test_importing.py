@@ -6,7 +6,7 @@ import pytest
 from coding import Project, SurveyCoderError
 from coding.formats.reading import read_table
 from coding.store.database import Database
-from coding.workflows.codebook.files import codes_in_text
+from coding.workflows.codebook.files import read_codes_from_text
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.importer import import_table
 from tests.surveys import exported
@@ -149,7 +149,7 @@ def test_codebooks(empty, tmp_path):
     assert empty.codebook.import_file(tmp_path / "codes.csv") == "2 codes added, 0 updated."
     assert empty.codebook.add({"jobs": "Work", "taxes": ""}) == "0 codes added, 1 updated."
     assert [(code.name, code.definition) for code in empty.group().codebook] == [("Taxes", "Any tax"), ("Jobs", "Work")]
-    assert [(c.name, c.definition) for c in codes_in_text("a=b = x = y\n\nWar=Any")] == [
+    assert [(c.name, c.definition) for c in read_codes_from_text("a=b = x = y\n\nWar=Any")] == [
         ("a=b", "x = y"),
         ("War", "Any"),
     ]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from coding.models.decoding.code_sets import Rules, always_coded, for_expected_f1
+from coding.models.decoding.code_sets import DecodingRules, always_has_a_code, decode_for_expected_f1
 
 
 @pytest.mark.parametrize(
@@ -14,18 +14,18 @@ from coding.models.decoding.code_sets import Rules, always_coded, for_expected_f
     ],
 )
 def test_sets_for_expected_f1(probabilities, at_least_one, expected):
-    assert for_expected_f1(np.array([probabilities]), at_least_one).tolist() == [expected]
+    assert decode_for_expected_f1(np.array([probabilities]), at_least_one).tolist() == [expected]
 
 
 def test_a_code_is_forced_only_where_every_read_response_has_one():
-    assert always_coded(np.array([[1, 0], [0, 1], [0, -1]]))
-    assert not always_coded(np.array([[1, -1], [0, -1]]))
-    assert not always_coded(np.array([[1, 0], [0, 0]]))
+    assert always_has_a_code(np.array([[1, 0], [0, 1], [0, -1]]))
+    assert not always_has_a_code(np.array([[1, -1], [0, -1]]))
+    assert not always_has_a_code(np.array([[1, 0], [0, 0]]))
 
 
 def test_exclusive_codes_stand_alone_and_one_code_is_one():
     chances = np.array([[0.8, 0.7, 0.6], [0.5, 0.4, 0.9], [0.01, 0.01, 0.02]])
-    assert Rules(False).decode(chances).sum(axis=1).tolist() == [3, 3, 0]
-    assert Rules(False, exclusive=(2,)).decode(chances).tolist() == [[1, 1, 0], [0, 0, 1], [0, 0, 0]]
-    assert Rules(True, exclusive=(0, 1, 2)).decode(chances).tolist() == [[1, 0, 0], [0, 0, 1], [0, 0, 1]]
-    assert Rules(False, exactly_one=True).decode(chances).tolist() == [[1, 0, 0], [0, 0, 1], [0, 0, 1]]
+    assert DecodingRules(False).decode(chances).sum(axis=1).tolist() == [3, 3, 0]
+    assert DecodingRules(False, exclusive=(2,)).decode(chances).tolist() == [[1, 1, 0], [0, 0, 1], [0, 0, 0]]
+    assert DecodingRules(True, exclusive=(0, 1, 2)).decode(chances).tolist() == [[1, 0, 0], [0, 0, 1], [0, 0, 1]]
+    assert DecodingRules(False, exactly_one=True).decode(chances).tolist() == [[1, 0, 0], [0, 0, 1], [0, 0, 1]]

@@ -11,16 +11,16 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from coding.domain.codebook import Code, Codebook
-from coding.domain.progress import silent
+from coding.domain.progress import no_progress
 from coding.domain.responses import Response
 from coding.models.base.cache import Cache
 from coding.models.base.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, QuickSettings, TunedSettings
 from coding.models.kinds.quick import solver
 from coding.models.kinds.quick.model import QuickModel
-from coding.models.kinds.quick.ngrams import Grams
+from coding.models.kinds.quick.ngrams import NgramFeatures
 from coding.models.kinds.tuned.model import TunedModel
 from coding.models.text.embeddings import Embeddings
-from coding.models.text.encoder import WINDOW, Reader, windows_of
+from coding.models.text.encoder import WINDOW, TextEncoder, windows_of
 from coding.models.text.language import encoder_for
 from tests.surveys import DISLIKE, LIKE, toy_set
 
@@ -42,14 +42,14 @@ def test_the_solver_equals_scikit_learns(monkeypatch, stored):
     grams, dense = sparse.random_array((200, 80), density=0.04, rng=random).tocsr(), random.normal(0, 0.4, (200, 5))
     features, weights = np.hstack([grams.toarray(), dense]), random.uniform(0.5, 2, (200, 1))
     given = (features[:, -1:] + random.normal(0, 0.3, (200, 1)) > 0).astype(float)
-    dual = solver.solve(solver.kernel_of(grams, dense), given, weights, np.zeros((200, 1)), 0.5, silent)
+    dual = solver.solve(solver.kernel_of(grams, dense), given, weights, np.zeros((200, 1)), 0.5, no_progress)
     peer = LogisticRegression(C=2, fit_intercept=False, tol=1e-9).fit(features, given[:, 0], weights[:, 0])
     np.testing.assert_allclose((features.T @ dual).T, peer.coef_, atol=2e-3)
 
 
 @given(st.lists(st.sampled_from(["jobs", "Jobs", "more", "unheard", ",", "税"]), max_size=8).map(" ".join))
 def test_the_words_shares_add_up_to_a_texts_features(text):
-    grams, response = Grams.learn(toy_set(30).responses, with_question=True), Response(text, LIKE)
+    grams, response = NgramFeatures.learn(toy_set(30).responses, with_question=True), Response(text, LIKE)
     for whole, shares in zip(grams.features([response]), grams.by_word(response), strict=True):
         np.testing.assert_allclose(shares.sum(axis=0), whole.toarray()[0], atol=1e-5)
 
@@ -99,8 +99,8 @@ def test_a_definition_finds_a_code_that_nobody_has_used(encoder):
 
 
 def test_a_text_is_embedded_once_for_every_process(tiny_encoder, tmp_path, monkeypatch):
-    name, read, sums = tiny_encoder(), [], Reader.sums
-    monkeypatch.setattr(Reader, "sums", lambda self, texts, *more: read.append(texts) or sums(self, texts, *more))
+    name, read, sums = tiny_encoder(), [], TextEncoder.sums
+    monkeypatch.setattr(TextEncoder, "sums", lambda self, texts, *more: read.append(texts) or sums(self, texts, *more))
     first = Embeddings(name, Cache(tmp_path)).vectors(["jobs", "taxes", "jobs"])
     (tmp_path / next(tmp_path.iterdir()).name.replace(".safe", "0.safe")).write_bytes(b"damaged")
     second = Embeddings(name, Cache(tmp_path)).vectors(["taxes", "wages"])

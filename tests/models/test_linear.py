@@ -9,7 +9,7 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 from coding.domain.codebook import Code, Codebook
-from coding.domain.errors import Unavailable
+from coding.domain.errors import UnavailableError
 from coding.domain.responses import Question, Response
 from coding.models.base.cache import Cache
 from coding.models.base.settings import ENTITY_TAGGER, FAMILIES, LinearSettings
@@ -19,7 +19,7 @@ from coding.models.kinds.linear.brown import brown_clusters
 from coding.models.kinds.linear.model import LinearModel
 from coding.models.kinds.presets import PRESETS
 from coding.models.kinds.registry import KINDS
-from coding.models.text.downloads import fetch
+from coding.models.text.downloads import download_if_missing
 from tests.conftest import missing
 from tests.surveys import DISLIKE, LIKE, toy_set
 
@@ -40,8 +40,8 @@ def credited(model, text, question=LIKE):
 @pytest.fixture(scope="module")
 def entity_tagger():
     try:
-        fetch(ENTITY_TAGGER)
-    except Unavailable:
+        download_if_missing(ENTITY_TAGGER)
+    except UnavailableError:
         missing("needs the named-entity tagger from huggingface.co")
 
 

@@ -10,7 +10,7 @@ from scipy.special import expit, logit, softmax
 
 from coding.domain.explanation import Unit
 from coding.domain.responses import Response
-from coding.models.base.protocol import Diverged, OutOfTime
+from coding.models.base.protocol import DivergedError, OutOfTimeError
 from coding.models.base.settings import RecurrentSettings
 from coding.models.kinds.presets import PAPER_RECURRENT
 from coding.models.kinds.recurrent.model import RecurrentModel
@@ -212,13 +212,13 @@ def test_early_stopping_ends_training_and_keeps_the_best_epoch(monkeypatch):
 def test_out_of_time_keeps_what_has_been_learnt():
     def two_epochs(done, message):
         if message.startswith("Epoch 3"):
-            raise OutOfTime
+            raise OutOfTimeError
 
     assert RecurrentModel.fit(DATA, BASE.changed(early_stopping=True, epochs=30), two_epochs).settings.epochs == 3
 
 
 def test_divergence_is_named():
-    with pytest.raises(Diverged):
+    with pytest.raises(DivergedError):
         fit(learning_rate=1e38, batch_size=1)
 
 

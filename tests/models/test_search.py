@@ -5,7 +5,7 @@ import pytest
 from hyperopt import hp
 
 from coding import Search, SurveyCoderError
-from coding.domain.errors import Cancelled
+from coding.domain.errors import TaskCancelledError
 from coding.models.kinds.registry import FROM_CODEBOOK, KINDS
 from coding.models.search import run
 from coding.models.search.optimiser import propose
@@ -70,9 +70,9 @@ def test_a_stopped_search_resumes_without_repeating_a_trial(whole, tmp_path, mon
 
     def stop(done, message):
         if len(ran) == 22:
-            raise Cancelled
+            raise TaskCancelledError
 
-    with pytest.raises(Cancelled):
+    with pytest.raises(TaskCancelledError):
         search(plan=Search(24), journal=journal, progress=stop)
     with journal.open("a") as file:
         file.write('\n{"number": 23, "ki')

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from coding import SurveyCoderError
-from coding.domain.progress import silent
+from coding.domain.progress import no_progress
 from coding.models.base.cache import Cache
 from coding.models.base.settings import RecurrentSettings, VectorsSettings
 from coding.models.kinds.recurrent.model import RecurrentModel
@@ -16,7 +16,7 @@ gensim = pytest.importorskip("gensim")
 
 
 def vectors(fasttext=False, data=None, **changes):
-    return word_vectors(data or toy_set(40), VectorsSettings(dimensions=8).changed(**changes), fasttext, silent)
+    return word_vectors(data or toy_set(40), VectorsSettings(dimensions=8).changed(**changes), fasttext, no_progress)
 
 
 @pytest.mark.parametrize("form", ["word2vec.txt", "word2vec.bin", "word2vec.bin.gz", "glove.txt"])

@@ -18,9 +18,9 @@ from scipy.special import expit
 from coding.benchmark.surveys import read_survey
 from coding.models.base.settings import DEFAULT_ENCODER, TunedSettings
 from coding.models.base.training_set import TrainingSet
-from coding.models.decoding.code_sets import for_expected_f1
+from coding.models.decoding.code_sets import decode_for_expected_f1
 from coding.models.kinds.tuned.model import TunedModel
-from coding.models.text.downloads import fetch
+from coding.models.text.downloads import download_if_missing
 from coding.models.text.hardware import bf16_is_faster
 from coding.stats.metrics import sample_f1
 
@@ -44,7 +44,9 @@ def timed(work):
 
 def f1(test, probabilities):
     """Every peer gets our decoding, or its own threshold of 0.5 if that serves it better."""
-    return max(sample_f1(test.labels, sets) for sets in (for_expected_f1(probabilities, True), probabilities >= 0.5))
+    return max(
+        sample_f1(test.labels, sets) for sets in (decode_for_expected_f1(probabilities, True), probabilities >= 0.5)
+    )
 
 
 def texts(data):
@@ -53,7 +55,7 @@ def texts(data):
 
 def ours(training, test, **settings):
     model, seconds = timed(lambda: TunedModel.fit(training, TunedSettings(encoder=DEFAULT_ENCODER, **settings)))
-    return model, seconds, sample_f1(test.labels, for_expected_f1(model.probabilities(test.responses), True))
+    return model, seconds, sample_f1(test.labels, decode_for_expected_f1(model.probabilities(test.responses), True))
 
 
 def report(what, peer, ours, times, f1s, met):
@@ -68,9 +70,9 @@ def trainer(folder):
 
     training, test = split(folder, "terrorists")
     model, seconds, score = ours(training, test, epochs=EPOCHS)
-    tokeniser = transformers.AutoTokenizer.from_pretrained(fetch(DEFAULT_ENCODER))
+    tokeniser = transformers.AutoTokenizer.from_pretrained(download_if_missing(DEFAULT_ENCODER))
     network = transformers.AutoModelForSequenceClassification.from_pretrained(
-        fetch(DEFAULT_ENCODER), num_labels=len(test.codebook), problem_type="multi_label_classification"
+        download_if_missing(DEFAULT_ENCODER), num_labels=len(test.codebook), problem_type="multi_label_classification"
     )
 
     def rows(data):

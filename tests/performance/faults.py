@@ -17,7 +17,7 @@ from itertools import count
 from pathlib import Path
 
 from coding import Project
-from coding.domain.resolution import settle
+from coding.domain.resolution import resolve_standing
 from coding.store import decisions
 from coding.store.database import Database
 from tests.performance.measuring import large_file
@@ -67,7 +67,7 @@ def check(project, task, acknowledged, steps_before=0):
             assert not db.execute("PRAGMA foreign_key_check").fetchall()
     with Database(project.folder).read() as db:
         logs = decisions.of_group(db, group.id)
-    assert all(e.standing == settle(logs.get(e.response.key, []), False, group.changes) for e in entries)
+    assert all(e.standing == resolve_standing(logs.get(e.response.key, []), False, group.changes) for e in entries)
     waves = Counter(entry.response.wave for entry in entries)
     assert all(size == (WAVE if wave else ROWS) for wave, size in waves.items())
     assert all(entry.suggestion for entry in entries[:ROWS]) and project.explain("cue9").suggested

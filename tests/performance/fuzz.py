@@ -20,7 +20,7 @@ from coding import Project, Reading, SurveyCoderError
 from coding.domain.codebook import Codebook
 from coding.formats.reading import read_table
 from coding.workflows.importing.columns import guess_columns
-from coding.workflows.importing.parsing import parse
+from coding.workflows.importing.parsing import parse_table
 from tests.surveys import SHARED, toy_file, zipped
 
 PIECES = [
@@ -66,7 +66,7 @@ def main(folder, minutes=10, seed=0):
         faulthandler.dump_traceback_later(60, exit=True)
         try:
             table = read_table("fuzz", content, Reading(**rows))
-            parse(table, guess_columns(table), "", Codebook())
+            parse_table(table, guess_columns(table), "", Codebook())
             outcomes["read"] += 1
         except SurveyCoderError:
             outcomes["refused"] += 1

@@ -22,7 +22,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline, make_union
 
 from coding import Search
-from coding.domain.progress import silent
+from coding.domain.progress import no_progress
 from coding.models.base.cache import Cache
 from coding.models.base.settings import FAMILIES, LinearSettings
 from coding.models.base.training_set import TrainingSet
@@ -52,7 +52,7 @@ def main(folder, cache=None):
     group, test = anes.read_group(Path(folder), "party"), anes.fixed_test_rows(Path(folder), "party")
     kept = Cache(cache and Path(cache))
     data = TrainingSet(group.responses, group.labels, group.codebook, cache=kept).take(np.flatnonzero(~test))
-    extractor = Extractor.prepare(data, LinearSettings().changed(**dict.fromkeys(FAMILIES, "count")), silent)
+    extractor = Extractor.prepare(data, LinearSettings().changed(**dict.fromkeys(FAMILIES, "count")), no_progress)
 
     def documents(rows):
         found = {family: extractor.occurrences(family, rows.responses) for family in FAMILIES}

@@ -1,9 +1,9 @@
 import pytest
 
 from coding import Accounts, Search, SurveyCoderError, fetch_weights
-from coding.models.text.downloads import fetch, on_this_computer
+from coding.models.text.downloads import download_if_missing, find_local_weights
 from coding.workflows.projects import accounts, listing
-from coding.workflows.projects.accounts import Doorkeeper, TooSoon, account_of, log_out
+from coding.workflows.projects.accounts import LoginLimiter, TooManyAttemptsError, account_of, log_out
 from tests.surveys import command
 
 PASSWORD = "correct horse é"
@@ -11,7 +11,7 @@ PASSWORD = "correct horse é"
 
 def test_only_a_hash_is_stored_and_a_login_ends_with_its_account(tmp_path):
     command("account", "add", "Kim", "--lead", typed=PASSWORD + "\n")
-    door = Doorkeeper()
+    door = LoginLimiter()
     first, second, third = (door.log_in(" kim", PASSWORD, "a") for _ in range(3))
     stored = (tmp_path / "home" / "accounts.sqlite").read_bytes()
     assert b"$argon2id$" in stored and b"horse" not in stored and first.encode() not in stored
@@ -28,13 +28,13 @@ def test_only_a_hash_is_stored_and_a_login_ends_with_its_account(tmp_path):
 
 def test_failed_attempts_wait_ever_longer(monkeypatch):
     Accounts().add("kim", PASSWORD)
-    door, clock = Doorkeeper(), [0.0]
+    door, clock = LoginLimiter(), [0.0]
     monkeypatch.setattr(accounts.time, "monotonic", lambda: clock[0])
     for wait in (0, 0, 2, 4):
         with pytest.raises(SurveyCoderError, match="do not match"):
             door.log_in("kim", "a guess", f"address {wait}")
         if wait:
-            with pytest.raises(TooSoon, match=f"in {wait} seconds"):
+            with pytest.raises(TooManyAttemptsError, match=f"in {wait} seconds"):
                 door.log_in("kim", PASSWORD, "elsewhere")
         clock[0] += wait
     assert account_of(door.log_in("kim", PASSWORD, "elsewhere"))
@@ -47,14 +47,14 @@ def test_the_app_goes_beyond_this_computer_only_with_accounts(toy):
 
 
 def test_on_a_server_nobody_names_a_path_or_a_host(toy, tmp_path, monkeypatch):
-    listing.remember(toy.folder)
+    listing.remember_project(toy.folder)
     (tmp_path / "home" / "link").symlink_to(toy.folder)
     (corpus := tmp_path / "corpus.txt").write_text("some words")
-    assert listing.known_projects() and on_this_computer(str(tmp_path))
+    assert listing.known_projects() and find_local_weights(str(tmp_path))
     monkeypatch.setenv("SURVEY_CODER_SERVER", "1")
-    assert not listing.known_projects() and not on_this_computer(str(tmp_path))
+    assert not listing.known_projects() and not find_local_weights(str(tmp_path))
     for refused in (
-        lambda: fetch(str(tmp_path)),
+        lambda: download_if_missing(str(tmp_path)),
         lambda: Search(scheduler="tcp://127.0.0.1:9"),
         lambda: toy.train("vectors", vectors="corpus", corpus=str(corpus)),
     ):

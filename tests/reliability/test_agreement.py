@@ -10,7 +10,7 @@ from coding import SurveyCoderError
 from coding.formats.reading import read_table
 from coding.stats.agreement import alpha, coefficients, kappa
 from coding.store.database import Database
-from coding.workflows.review.blind_view import note_shown
+from coding.workflows.review.blind_view import record_shown
 from tests.surveys import command, exported, write_csv
 
 OPEN = 121
@@ -87,7 +87,7 @@ def test_a_round_is_blind_until_each_is_done_and_agreement_is_from_before_adjudi
 
 
 def test_whoever_has_seen_a_suggestion_is_not_blind_for_it(trained):
-    note_shown(Database(trained.folder), "kim", range(OPEN, OPEN + 35))
+    record_shown(Database(trained.folder), "kim", range(OPEN, OPEN + 35))
     with pytest.raises(SurveyCoderError, match="5 are undecided"):
         trained.coders.assign(["kim", "lee"], overlap=6)
     trained.decide(OPEN, "Jobs", "kim")

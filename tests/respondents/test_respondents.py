@@ -1,7 +1,7 @@
 import pytest
 
 from coding import Project, SurveyCoderError
-from coding.domain.masking import masked
+from coding.domain.masking import mask_contacts
 from coding.formats.reading import read_table
 from tests.surveys import command, exported, read_csv, toy_file, write_csv
 
@@ -65,7 +65,7 @@ def test_excluded_respondents_leave_the_results_and_come_back(four, tmp_path):
 )
 def test_contacts_are_masked(contact):
     assert (
-        masked(f"Reach me:{contact}, please.")
+        mask_contacts(f"Reach me:{contact}, please.")
         == f"Reach me:{'[phone]' if contact[-1].isdigit() else '[e-mail]'}, please."
     )
 
@@ -84,12 +84,12 @@ def test_contacts_are_masked(contact):
     ],
 )
 def test_other_numbers_are_not(text):
-    assert masked(text) == text
+    assert mask_contacts(text) == text
 
 
 def test_numbers_in_a_row_or_against_a_word_are_masked():
     assert (
-        masked("555-123-4567,555-987-6543 请打电话13812345678 tel555-123-4567")
+        mask_contacts("555-123-4567,555-987-6543 请打电话13812345678 tel555-123-4567")
         == "[phone],[phone] 请打电话[phone] tel[phone]"
     )
 

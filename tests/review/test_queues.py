@@ -12,10 +12,10 @@ from coding.store.database import Database
 from coding.workflows.jobs import control
 from coding.workflows.review import batch
 from coding.workflows.review.queues import Order, Queue
-from coding.workflows.review.recording import Made, record
-from coding.workflows.suggestions.similarity import similar_coded
+from coding.workflows.review.recording import DecisionRequest, record_decisions
+from coding.workflows.suggestions.similarity import find_similar_coded
 from coding.workflows.training import background
-from coding.workflows.training.background import keep_fresh
+from coding.workflows.training.background import retrain_if_due
 from coding.workflows.training.recipe import Recipe
 from tests.surveys import command, exported, write_csv
 
@@ -105,12 +105,12 @@ def test_a_second_look_finds_slips_and_twins_coded_apart_and_lets_go(toy, tmp_pa
 
 def test_a_screenful_by_meaning_is_confirmed_and_undone_as_one(stock, encoder):
     database, group = Database(stock.folder), stock.group()
-    shown = batch.screenful(database, group, batch.Wanted(1, "money and finance", by_meaning=True))
+    shown = batch.find_batch(database, group, batch.BatchQuery(1, "money and finance", by_meaning=True))
     assert {(entry.response.key, twins) for entry, twins in shown[:2]} == {(1, 2), (4, 0)}
     assert keys(stock.search("armed conflict", 1)) == [2]
-    batch.confirm(database, group, dict.fromkeys([1, 4], (frozenset([1]), "")), "kim", propagate=True)
+    batch.confirm_batch(database, group, dict.fromkeys([1, 4], (frozenset([1]), "")), "kim", propagate=True)
     assert [source for source, _ in standing(stock)] == ["accepted", None, "propagated", "accepted", "propagated"]
-    [similar] = similar_coded(database, group, [stock.responses()[0].response])
+    [similar] = find_similar_coded(database, group, [stock.responses()[0].response])
     assert keys(similar) == [4]
     stock.undo("kim")
     assert standing(stock) == [(None, None)] * 5
@@ -134,7 +134,7 @@ def test_themes_become_a_codebook_and_then_show_what_it_misses(empty, tmp_path, 
 
 def test_the_quick_model_refreshes_when_there_is_something_to_learn_and_downloads_nothing(stock, offline, monkeypatch):
     def refreshed():
-        started = keep_fresh(database := Database(stock.folder), stock.group())
+        started = retrain_if_due(database := Database(stock.folder), stock.group())
         while control.latest_job(database, stock.group()).state == "running":
             time.sleep(0.1)
         return started
@@ -149,7 +149,7 @@ def test_the_quick_model_refreshes_when_there_is_something_to_learn_and_download
 
 def test_a_skip_puts_identical_answers_off_too_and_a_queue_outlives_its_code(stock):
     database = Database(stock.folder)
-    record(database, stock.group(), [Made(Decision(1, Action.SKIP, coder="kim"))])
+    record_decisions(database, stock.group(), [DecisionRequest(Decision(1, Action.SKIP, coder="kim"))])
     assert keys(stock.queue("file")) == [2, 4, 1]
     with database.write() as db:
         Queue(Order.NEW_CODE, 2).remember(db, stock.group(), "kim")

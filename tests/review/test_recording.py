@@ -21,7 +21,9 @@ def on_screen(project, key, codes=None, coder="kim", **more):
 
 
 def record(project, *made):
-    return recording.record(Database(project.folder), project.group(), list(map(recording.Made, made)))
+    return recording.record_decisions(
+        Database(project.folder), project.group(), list(map(recording.DecisionRequest, made))
+    )
 
 
 def log(project, key):

@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, hypergeom
 
-from coding.stats.acceptance import bands_of, first_tested, last_passed, most_wrong, steps
+from coding.stats.acceptance import (
+    confidence_bands,
+    error_bounds_by_band,
+    first_band_to_test,
+    last_passing_step,
+    max_wrong_rows,
+)
 from coding.stats.shares import Frame, score_bounds
 
 
@@ -45,19 +51,21 @@ def test_score_bounds_are_wilsons():
 )
 def test_the_bound_on_errors_is_exact(errors, drawn, total):
     plausible = [wrong for wrong in range(total + 1) if hypergeom.cdf(errors, total, wrong, drawn) > 0.05]
-    assert most_wrong(errors, drawn, total) == max(plausible)
+    assert max_wrong_rows(errors, drawn, total) == max(plausible)
 
 
 def test_acceptance_keeps_its_error_when_people_take_the_easy_responses():
     random, rows = np.random.default_rng(0), 4000
     confidence = 1 - random.beta(0.4, 7, rows)
-    wrong, bands, outcomes = random.random(rows) > confidence, bands_of(confidence), []
+    wrong, bands, outcomes = random.random(rows) > confidence, confidence_bands(confidence), []
     easy = ~wrong & (random.random(rows) < 0.5)
     for _ in range(300):
         sampled = random.permutation(rows) < 600
-        chosen = last_passed(steps(bands, sampled, sampled | easy, wrong)[first_tested(bands, 600, 0.05) :], 0.05)
+        chosen = last_passing_step(
+            error_bounds_by_band(bands, sampled, sampled | easy, wrong)[first_band_to_test(bands, 600, 0.05) :], 0.05
+        )
         marked = ~(sampled | easy) & (bands <= (chosen.band if chosen else -1))
         outcomes.append((marked.any(), wrong[marked].sum() > 0.05 * marked.sum()))
     accepted, exceeded = np.mean(outcomes, axis=0)
     assert accepted > 0.5 and exceeded <= 0.065
-    assert first_tested(bands, 600, 0.05) == 4 and confidence[bands == 0].min() > confidence[bands == 1].max()
+    assert first_band_to_test(bands, 600, 0.05) == 4 and confidence[bands == 0].min() > confidence[bands == 1].max()

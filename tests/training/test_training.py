@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from coding import Project, Search, SurveyCoderError
-from coding.domain.errors import Unavailable
+from coding.domain.errors import UnavailableError
 from coding.models.kinds.linear.model import LinearModel
 from coding.store.database import Database
 from coding.workflows.suggestions import stored_models
@@ -119,7 +119,7 @@ def test_too_few_coded_responses(empty, tmp_path):
 
 def test_a_search_without_a_network_leaves_out_entities_and_resumes(toy, monkeypatch):
     def offline(*arguments):
-        raise Unavailable
+        raise UnavailableError
 
     monkeypatch.setattr(trainer, "named_entities", offline)
     first = toy.train("linear", search=Search(1)).about

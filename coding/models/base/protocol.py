@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self, runtime_checkable
 
 from coding.domain.explanation import Explanation
 from coding.domain.labels import Probabilities
-from coding.domain.progress import Progress, silent
+from coding.domain.progress import Progress, no_progress
 from coding.domain.responses import Response
 from coding.models.base.cache import Cache
 from coding.models.base.training_set import TrainingSet
@@ -18,7 +18,9 @@ class Model(Protocol):
     """What it was fitted with, and whatever fitting chose."""
 
     @classmethod
-    def fit(cls, data: TrainingSet, settings: Any, progress: Progress = silent, previous: Self | None = None) -> Self:
+    def fit(
+        cls, data: TrainingSet, settings: Any, progress: Progress = no_progress, previous: Self | None = None
+    ) -> Self:
         """`previous` was fitted to much of these data with these settings; what it worked out is not done again."""
 
     def probabilities(self, responses: Sequence[Response]) -> Probabilities: ...
@@ -39,9 +41,9 @@ class Attributable(Protocol):
         """Attributions for `codes`; the rows of other codes are 0."""
 
 
-class Diverged(ArithmeticError):
+class DivergedError(ArithmeticError):
     """The loss stopped being a number."""
 
 
-class OutOfTime(Exception):
+class OutOfTimeError(Exception):
     """Raised by a progress callback when a trial's time is up. A model that has a usable state may keep it."""

@@ -5,7 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_names
 
 Use = Literal["off", "binary", "count"]
 VectorSource = Literal["responses", "corpus", "both", "file"]
@@ -32,7 +33,7 @@ class Settings(BaseModel):
             first = error.errors()[0]
             name = first["loc"][0]
             if first["type"] == "extra_forbidden":
-                known = listed(type(self).model_fields, most=40)
+                known = format_names(type(self).model_fields, most=40)
                 raise SurveyCoderError(f"This model has no setting “{name}”. Its settings are {known}.") from None
             raise SurveyCoderError(f"“{first['input']}” will not do for “{name}”. {first['msg']}.") from None
 

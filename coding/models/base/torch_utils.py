@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from coding.domain.labels import UNKNOWN, YES
-from coding.models.base.protocol import Diverged
+from coding.models.base.protocol import DivergedError
 from coding.models.base.training_set import TrainingSet
 
 
@@ -13,7 +13,7 @@ def masked_loss(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
     losses = nn.functional.binary_cross_entropy_with_logits(logits, (labels == YES).float(), reduction="none")
     loss = ((losses * (labels != UNKNOWN)).sum(dim=1) * weights).mean()
     if not torch.isfinite(loss):
-        raise Diverged
+        raise DivergedError
     return loss
 
 

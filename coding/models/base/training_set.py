@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from coding.domain.codebook import Codebook
 from coding.domain.labels import NO, UNKNOWN, YES, Labels
 from coding.domain.responses import Question, Response
-from coding.domain.tokens import text_key
+from coding.domain.tokens import hash_text
 from coding.models.base.cache import Cache
 from coding.stats.splits import stratified_folds
 
@@ -92,7 +92,7 @@ class TrainingSet:
         test run can carry on from an earlier one."""
         if self.answers.max() < _MANY_ANSWERS:
             return self.splits(5, seed)[0]
-        return self._split(np.array([text_key(str(seed), *r.answer) % 5 == 0 for r in self.responses]))
+        return self._split(np.array([hash_text(str(seed), *r.answer) % 5 == 0 for r in self.responses]))
 
     def splits(self, count: int, seed: int) -> list[tuple[Self, Self]]:
         """(training, held-out) for each of `count` stratified folds, or fewer if there are too few answers.

@@ -8,7 +8,7 @@ from coding.domain.codebook import Codebook
 from coding.domain.labels import UNKNOWN, YES, CodeSets, Labels, Probabilities
 
 
-def always_coded(labels: Labels) -> bool:
+def always_has_a_code(labels: Labels) -> bool:
     """Does (nearly) every response have a code? Then suggesting none is never the best guess.
 
     Responses that were asked about only a few codes say nothing either way.
@@ -20,12 +20,12 @@ def always_coded(labels: Labels) -> bool:
     return bool((read == YES).any(axis=1).mean() >= 0.99)
 
 
-def at_half(probabilities: Probabilities) -> CodeSets:
+def decode_at_half(probabilities: Probabilities) -> CodeSets:
     """The papers' rule."""
     return probabilities >= 0.5
 
 
-class Rules(NamedTuple):
+class DecodingRules(NamedTuple):
     """What a suggested set must obey."""
 
     at_least_one: bool
@@ -34,7 +34,7 @@ class Rules(NamedTuple):
     """The columns of codes that stand alone."""
 
     @classmethod
-    def of(cls, codebook: Codebook, at_least_one: bool) -> "Rules":
+    def of(cls, codebook: Codebook, at_least_one: bool) -> "DecodingRules":
         return cls(at_least_one, codebook.one_code, tuple(i for i, code in enumerate(codebook) if code.exclusive))
 
     def decode(self, probabilities: Probabilities) -> CodeSets:
@@ -53,8 +53,8 @@ class Rules(NamedTuple):
         return np.asarray(best)
 
 
-def for_expected_f1(probabilities: Probabilities, at_least_one: bool) -> CodeSets:
-    return Rules(at_least_one).decode(probabilities)
+def decode_for_expected_f1(probabilities: Probabilities, at_least_one: bool) -> CodeSets:
+    return DecodingRules(at_least_one).decode(probabilities)
 
 
 def _best_set(probabilities: Probabilities, total: Probabilities) -> tuple[CodeSets, Probabilities]:

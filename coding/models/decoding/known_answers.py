@@ -12,14 +12,14 @@ from safetensors.numpy import load_file, save_file
 
 from coding.domain.labels import YES, CodeSets
 from coding.domain.responses import Response
-from coding.domain.tokens import text_key
+from coding.domain.tokens import hash_text
 from coding.models.base.training_set import TrainingSet
 
 _FILE_NAME = "answers.safetensors"
 
 
 @dataclass(frozen=True)
-class CodedAnswers:
+class KnownAnswers:
     counts: dict[int, int]
     """By the key of an answer, and by the key of an answer with a set of codes. No text is kept."""
 
@@ -44,4 +44,4 @@ class CodedAnswers:
 
 def _keys(response: Response, codes: CodeSets) -> tuple[int, int]:
     answer = response.answer
-    return text_key(*answer, np.packbits(codes).tobytes().hex()), text_key(*answer)
+    return hash_text(*answer, np.packbits(codes).tobytes().hex()), hash_text(*answer)

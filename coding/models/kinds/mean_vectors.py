@@ -15,9 +15,9 @@ from sklearn.linear_model import LogisticRegression
 
 from coding.domain.explanation import Explanation, Unit
 from coding.domain.labels import UNKNOWN, YES, Probabilities
-from coding.domain.progress import Progress, part, silent
+from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Response
-from coding.domain.tokens import split_words, terms
+from coding.domain.tokens import split_terms, split_words
 from coding.models.base.cache import Cache
 from coding.models.base.settings import VectorsSettings
 from coding.models.base.storage import load_parts, save_parts
@@ -41,18 +41,24 @@ class VectorsModel:
 
     @classmethod
     def fit(
-        cls, data: TrainingSet, settings: VectorsSettings, progress: Progress = silent, previous: Self | None = None
+        cls,
+        data: TrainingSet,
+        settings: VectorsSettings,
+        progress: Progress = no_progress,
+        previous: Self | None = None,
     ) -> Self:
         settings = previous.settings if previous else settings
-        vectors = word_vectors(data, settings, fasttext=True, progress=part(progress, 0, 0.5))
+        vectors = word_vectors(data, settings, fasttext=True, progress=sub_progress(progress, 0, 0.5))
         vectors = _whitened(vectors, data.responses)
 
         def predict(training: TrainingSet, held_out: TrainingSet, step: Progress) -> list[Probabilities]:
             features = _means(vectors, held_out.responses)
             return [expit(features @ w + b) for w, b in zip(*_l2_path(vectors, training, PENALTIES, step), strict=True)]
 
-        penalty = settings.penalty or choose_penalty(data, PENALTIES, predict, settings.seed, part(progress, 0.5, 0.9))
-        [weights], [bias] = _l2_path(vectors, data, [penalty], part(progress, 0.9, 1))
+        penalty = settings.penalty or choose_penalty(
+            data, PENALTIES, predict, settings.seed, sub_progress(progress, 0.5, 0.9)
+        )
+        [weights], [bias] = _l2_path(vectors, data, [penalty], sub_progress(progress, 0.9, 1))
         projected = WordVectors(vectors.keys, (vectors.matrix @ weights).astype(np.float32))
         return cls(data.codebook.names, settings.changed(penalty=penalty), projected, bias)
 
@@ -63,7 +69,9 @@ class VectorsModel:
         """Each word's part of the mean."""
         words = split_words(response.text)
         known = {
-            i: row for i, term in enumerate(terms(response.text)) if (row := self.weights.vector(term)) is not None
+            i: row
+            for i, term in enumerate(split_terms(response.text))
+            if (row := self.weights.vector(term)) is not None
         }
         values = np.zeros((len(self.codes), len(words)))
         for position, row in known.items():
@@ -87,7 +95,7 @@ def _means(vectors: WordVectors, responses: Sequence[Response]) -> Floats:
     vector = cache(vectors.vector)
     means = np.zeros((len(responses), vectors.matrix.shape[1]))
     for i, response in enumerate(responses):
-        if known := [row for term in terms(response.text) if (row := vector(term)) is not None]:
+        if known := [row for term in split_terms(response.text) if (row := vector(term)) is not None]:
             means[i] = np.mean(known, axis=0, dtype=np.float64)
     return means
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from coding.domain.labels import Probabilities
-from coding.domain.progress import Progress, part
+from coding.domain.progress import Progress, sub_progress
 from coding.models.base.training_set import TrainingSet
-from coding.models.decoding.code_sets import always_coded, for_expected_f1
+from coding.models.decoding.code_sets import always_has_a_code, decode_for_expected_f1
 from coding.stats.metrics import sample_f1
 
 FOLDS = 5
@@ -28,12 +28,14 @@ def choose_penalty(
     splits = data.splits(FOLDS, seed)
     if len(splits) < 2:
         return penalties[len(penalties) // 2]
-    at_least_one = always_coded(data.labels)
+    at_least_one = always_has_a_code(data.labels)
     totals, scored = np.zeros(len(penalties)), 0
     for fold, (training, held_out) in enumerate(splits):
-        step = part(progress, fold / len(splits), (fold + 1) / len(splits), f"Cross-validation, fold {fold + 1}: ")
+        step = sub_progress(
+            progress, fold / len(splits), (fold + 1) / len(splits), f"Cross-validation, fold {fold + 1}: "
+        )
         for i, probabilities in enumerate(predict(training, held_out, step)):
-            totals[i] += len(held_out) * sample_f1(held_out.labels, for_expected_f1(probabilities, at_least_one))
+            totals[i] += len(held_out) * sample_f1(held_out.labels, decode_for_expected_f1(probabilities, at_least_one))
         scored += len(held_out)
         if scored >= ENOUGH_HELD_OUT:
             break

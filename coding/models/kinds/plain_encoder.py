@@ -17,7 +17,7 @@ from transformers import AutoModelForSequenceClassification
 
 from coding.domain.explanation import Explanation, Unit
 from coding.domain.labels import Probabilities
-from coding.domain.progress import Progress, part, silent
+from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Response
 from coding.domain.tokens import split_words, without_word
 from coding.models.base.batches import prediction_batches, training_batches
@@ -31,7 +31,7 @@ from coding.models.base.torch_utils import (
     warm_up_and_decay,
 )
 from coding.models.base.training_set import TrainingSet
-from coding.models.text.downloads import fetch
+from coding.models.text.downloads import download_if_missing
 from coding.models.text.pretrained import load_pretrained
 
 MOST_TOKENS = 256
@@ -50,7 +50,11 @@ class EncoderModel:
 
     @classmethod
     def fit(
-        cls, data: TrainingSet, settings: EncoderSettings, progress: Progress = silent, previous: Self | None = None
+        cls,
+        data: TrainingSet,
+        settings: EncoderSettings,
+        progress: Progress = no_progress,
+        previous: Self | None = None,
     ) -> Self:
         """With `previous`, one more epoch from its weights."""
         torch.manual_seed(settings.seed)
@@ -63,7 +67,7 @@ class EncoderModel:
                 copy.deepcopy(previous.network),
             )
         else:
-            fetch(settings.encoder, part(progress, 0, 0))
+            download_if_missing(settings.encoder, sub_progress(progress, 0, 0))
             progress(0, "Loading the encoder")
             tokeniser, network = load_pretrained(
                 settings.encoder,

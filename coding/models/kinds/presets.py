@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_names
 from coding.models.base.settings import FAMILIES
 from coding.models.kinds.registry import KINDS
 
@@ -68,10 +69,10 @@ PRESETS = {
 }
 
 
-def preset_named(name: str) -> tuple[str, dict[str, Any]]:
+def find_preset(name: str) -> tuple[str, dict[str, Any]]:
     """The kind of model, and the settings that differ from its defaults."""
     if name not in PRESETS:
-        raise SurveyCoderError(f"There is no preset called “{name}”. Choose from {listed(PRESETS, most=30)}.")
+        raise SurveyCoderError(f"There is no preset called “{name}”. Choose from {format_names(PRESETS, most=30)}.")
     return PRESETS[name]
 
 

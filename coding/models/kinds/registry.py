@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_names
 from coding.models.base.settings import (
     EncoderSettings,
     LinearSettings,
@@ -106,7 +107,9 @@ KINDS = {
 }
 
 
-def kind_named(name: str) -> Kind:
+def find_kind(name: str) -> Kind:
     if name != AUTO and name not in KINDS:
-        raise SurveyCoderError(f"There is no kind of model called “{name}”. Choose from {listed([AUTO, *KINDS])}.")
+        raise SurveyCoderError(
+            f"There is no kind of model called “{name}”. Choose from {format_names([AUTO, *KINDS])}."
+        )
     return KINDS["tuned" if name == AUTO else name]

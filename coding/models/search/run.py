@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from coding.domain.errors import SurveyCoderError
-from coding.domain.progress import Progress, part, silent
+from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.models.base.settings import LinearSettings, RecurrentSettings, VectorsSettings
 from coding.models.base.training_set import TrainingSet
 from coding.models.kinds.presets import PAPER_RECURRENT
@@ -33,7 +33,7 @@ def run_search(
     kinds: Sequence[str],
     fixed: Mapping[str, Any],
     search: Search,
-    progress: Progress = silent,
+    progress: Progress = no_progress,
     journal: Path | None = None,
     processes: int | None = None,
 ) -> tuple[Trial, list[Trial]]:
@@ -42,7 +42,7 @@ def run_search(
     done = {number: trial for number, trial in read_journal(journal).items() if number <= search.trials}
     todo = [number for number in range(1, search.trials + 1) if number not in done]
     if todo:
-        prepare(data, kinds, fixed, part(progress, 0, 0.05))
+        prepare(data, kinds, fixed, sub_progress(progress, 0, 0.05))
     # Kinds are compared on the same rows, so one that can afford a single fold holds the others to it.
     splits = data.splits(FOLDS, seed)[: min(KINDS[kind].search_folds for kind in kinds)]
     space = search_space(kinds, fixed)

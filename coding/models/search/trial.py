@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from coding.domain.progress import Progress
-from coding.models.base.protocol import Diverged, Model, OutOfTime
+from coding.models.base.protocol import DivergedError, Model, OutOfTimeError
 from coding.models.base.settings import LinearSettings, Settings, VectorsSettings, WordVectorSettings
 from coding.models.base.training_set import TrainingSet
-from coding.models.decoding.code_sets import always_coded, at_half, for_expected_f1
+from coding.models.decoding.code_sets import always_has_a_code, decode_at_half, decode_for_expected_f1
 from coding.models.kinds.linear.features import Extractor
 from coding.models.kinds.registry import KINDS
 from coding.models.search.plan import Search, Trial
@@ -35,24 +35,25 @@ def run_trial(splits: list[tuple[TrainingSet, TrainingSet]], trial: Trial, searc
 
     def watch(done: float, message: str) -> None:
         if search.trial_seconds and time.thread_time() - started > search.trial_seconds:
-            raise OutOfTime
+            raise OutOfTimeError
 
     def scored(model: Model, data: TrainingSet, at_least_one: bool) -> float:
         chances = model.probabilities(data.responses)
         return sample_f1(
-            data.labels, at_half(chances) if search.as_published else for_expected_f1(chances, at_least_one)
+            data.labels,
+            decode_at_half(chances) if search.as_published else decode_for_expected_f1(chances, at_least_one),
         )
 
     scores = []
     try:
         for training, validation in splits:
-            model, at_least_one = fit(training, settings, watch), always_coded(training.labels)
+            model, at_least_one = fit(training, settings, watch), always_has_a_code(training.labels)
             rows = training.distinct()[0]
             sample = rows.take(np.arange(0, len(rows), 1 + len(rows) // _TRAINING_SAMPLE))
             scores.append([scored(model, data, at_least_one) for data in (sample, validation)])
-    except Diverged:
+    except DivergedError:
         trial = replace(trial, failure="diverged")
-    except OutOfTime:
+    except OutOfTimeError:
         trial = replace(trial, failure="out of time")
     else:
         on_training, on_validation = np.mean(scores, axis=0).tolist()

@@ -15,7 +15,7 @@ from torch import Tensor
 from transformers import AutoModel
 
 from coding.domain.errors import SurveyCoderError
-from coding.domain.progress import Progress, silent
+from coding.domain.progress import Progress, no_progress
 from coding.domain.tokens import Word
 from coding.models.base.batches import prediction_batches
 from coding.models.text.hardware import bf16_is_faster, device
@@ -37,7 +37,7 @@ class Window(NamedTuple):
     tokens: Tokens
 
 
-class Reader:
+class TextEncoder:
     def __init__(self, tokeniser: Any, network: Any) -> None:
         self.tokeniser, self.network = tokeniser, network.to(device())
         self.width: int = network.get_input_embeddings().weight.shape[1]
@@ -116,7 +116,7 @@ class Reader:
         states: Tensor = network(inputs_embeds=embedded.to(network.dtype), attention_mask=real.long())[0]
         return states.float()
 
-    def sums(self, texts: Sequence[str], in_bf16: bool, progress: Progress = silent) -> NDArray[np.float32]:
+    def sums(self, texts: Sequence[str], in_bf16: bool, progress: Progress = no_progress) -> NDArray[np.float32]:
         """Each text's vectors added up: its embedding, but for the length."""
         windows = windows_of(self.tokenise(texts))
         sums = np.zeros((len(texts), self.network.config.hidden_size), dtype=np.float32)
@@ -129,9 +129,9 @@ class Reader:
 
 
 @lru_cache(maxsize=2)
-def pretrained_reader(name: str) -> Reader:
+def pretrained_encoder(name: str) -> TextEncoder:
     """Shared, so never to be trained."""
-    return Reader.open(name)
+    return TextEncoder.open(name)
 
 
 def windows_of(tokenised: Sequence[Tokens]) -> list[Window]:
@@ -144,7 +144,7 @@ def windows_of(tokenised: Sequence[Tokens]) -> list[Window]:
     return windows
 
 
-def batches_of(windows: Sequence[Window], progress: Progress = silent) -> Iterator[list[Window]]:
+def batches_of(windows: Sequence[Window], progress: Progress = no_progress) -> Iterator[list[Window]]:
     most = _BATCH_TOKENS * (1 if device().type == "cpu" else 16)
     batches = prediction_batches([len(window.tokens) + 2 for window in windows], most)
     for done, batch in enumerate(batches):

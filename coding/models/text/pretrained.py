@@ -5,8 +5,8 @@ from typing import Any
 
 import transformers
 
-from coding.domain.errors import Unavailable
-from coding.models.text.downloads import on_this_computer, unavailable
+from coding.domain.errors import UnavailableError
+from coding.models.text.downloads import find_local_weights, unavailable_error
 
 
 def load_pretrained(name: str | Path, head: Any, **options: Any) -> tuple[Any, Any]:
@@ -14,8 +14,8 @@ def load_pretrained(name: str | Path, head: Any, **options: Any) -> tuple[Any, A
 
     It never downloads: only what the user starts may, and that calls `fetch` first.
     """
-    if (folder := name if isinstance(name, Path) else on_this_computer(name)) is None:
-        raise Unavailable(
+    if (folder := name if isinstance(name, Path) else find_local_weights(name)) is None:
+        raise UnavailableError(
             f"This model needs the pretrained model “{name}”, which is not on this computer. Train again, which "
             f"downloads it, or run: survey-coder fetch-weights {name}"
         )
@@ -27,4 +27,4 @@ def load_pretrained(name: str | Path, head: Any, **options: Any) -> tuple[Any, A
         network = head.from_pretrained(folder, attn_implementation="eager", **source, **options)
         return transformers.AutoTokenizer.from_pretrained(folder, **source), network.float().eval()
     except (OSError, ValueError) as error:
-        raise unavailable(str(name)) from error
+        raise unavailable_error(str(name)) from error

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from coding.domain.errors import SurveyCoderError, Unavailable
+from coding.domain.errors import SurveyCoderError, UnavailableError
 from coding.domain.progress import Progress
-from coding.domain.tokens import terms
+from coding.domain.tokens import split_terms
 from coding.models.base.cache import Arrays, fingerprint
 from coding.models.base.settings import HAS_GENSIM, RecurrentSettings, WordVectorSettings
 from coding.models.base.storage import pack_words, unpack_words
@@ -54,14 +54,14 @@ def word_vectors(data: TrainingSet, settings: WordVectorSettings, fasttext: bool
     if isinstance(settings, RecurrentSettings) and not settings.pretrained:
         return WordVectors([], np.zeros((0, settings.dimensions), dtype=np.float32))
     if not HAS_GENSIM:
-        raise Unavailable(
+        raise UnavailableError(
             "Word vectors need gensim, which has no build for this Python. Use Python 3.11, 3.12 or 3.13."
         )
     path = _named_file(settings)
     stamp = (path, path.stat().st_size, path.stat().st_mtime_ns) if path else ()
 
     def compute() -> Arrays:
-        sentences = [terms(text) for text in data.texts]
+        sentences = [split_terms(text) for text in data.texts]
         if path and settings.vectors == "file":
             progress(0, "Reading word vectors")
             keyed = _read(path)
@@ -100,7 +100,7 @@ class _Corpus:
         yield from self.sentences
         if self.path:
             with self.path.open(encoding="utf-8-sig", errors="replace") as file:
-                yield from map(terms, file)
+                yield from map(split_terms, file)
 
 
 def _train(corpus: _Corpus, dimensions: int, fasttext: bool, progress: Progress) -> Any:

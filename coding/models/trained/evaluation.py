@@ -8,8 +8,8 @@ import numpy as np
 from coding.domain.labels import YES, CodeSets, Probabilities
 from coding.models.base.training_set import TrainingSet
 from coding.models.decoding.calibration import Calibration, Floats
-from coding.models.decoding.code_sets import Rules, always_coded
-from coding.models.decoding.known_answers import CodedAnswers
+from coding.models.decoding.code_sets import DecodingRules, always_has_a_code
+from coding.models.decoding.known_answers import KnownAnswers
 from coding.models.trained.metadata import CodeScore, Confusion, Evaluation
 from coding.stats import metrics
 
@@ -18,21 +18,21 @@ _MOST_CONFUSIONS = 12
 
 
 @dataclass(frozen=True)
-class Verdict:
+class HeldOutResult:
     codes: list[CodeScore]
     evaluation: Evaluation | None
     calibration: Calibration
 
 
-def untested(data: TrainingSet) -> Verdict:
+def untested_result(data: TrainingSet) -> HeldOutResult:
     nothing = [0] * len(data.codebook)
-    return Verdict(_code_scores(data, nothing, nothing, nothing), None, Calibration())
+    return HeldOutResult(_code_scores(data, nothing, nothing, nothing), None, Calibration())
 
 
-def evaluate(raw: Probabilities, held_out: TrainingSet, data: TrainingSet, assisted: set[int]) -> Verdict:
+def evaluate(raw: Probabilities, held_out: TrainingSet, data: TrainingSet, assisted: set[int]) -> HeldOutResult:
     """`raw` comes from a model that has not seen `held_out`. Each row is scored under a calibration that has not
     seen it either."""
-    rules, labels = Rules.of(data.codebook, always_coded(data.labels)), held_out.labels
+    rules, labels = DecodingRules.of(data.codebook, always_has_a_code(data.labels)), held_out.labels
 
     def calibrated(rows: CodeSets) -> Calibration:
         if not rows.any():
@@ -61,14 +61,16 @@ def evaluate(raw: Probabilities, held_out: TrainingSet, data: TrainingSet, assis
         confusions=_confusions(outcomes),
     )
     calibration = _with_repeats(calibrated(parts >= 0), held_out, data, suggested, confidence)
-    return Verdict(_code_scores(data, *(outcome.sum(axis=0).tolist() for outcome in outcomes)), evaluation, calibration)
+    return HeldOutResult(
+        _code_scores(data, *(outcome.sum(axis=0).tolist() for outcome in outcomes)), evaluation, calibration
+    )
 
 
 def _with_repeats(
     calibration: Calibration, held_out: TrainingSet, data: TrainingSet, suggested: CodeSets, confidence: Floats
 ) -> Calibration:
     once = np.unique(held_out.answers, return_index=True)[1]
-    agreeing, coded = CodedAnswers.of(data).tally([held_out.responses[row] for row in once], suggested[once])
+    agreeing, coded = KnownAnswers.of(data).tally([held_out.responses[row] for row in once], suggested[once])
     return calibration.fitted_to_repeats(confidence[once], agreeing, coded)
 
 

@@ -58,7 +58,7 @@ class Evaluation(Record):
         return self
 
 
-class About(Record):
+class ModelMetadata(Record):
     format: int = FORMAT
     kind: str
     trained: AwareDatetime

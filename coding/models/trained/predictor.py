@@ -13,9 +13,9 @@ from coding.domain.labels import Probabilities
 from coding.domain.responses import Response
 from coding.models.base.cache import Cache
 from coding.models.base.protocol import Attributable, Model
-from coding.models.decoding.known_answers import CodedAnswers
+from coding.models.decoding.known_answers import KnownAnswers
 from coding.models.kinds.registry import KINDS
-from coding.models.trained.metadata import FILE_NAME, About
+from coding.models.trained.metadata import FILE_NAME, ModelMetadata
 from coding.models.trained.suggester import Suggester
 
 
@@ -27,19 +27,19 @@ class Predictor:
     @classmethod
     def load(cls, folder: Path, cache: Cache) -> "Predictor":
         """It speaks of its own codes, until it is given others."""
-        about = About.model_validate_json((folder / FILE_NAME).read_bytes())
+        about = ModelMetadata.model_validate_json((folder / FILE_NAME).read_bytes())
         kind = KINDS[about.kind]
         model = kind.model.load(folder, cache)
         if len(model.codes) != len(about.codes) or model.settings != kind.defaults.changed(**about.settings):
             raise ValueError("the weights are those of another model")
         codes = tuple(Code(code.name, code.definition) for code in about.codes)
-        return cls(model, Suggester(about, CodedAnswers.load(folder), codes))
+        return cls(model, Suggester(about, KnownAnswers.load(folder), codes))
 
-    def speaking_of(self, codes: Sequence[Code | None], one_code: bool) -> "Predictor":
+    def with_codebook(self, codes: Sequence[Code | None], one_code: bool) -> "Predictor":
         return replace(self, suggester=replace(self.suggester, codes=tuple(codes), one_code=one_code))
 
     @property
-    def about(self) -> About:
+    def about(self) -> ModelMetadata:
         return self.suggester.about
 
     @property

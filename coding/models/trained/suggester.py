@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 from coding.domain.codebook import Code, Codebook
 from coding.domain.labels import CodeSets, Probabilities
 from coding.domain.responses import Response
-from coding.domain.tokens import fold
-from coding.models.decoding.code_sets import Rules
-from coding.models.decoding.known_answers import CodedAnswers
-from coding.models.trained.metadata import About
+from coding.domain.tokens import normalize_text
+from coding.models.decoding.code_sets import DecodingRules
+from coding.models.decoding.known_answers import KnownAnswers
+from coding.models.trained.metadata import ModelMetadata
 
 
 @dataclass(frozen=True, eq=False)
 class Suggester:
-    about: About
-    answers: CodedAnswers
+    about: ModelMetadata
+    answers: KnownAnswers
     codes: tuple[Code | None, ...]
     """For each of the model's codes, the codebook's that it stands for. Merged codes share one; None leaves it out."""
     one_code: bool = False
@@ -36,7 +36,7 @@ class Suggester:
         """From calibrated probabilities: the sets, in the model's columns, and the chance that each is right."""
         exclusive = tuple(i for i, code in enumerate(self.codes) if code and code.exclusive)
         allowed = np.array([code is not None or not self.one_code for code in self.codes])
-        suggested = Rules(self.about.at_least_one, self.one_code, exclusive).decode(
+        suggested = DecodingRules(self.about.at_least_one, self.one_code, exclusive).decode(
             np.where(allowed, probabilities, -1)
         )
         calibration = self.about.calibration
@@ -59,6 +59,8 @@ class Suggester:
     def as_trained(self, response: Response) -> Response:
         """A question keeps the attributes that it had in training, whatever they are in this project today."""
         for question in self.about.questions:
-            if question.name == response.question.name or fold(question.name) == fold(response.question.name):
+            if question.name == response.question.name or normalize_text(question.name) == normalize_text(
+                response.question.name
+            ):
                 return Response(response.text, question, key=response.key)
         return response

@@ -7,20 +7,20 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from coding.domain.errors import counted
+from coding.domain.phrases import format_count
 from coding.formats.word_chart import BLUE, GREY, ORANGE
 from coding.store import audits, blinding, responses
 from coding.store.audits import Audit
 from coding.store.responses import UNDECIDED, Filter
 from coding.ui.common import session
 from coding.ui.common.queue_choice import choose_queue
-from coding.ui.common.safe_text import errors_shown, muted, progress_bar, say, say_next
+from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_message, show_muted
 from coding.ui.common.session import Workspace
 from coding.ui.reliability.coders import blind_work
 from coding.ui.reliability.sheets import sheet_exchange
 from coding.workflows.audit import auto_accept, sampling
 from coding.workflows.audit.auto_accept import Acceptance
-from coding.workflows.audit.frames import in_use
+from coding.workflows.audit.frames import audits_in_use
 from coding.workflows.projects.next_step import to_audit
 from coding.workflows.review.queues import Order, Queue
 
@@ -37,11 +37,11 @@ def audit_page(space: Workspace) -> None:
     elif not found[-1].complete:
         _under_way(space, found[-1])
     else:
-        muted(
-            f"The audit of {counted(len(found[-1].sample), 'response')} is complete. It holds the predictions of: "
+        show_muted(
+            f"The audit of {format_count(len(found[-1].sample), 'response')} is complete. It holds the predictions of: "
             f"{found[-1].model}."
         )
-        session.link("results", "See the corrected shares")
+        session.show_page_link("results", "See the corrected shares")
         _accept(space, found)
         with st.expander("Draw another audit: for added responses, or for a better model"):
             _draw_form(space)
@@ -58,42 +58,44 @@ def _draw_form(space: Workspace) -> None:
     whole = several and st.checkbox(
         "Draw whole respondents", help="For shares of respondents. Nothing can then be accepted unread."
     )
-    with errors_shown():
-        say(sampling.outlook(space.database, space.group, size))
+    with show_errors():
+        show_message(sampling.plan_audit(space.database, space.group, size))
         if st.button("Freeze the predictions and draw", type="primary", disabled=not _can_be_coded(space)):
             with progress_bar() as progress:
-                sampling.draw(space.database, space.group, size, secrets.randbelow(10**6), whole, progress)
+                sampling.draw_audit(space.database, space.group, size, secrets.randbelow(10**6), whole, progress)
             st.session_state.pop("sent blind", None)
             st.rerun()
 
 
 def _can_be_coded(space: Workspace) -> bool:
     with space.database.read() as db:
-        seen = len(blinding.seen_unread(db, space.group.id, session.coder()))
+        seen = len(blinding.undecided_shown_to(db, space.group.id, session.current_coder()))
     if not seen:
         return True
-    say(
-        f"You have seen the suggestions for {counted(seen, 'undecided response')}, and could not code them blind if "
+    show_message(
+        f"You have seen the suggestions for {format_count(seen, 'undecided response')}, and could not code them blind if "
         "they were drawn.",
         "warning",
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Decide them first"):
             choose_queue(space, Queue(Order.SEEN))
-            session.go("review")
+            session.go_to_page("review")
         return st.checkbox("No need: another coder can take those")
 
 
 def _under_way(space: Workspace, audit: Audit) -> None:
     done = len(audit.sample) - len(audit.unread)
     st.progress(done / len(audit.sample), f"{done:,} of {len(audit.sample):,} coded blind")
-    st.write(f"{sampling.lacking(audit)} Every coder finds them under Review. An audit is used only when complete.")
+    st.write(
+        f"{sampling.describe_missing_work(audit)} Every coder finds them under Review. An audit is used only when complete."
+    )
     blind_work(space)
     sheet_exchange(space)
     with st.expander("Abandon this audit"):
         st.caption("Its codes stay, as ordinary decisions. Never abandon an audit because of what it has found.")
         if st.button("Abandon it"):
-            sampling.abandon(space.database, space.group)
+            sampling.abandon_audit(space.database, space.group)
             st.rerun()
 
 
@@ -101,26 +103,26 @@ def _accept(space: Workspace, found_audits: list[Audit]) -> None:
     st.header("Accept the rest unread", anchor=False)
     for marked in filter(None, (audit.acceptance for audit in found_audits)):
         bound = f"With 95% confidence, at most {marked['error_bound']:.1%} of them are wrong."
-        say(f"{marked['accepted']:,} were accepted unread. {bound}", "success")
+        show_message(f"{marked['accepted']:,} were accepted unread. {bound}", "success")
     if any(audit.acceptance for audit in found_audits) and st.button("Undo"):
-        say_next(
-            f"{counted(auto_accept.undo_acceptance(space.database, space.group), 'response')} are back in the queue."
+        show_after_rerun(
+            f"{format_count(auto_accept.undo_acceptance(space.database, space.group), 'response')} are back in the queue."
         )
         st.rerun()
-    if all(audit.acceptance for audit in in_use(found_audits)):
-        session.link("review", "Review what is left")
+    if all(audit.acceptance for audit in audits_in_use(found_audits)):
+        session.show_page_link("review", "Review what is left")
         return
     percent = st.number_input(
         "Acceptable error: % of responses with any wrong code", 0.5, 50.0, 5.0, 0.5, format="%.1f", width=380
     )
-    with errors_shown():
-        found = auto_accept.preview(space.database, space.group, percent / 100)
-        say(found, "info" if found.chosen else "warning")
+    with show_errors():
+        found = auto_accept.preview_acceptance(space.database, space.group, percent / 100)
+        show_message(found, "info" if found.chosen else "warning")
         if st.button("Accept them", type="primary", disabled=not found.chosen):
-            auto_accept.accept(space.database, space.group, percent / 100)
+            auto_accept.accept_automatically(space.database, space.group, percent / 100)
             st.rerun()
         if not found.chosen:
-            session.link("review", f"Or review the {counted(found.unread, 'response')} left")
+            session.show_page_link("review", f"Or review the {format_count(found.unread, 'response')} left")
         if sum(bool(step.unread) for step in found.tested) < 2:
             return
         st.altair_chart(_coverage(found), width=620, height=280)

@@ -12,14 +12,14 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from coding.domain.errors import SurveyCoderError
 from coding.runtime.environment import projects_folder
 from coding.runtime.paths import ASSETS
-from coding.workflows.projects.accounts import LOGIN_SECONDS, Doorkeeper, TooSoon, log_out
+from coding.workflows.projects.accounts import LOGIN_SECONDS, LoginLimiter, TooManyAttemptsError, log_out
 
 COOKIE = f"survey_coder_{zlib.crc32(bytes(projects_folder())):08x}"
 """Its own for each server, since browsers do not tell cookies apart by port."""
 _LONGEST_FORM = 8192  # bytes
 
 
-async def answer(request: Request, doorkeeper: Doorkeeper) -> Response:
+async def answer(request: Request, login_limiter: LoginLimiter) -> Response:
     if request.url.path == "/logout":
         await run_in_threadpool(log_out, request.cookies.get(COOKIE, ""))
         (response := RedirectResponse("/login", 303)).delete_cookie(COOKIE)
@@ -33,9 +33,9 @@ async def answer(request: Request, doorkeeper: Doorkeeper) -> Response:
     form = dict(parse_qsl(body.decode(errors="replace")))
     name, address = form.get("name", ""), request.client.host if request.client else ""
     try:
-        token = await run_in_threadpool(doorkeeper.log_in, name, form.get("password", ""), address)
+        token = await run_in_threadpool(login_limiter.log_in, name, form.get("password", ""), address)
     except SurveyCoderError as error:
-        return _page(str(error), name, 429 if isinstance(error, TooSoon) else 401)
+        return _page(str(error), name, 429 if isinstance(error, TooManyAttemptsError) else 401)
     response = RedirectResponse("/", 303)
     secure = request.headers.get("origin", request.url.scheme).startswith("https")
     response.set_cookie(COOKIE, token, LOGIN_SECONDS, secure=secure, httponly=True, samesite="strict")

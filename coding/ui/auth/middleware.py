@@ -18,12 +18,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from coding.runtime.environment import NAMES_VARIABLE, SERVER_VARIABLE, is_loopback, on_server
 from coding.ui.auth import login
-from coding.workflows.projects.accounts import Accounts, Doorkeeper, account_of
+from coding.workflows.projects.accounts import Accounts, LoginLimiter, account_of
 
 
-class Guard:
+class SecurityMiddleware:
     def __init__(self, app: ASGIApp) -> None:
-        self._app, self._doorkeeper, self._headers = app, Doorkeeper(), _headers()
+        self._app, self._login_limiter, self._headers = app, LoginLimiter(), _headers()
         if Accounts().all():  # for as long as it runs, even if the last account is removed
             os.environ[SERVER_VARIABLE] = "1"
 
@@ -50,7 +50,7 @@ class Guard:
             return None
         path, method = scope["path"], scope.get("method")
         if method and path in ("/login", "/logout"):
-            return await login.answer(Request(scope, receive), self._doorkeeper)
+            return await login.answer(Request(scope, receive), self._login_limiter)
         account = await run_in_threadpool(account_of, request.cookies.get(login.COOKIE, ""))
         if account is None:
             opens_a_page = method == "GET" and re.fullmatch(r"/\w*", path)

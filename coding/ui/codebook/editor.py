@@ -8,18 +8,19 @@ import pandas as pd
 import streamlit as st
 
 from coding.domain.codebook import Code
-from coding.domain.errors import NameTaken, counted
+from coding.domain.errors import NameTakenError
+from coding.domain.phrases import format_count
 from coding.domain.responses import Question
 from coding.formats.cells import split_names
 from coding.formats.dataset_writers import write_dataset
 from coding.store import groups
 from coding.ui.common import session, uploads
 from coding.ui.common.queue_choice import choose_queue
-from coding.ui.common.safe_text import errors_shown, say, say_next
+from coding.ui.common.safe_text import show_after_rerun, show_errors, show_message
 from coding.ui.common.session import Workspace
 from coding.workflows.codebook import editing
-from coding.workflows.codebook.files import codebook_variables, codes_in_text, examples_cell
-from coding.workflows.review.queues import Order, Queue, unasked
+from coding.workflows.codebook.files import codebook_variables, examples_cell, read_codes_from_text
+from coding.workflows.review.queues import Order, Queue, count_unjudged_codes
 
 
 def add_codes(space: Workspace) -> None:
@@ -29,15 +30,23 @@ def add_codes(space: Workspace) -> None:
         example = "Taxes = Any mention of tax rates or tax reform\nJobs\nDon't know"
         text = st.text_area("Type codes, one a line, with any definition after =", placeholder=example, height=130)
         if st.form_submit_button("Add codes", type="primary"):
-            with errors_shown():
-                say_next(editing.add_codes(space.database, space.group.name, codes_in_text(text), session.coder()))
+            with show_errors():
+                show_after_rerun(
+                    editing.add_codes(
+                        space.database, space.group.name, read_codes_from_text(text), session.current_coder()
+                    )
+                )
                 st.rerun()
     with uploaded:
-        file = uploads.upload("Or upload a CSV or Excel file with the columns name and definition", f"codes {fresh}")
+        file = uploads.file_uploader(
+            "Or upload a CSV or Excel file with the columns name and definition", f"codes {fresh}"
+        )
         if file and st.button("Add the file's codes"):
-            with errors_shown():
-                say_next(
-                    editing.import_codes(space.database, space.group.name, file.name, file.getvalue(), session.coder())
+            with show_errors():
+                show_after_rerun(
+                    editing.import_codes(
+                        space.database, space.group.name, file.name, file.getvalue(), session.current_coder()
+                    )
                 )
                 st.rerun()
 
@@ -83,18 +92,20 @@ def edit_codes(space: Workspace) -> None:
         )
     ]
     if not edited.equals(frame) or one_code != codebook.one_code:
-        with errors_shown():
+        with show_errors():
             _save(space, codes, one_code, editor)
 
 
 def _save(space: Workspace, codes: list[Code], one_code: bool, editor: dict[str, Any]) -> None:
-    coder = session.coder()
+    coder = session.current_coder()
     try:
         editing.edit_codes(space.database, space.group, codes, one_code, coder)
-    except NameTaken as taken:
-        say(taken, "warning")
+    except NameTakenError as taken:
+        show_message(taken, "warning")
         if st.button("Merge the two"):
-            say_next(editing.merge(space.database, space.group, [taken.other, taken.code], taken.other, coder))
+            show_after_rerun(
+                editing.merge_codes(space.database, space.group, [taken.other, taken.code], taken.other, coder)
+            )
             st.rerun()
         return
     with space.database.read() as db:
@@ -105,45 +116,45 @@ def _save(space: Workspace, codes: list[Code], one_code: bool, editor: dict[str,
 
 def offer_to_ask(space: Workspace) -> None:
     with space.database.read() as db:
-        waiting = unasked(db, space.group)
+        waiting = count_unjudged_codes(db, space.group)
     for code, count in list(waiting.items())[-3:]:
         with st.container(horizontal=True, vertical_alignment="center"):
-            say(f"“{code.name}” is unknown on {counted(count, 'coded response')}.")
+            show_message(f"“{code.name}” is unknown on {format_count(count, 'coded response')}.")
             if st.button("Ask about it", key=f"ask {code.id}", help="The likeliest responses come first."):
                 choose_queue(space, Queue(Order.NEW_CODE, code.id))
-                session.go("review")
+                session.go_to_page("review")
 
 
 def restructure(space: Workspace) -> None:
-    database, group, names, coder = space.database, space.group, space.group.codebook.names, session.coder()
+    database, group, names, coder = space.database, space.group, space.group.codebook.names, session.current_coder()
     merge, split, retire, history = st.tabs(["Merge", "Split", "Retire", "History"])
     fresh, said = f"{space.scope} {group.changes}", ""
-    with merge.form(f"merge {fresh}", border=False), errors_shown():
+    with merge.form(f"merge {fresh}", border=False), show_errors():
         st.caption("A response gets the merged code if it had any of these.")
         left, right = st.columns(2)
         sources, into = left.multiselect("Codes to merge", names), right.text_input("Name of the merged code")
         if st.form_submit_button("Merge them"):
-            said = editing.merge(database, group, sources, into or " / ".join(sources), coder)
-    with split.form(f"split {fresh}", border=False), errors_shown():
+            said = editing.merge_codes(database, group, sources, into or " / ".join(sources), coder)
+    with split.form(f"split {fresh}", border=False), show_errors():
         st.caption("Responses without the code get none of the new ones. Those with it wait to be asked which.")
         left, right = st.columns(2)
         name, typed = left.selectbox("Code to split", names), right.text_area("New codes, one a line", height=80)
         if st.form_submit_button("Split it"):
-            said = editing.split(database, group, name, codes_in_text(typed), coder)
-    with retire.form(f"retire {fresh}", border=False), errors_shown():
+            said = editing.split_code(database, group, name, read_codes_from_text(typed), coder)
+    with retire.form(f"retire {fresh}", border=False), show_errors():
         st.caption(
             "It leaves the card and the exports. Its decisions are kept, and come back if you add its name again."
         )
         name = st.selectbox("Code to retire", names, width=420)
         if st.form_submit_button("Retire it"):
-            said = editing.retire(database, group, name, coder)
-    with history, errors_shown():
+            said = editing.retire_code(database, group, name, coder)
+    with history, show_errors():
         if st.button("Undo the latest change", disabled=all(change.undone for change in group.changes)):
             said = editing.undo_change(database, group)
         rows = [(c.time[:16].replace("T", " "), c.coder, c.summary, "undone" * c.undone) for c in group.changes[::-1]]
         st.dataframe(pd.DataFrame(rows, columns=["When (UTC)", "Who", "Change", "State"]), hide_index=True)
     if said:
-        say_next(said)
+        show_after_rerun(said)
         st.rerun()
 
 

@@ -5,13 +5,13 @@ import pandas as pd
 import streamlit as st
 
 from coding.formats.word_chart import BLUE, GREY
-from coding.models.text.downloads import MEGABYTES, on_this_computer
+from coding.models.text.downloads import DOWNLOAD_MEGABYTES, find_local_weights
 from coding.ui.common import session
 from coding.ui.common.charts import colours
-from coding.ui.common.safe_text import errors_shown, muted, progress_bar, quote, say, say_next
+from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_message, show_muted, show_quote
 from coding.ui.common.session import Workspace
 from coding.workflows.codebook import editing
-from coding.workflows.codebook.themes import Themes, as_codes, find_themes
+from coding.workflows.codebook.themes import Themes, find_themes, themes_to_codes
 from coding.workflows.suggestions.text_vectors import chosen_encoder
 
 _ALL, _MISFITS = "All responses", "Those that no code fits"
@@ -28,20 +28,20 @@ def themes_page(space: Workspace) -> None:
         which = st.selectbox("Among", choices, width=240)
         count = st.number_input("Themes", 2, 100, None, placeholder="Automatic", width=160)
         clicked = st.button("Find themes", type="primary")
-    if not on_this_computer(encoder := chosen_encoder(space.database, space.group)):
-        size = f" ({MEGABYTES[encoder]} MB)" if encoder in MEGABYTES else ""
+    if not find_local_weights(encoder := chosen_encoder(space.database, space.group)):
+        size = f" ({DOWNLOAD_MEGABYTES[encoder]} MB)" if encoder in DOWNLOAD_MEGABYTES else ""
         st.caption(f"The first time, this downloads a language model from huggingface.co{size}. Nothing is uploaded.")
     key = f"themes {space.scope}"
     if clicked:
         st.session_state.pop(key, None)
-        with errors_shown(), progress_bar() as progress:
+        with show_errors(), progress_bar() as progress:
             st.session_state[key] = find_themes(
-                space.database, space.group, count, which == _MISFITS, progress=progress, hidden=space.blindfold.hidden
+                space.database, space.group, count, which == _MISFITS, progress=progress, hidden=space.blind_view.hidden
             )
             st.session_state.themes_found = st.session_state.get("themes_found", 0) + 1
     if found := st.session_state.get(key):
         for note in found.notes:
-            say(note)
+            show_message(note)
         _browse(found)
         _name(space, found, key)
 
@@ -58,9 +58,9 @@ def _browse(found: Themes) -> None:
 
     shown = titles.index(reading.selectbox("Theme", titles, key=keys[1]))
     with reading.container(gap="xsmall"):
-        muted(f"{found.themes[shown].size:,} responses. Telling words: {', '.join(found.themes[shown].words)}.")
+        show_muted(f"{found.themes[shown].size:,} responses. Telling words: {', '.join(found.themes[shown].words)}.")
         for text in found.themes[shown].typical[:5]:
-            quote(text[:160])
+            show_quote(text[:160])
     chart.altair_chart(_map(found, shown), height=380, key=keys[0], on_select=follow_click)
     chart.caption(
         "Each dot is a response, near those like it. Point at one to read it, click for its theme, scroll to zoom."
@@ -98,14 +98,14 @@ def _name(space: Workspace, found: Themes, key: str) -> None:
         i: name for i, (keep, name) in enumerate(zip(edited["Keep"], edited["Name"].fillna(""), strict=True)) if keep
     }
     if st.button("Add them to the codebook", type="primary", disabled=not names):
-        with errors_shown():
-            say_next(
+        with show_errors():
+            show_after_rerun(
                 editing.add_codes(
                     space.database,
                     space.group.name,
-                    as_codes(found.themes, names, space.group.codebook),
-                    session.coder(),
+                    themes_to_codes(found.themes, names, space.group.codebook),
+                    session.current_coder(),
                 )
             )
             del st.session_state[key]
-            session.go("codebook")
+            session.go_to_page("codebook")

@@ -17,8 +17,8 @@ from coding.formats.word_chart import (
     ROW,
     TITLES,
     Colours,
-    chart_of,
-    framed,
+    add_frame,
+    chart_from_rows,
     word_chart,
 )
 from coding.workflows.suggestions.code_profile import CodeProfile
@@ -42,13 +42,13 @@ def show_words(
 
 
 def show_figure(chart: alt.LayerChart) -> None:
-    spec = framed(chart, colours()).to_dict(validate=False)  # checking takes most of the time
+    spec = add_frame(chart, colours()).to_dict(validate=False)  # checking takes most of the time
     st.vega_lite_chart(spec=spec, theme=None, width="content")
 
 
 def change_chart(before: Explanation, after: Explanation, codes: Sequence[str]) -> alt.LayerChart:
     rows = [{"code": code, "before": before.probability(code), "after": after.probability(code)} for code in codes]
-    base = chart_of(rows).encode(alt.Y("code:N", sort=None, title=None, axis=alt.Axis(labelLimit=LABELS)))
+    base = chart_from_rows(rows).encode(alt.Y("code:N", sort=None, title=None, axis=alt.Axis(labelLimit=LABELS)))
     tooltip = ["code:N", alt.Tooltip("before:Q", format=".1%"), alt.Tooltip("after:Q", format=".1%")]
     moments = ["before", "after"]
     legend = alt.Legend(title=None, orient="right")
@@ -69,7 +69,7 @@ def change_chart(before: Explanation, after: Explanation, codes: Sequence[str]) 
 
 def strength_chart(profile: CodeProfile) -> alt.LayerChart:
     title = f"Mean: {TITLES[profile.unit].lower()}"
-    bars = chart_of([word._asdict() for word in profile.words]).mark_bar()
+    bars = chart_from_rows([word._asdict() for word in profile.words]).mark_bar()
     encoded = bars.encode(
         alt.X("value:Q", title=title),
         alt.Y("word:N", sort=None, title=None),

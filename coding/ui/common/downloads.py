@@ -7,7 +7,7 @@ from typing import IO, Literal
 
 import streamlit as st
 
-from coding.ui.common.safe_text import errors_shown
+from coding.ui.common.safe_text import show_errors
 
 _PRESS = """export default function ({ data }) {
   const press = (tries) => {
@@ -20,7 +20,7 @@ _PRESS = """export default function ({ data }) {
 }"""
 
 
-def download(
+def download_button(
     label: str,
     write: Callable[[IO[bytes]], object],
     name: str,
@@ -35,7 +35,7 @@ def download(
     with st.container(width="content", gap="xsmall"):
         if not st.button(label, key, help, type=type):
             return
-        with errors_shown():
+        with show_errors():
             with st.spinner("Preparing the file"):
                 write(out := io.BytesIO())
             ready = f"ready-{uuid.uuid4().hex}"

@@ -8,7 +8,7 @@ from typing import Literal
 
 import streamlit as st
 
-from coding.domain.errors import for_the_user
+from coding.domain.errors import user_message
 from coding.domain.progress import Progress
 from coding.domain.tokens import split_words
 
@@ -16,21 +16,21 @@ Tone = Literal["info", "success", "warning", "error"]
 _FLAGS = re.compile(r" \(--(sheet|encoding|header-row|last-row|wave|group)\)")  # of use on the command line only
 
 
-def say(text: object, tone: Tone = "info") -> None:
+def show_message(text: object, tone: Tone = "info") -> None:
     role = "alert" if tone == "error" else "status"
     st.html(f'<div class="sc-notice sc-{tone}" role="{role}">{escape(_FLAGS.sub("", str(text)))}</div>')
 
 
-def heading(text: str) -> None:
+def show_heading(text: str) -> None:
     st.html(f'<div class="sc-heading" role="heading" aria-level="2" dir="auto">{escape(text)}</div>')
 
 
-def muted(text: str) -> None:
+def show_muted(text: str) -> None:
     if text:
         st.html(f'<div class="sc-muted" dir="auto">{escape(text)}</div>')
 
 
-def quote(text: str, marked: Collection[int] = (), tag: Literal["del", "ins"] = "ins") -> None:
+def show_quote(text: str, marked: Collection[int] = (), tag: Literal["del", "ins"] = "ins") -> None:
     """A response, with the words at some positions struck out or underlined."""
     html, end = "", 0
     for position, word in enumerate(split_words(text)):
@@ -40,30 +40,30 @@ def quote(text: str, marked: Collection[int] = (), tag: Literal["del", "ins"] = 
     st.html(f'<div class="sc-quote" dir="auto">{html}{escape(text[end:])}</div>')
 
 
-def literal(word: str) -> str:
+def escape_markdown(word: str) -> str:
     """A single word or mark as a label. Longer text can still form a link or an emoji, so it never goes in one."""
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", word)
 
 
-def say_next(text: object, tone: Tone = "success") -> None:
+def show_after_rerun(text: object, tone: Tone = "success") -> None:
     """After the coming rerun or change of page."""
     st.session_state.setdefault("to_say", []).append((str(text), tone))
 
 
-def say_waiting() -> None:
+def show_waiting_messages() -> None:
     with st.container():  # always there, so that what follows keeps its place and its state
         for text, tone in st.session_state.pop("to_say", []):
-            say(text, tone)
+            show_message(text, tone)
 
 
 @contextmanager
-def errors_shown() -> Iterator[None]:
+def show_errors() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if (message := for_the_user(error)) is None:
+        if (message := user_message(error)) is None:
             raise
-        say(message, "error")
+        show_message(message, "error")
 
 
 @contextmanager
@@ -71,7 +71,7 @@ def progress_bar() -> Iterator[Progress]:
     bar = st.progress(0.0, "Working")
 
     def show(done: float, message: str) -> None:
-        bar.progress(min(done, 1.0), literal(message))
+        bar.progress(min(done, 1.0), escape_markdown(message))
 
     try:
         yield show

@@ -18,9 +18,9 @@ from coding.store import groups, responses
 from coding.store.database import Database
 from coding.store.responses import Entry, Filter
 from coding.ui.auth import roles
-from coding.ui.common.safe_text import say, say_next
+from coding.ui.common.safe_text import show_after_rerun, show_message
 from coding.workflows.projects import listing
-from coding.workflows.review.blind_view import Blindfold, note_shown
+from coding.workflows.review.blind_view import BlindView, record_shown
 from coding.workflows.suggestions import stored_models
 from coding.workflows.suggestions.stored_models import StoredModel
 
@@ -41,21 +41,21 @@ class Workspace:
         return self.database.folder.name if self.group.name == DEFAULT_GROUP else self.group.name
 
     @cached_property
-    def blindfold(self) -> Blindfold:
+    def blind_view(self) -> BlindView:
         """Whatever a page sends to the browser about a response goes through this."""
         with self.database.read() as db:
-            return Blindfold.of(db, self.group, coder())
+            return BlindView.of(db, self.group, current_coder())
 
     def entry(self, key: int) -> Entry | None:
         with self.database.read() as db:
             found = next(responses.entries(db, self.group.id, Filter(keys=(key,))), None)
-            return found and self.blindfold.masked(db, found)
+            return found and self.blind_view.masked(db, found)
 
-    def note_shown(self, entries: Iterable[Entry]) -> None:
-        note_shown(self.database, coder(), [entry.response.key for entry in entries])
+    def record_shown(self, entries: Iterable[Entry]) -> None:
+        record_shown(self.database, current_coder(), [entry.response.key for entry in entries])
 
     def models(self) -> list[StoredModel]:
-        return stored_models.stored_models(self.database, self.group)
+        return stored_models.list_models(self.database, self.group)
 
 
 def current_project() -> Database | None:
@@ -68,7 +68,7 @@ def current_project() -> Database | None:
         return Database(st.session_state.project) if st.session_state.project else None
     except SurveyCoderError as error:
         close_project()
-        say_next(error, "error")
+        show_after_rerun(error, "error")
         return None
 
 
@@ -80,9 +80,9 @@ def open_project(folder: Path, group: str | None = None) -> str:
         ids = {found.name: found.id for found in groups.all_groups(db)}
         st.session_state.project = database.folder
         st.session_state.group = ids.get(group or place.get("group", ""), next(iter(ids.values()), None))
-        st.session_state.coder = place.get("coder") or coder()
+        st.session_state.coder = place.get("coder") or current_coder()
     st.session_state.pop("focus", None)
-    listing.remember(database.folder, roles.account_name())
+    listing.remember_project(database.folder, roles.account_name())
     return str(place.get("page", ""))
 
 
@@ -90,8 +90,8 @@ def close_project() -> None:
     st.session_state.project = st.session_state.group = None
 
 
-def note_place(space: Workspace, page: str) -> None:
-    place = {"group": space.group.name, "coder": coder()} | ({"page": page} if page != "home" else {})
+def remember_place(space: Workspace, page: str) -> None:
+    place = {"group": space.group.name, "coder": current_coder()} | ({"page": page} if page != "home" else {})
     if st.session_state.get("noted") != (space.scope, place):
         st.session_state.noted = (space.scope, place)
         # A read-only project can still be looked at, and so can one that is busy with a long import.
@@ -100,7 +100,7 @@ def note_place(space: Workspace, page: str) -> None:
             db.set_fact(name, json.dumps(json.loads(db.fact(name) or "{}") | place))
 
 
-def coder() -> str:
+def current_coder() -> str:
     if name := roles.account_name() or st.session_state.get("coder", "").strip():
         return str(name)
     with suppress(OSError, KeyError, ImportError):
@@ -108,7 +108,7 @@ def coder() -> str:
     return "coder"
 
 
-def current() -> Workspace | None:
+def current_workspace() -> Workspace | None:
     if (database := current_project()) is None:
         return None
     with database.read() as db:
@@ -118,40 +118,42 @@ def current() -> Workspace | None:
         return Workspace(database, groups.get(db, st.session_state.group)) if ids else None
 
 
-def workspace() -> Workspace:
+def require_workspace() -> Workspace:
     """For a page that needs a group; without one, the page ends here."""
-    return current() or dead_end("There are no responses to work on yet.", "home", "Start or open a project")
+    return current_workspace() or stop_with_link(
+        "There are no responses to work on yet.", "home", "Start or open a project"
+    )
 
 
-def workspace_with_model() -> tuple[Workspace, list[StoredModel]]:
+def require_workspace_with_model() -> tuple[Workspace, list[StoredModel]]:
     """The models come with the active one first."""
-    space = workspace()
+    space = require_workspace()
     if not (models := space.models()):
-        dead_end(
+        stop_with_link(
             "This page shows a model's reasons, and the group has no model yet.", "models", "Train or load a model"
         )
     return space, sorted(models, key=lambda model: model.id != space.group.active_model)
 
 
-def dead_end(why: str, page: str, way_out: str) -> NoReturn:
-    say(why + " A lead can see to that." * (not roles.may_visit(page)))
-    link(page, way_out)
+def stop_with_link(why: str, page: str, way_out: str) -> NoReturn:
+    show_message(why + " A lead can see to that." * (not roles.may_visit(page)))
+    show_page_link(page, way_out)
     st.stop()
 
 
-def link(page: str, label: str) -> None:
+def show_page_link(page: str, label: str) -> None:
     if roles.may_visit(page):
         st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
 
 
-def go(page: str, response: int | None = None) -> NoReturn:
+def go_to_page(page: str, response: int | None = None) -> NoReturn:
     """Change page, and have it show that response."""
     if response is not None:
         st.session_state.focus = (page, response, uuid.uuid4().hex)
     st.switch_page(f"pages/{page}.py")
 
 
-def focus(space: Workspace, page: str) -> tuple[Entry, str] | None:
+def focused_response(space: Workspace, page: str) -> tuple[Entry, str] | None:
     """The response that another page sent here, and a ticket that is new each time."""
     target, key, ticket = st.session_state.get("focus", ("", 0, ""))
     return (entry, ticket) if target == page and (entry := space.entry(key)) else None

@@ -6,12 +6,13 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from coding.domain.errors import SurveyCoderError, counted
+from coding.domain.errors import SurveyCoderError
 from coding.domain.limits import FILE_BYTES
+from coding.domain.phrases import format_count
 from coding.formats.reading import read_table
 from coding.formats.table import Reading, Table
 from coding.formats.workbooks import read_sheets
-from coding.ui.common.safe_text import muted, say
+from coding.ui.common.safe_text import show_message, show_muted
 from coding.workflows.importing.columns import guess_columns
 
 KINDS = "CSV, Excel, SPSS, Stata or JSON Lines"
@@ -32,7 +33,7 @@ _ENCODINGS = {
 _PREVIEW = 50  # rows
 
 
-def upload(label: str, key: str | None = None) -> UploadedFile | None:
+def file_uploader(label: str, key: str | None = None) -> UploadedFile | None:
     return st.file_uploader(label, key=key, max_upload_size=FILE_BYTES // 10**6)
 
 
@@ -45,7 +46,7 @@ def forget_uploads() -> None:
     _read.clear()
 
 
-def previewed(file: UploadedFile) -> Table | None:
+def preview_table(file: UploadedFile) -> Table | None:
     """None, with the reason and the choices that may help, if it cannot be read."""
     keys = {name: f"{name} {file.file_id}" for name in ("sheet", "encoding", "header_row", "last_row")}
     table, sheets = None, []
@@ -58,16 +59,18 @@ def previewed(file: UploadedFile) -> Table | None:
             sheets = list(read_sheets(file.name, file.getvalue())[0])
     with st.container():
         if table is None:
-            say(problem, "error")
+            show_message(problem, "error")
         else:
-            muted(f"{counted(len(table.rows), 'row')}, {counted(len(table.columns), 'column')}. The first rows:")
+            show_muted(
+                f"{format_count(len(table.rows), 'row')}, {format_count(len(table.columns), 'column')}. The first rows:"
+            )
             labels = [table.value_labels.get(column, {}) for column in table.columns]
             rows = [[own.get(c, c) for own, c in zip(labels, cells, strict=True)] for _, cells in table.rows[:_PREVIEW]]
             frame, first = pd.DataFrame(rows, columns=table.columns), guess_columns(table).text
             order, wide = list(dict.fromkeys([*first, *table.columns])), st.column_config.TextColumn(width=380)
             st.dataframe(frame[order], hide_index=True, height=180, column_config=dict.fromkeys(first, wide))
             if table.notes:
-                say("\n".join(table.notes))
+                show_message("\n".join(table.notes))
     with st.expander("Not read as it should be? Choose the sheet, encoding or rows", len(sheets) > 1 or not table):
         sheet, encoding, header, last = st.columns(4)
         sheet.selectbox("Sheet", sheets, None, placeholder="The fullest", key=keys["sheet"], disabled=len(sheets) < 2)
@@ -79,5 +82,5 @@ def previewed(file: UploadedFile) -> Table | None:
     return table
 
 
-def worded(table: Table, column: str) -> str:
+def column_with_wording(table: Table, column: str) -> str:
     return f"{column}: {table.wordings[column][:45]}" if table.wordings.get(column) else column

@@ -5,17 +5,17 @@ from typing import IO
 import streamlit as st
 
 from coding.domain.decisions import Source, Status
-from coding.domain.errors import counted
+from coding.domain.phrases import format_count
 from coding.store import groups, responses
 from coding.store.responses import Filter
 from coding.ui.common import session
-from coding.ui.common.downloads import download
-from coding.ui.common.safe_text import say
+from coding.ui.common.downloads import download_button
+from coding.ui.common.safe_text import show_message
 from coding.ui.common.session import Workspace
-from coding.workflows.exporting.by_response import export
-from coding.workflows.exporting.columns import Wanted
+from coding.workflows.exporting.by_response import export_responses
+from coding.workflows.exporting.columns import ExportOptions
 from coding.workflows.exporting.exports import export_dataset
-from coding.workflows.review.blind_view import note_shown
+from coding.workflows.review.blind_view import record_shown
 
 _FORMATS = {  # the suffix, whether codes go by name in one column, and a caption
     "CSV, one 0/1 column per code": (".csv", False, "For any program. Undecided cells are empty, not 0."),
@@ -43,7 +43,7 @@ def export_form(space: Workspace) -> None:
         "without text": counts[Status.BLANK],
     }
     summary = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
-    st.write(f"{counted(sum(counts.values()), 'response')}, in import order: {summary or 'none yet'}.")
+    st.write(f"{format_count(sum(counts.values()), 'response')}, in import order: {summary or 'none yet'}.")
     left, right = st.columns(2)
     what = left.radio(
         "Contents", _CONTENTS, format_func=lambda key: _CONTENTS[key][0], captions=[c for _, c in _CONTENTS.values()]
@@ -62,39 +62,41 @@ def export_form(space: Workspace) -> None:
         if suggestions:
             st.caption("Counting suggested codes gives biased shares: Results corrects them.")
         if what == "responses":
-            _responses(space, name, suffix, Wanted(suggestions, names, mask))
+            _responses(space, name, suffix, ExportOptions(suggestions, names, mask))
         else:
-            _dataset(space, what, name, suffix, Wanted(suggestions, mask=mask))
+            _dataset(space, what, name, suffix, ExportOptions(suggestions, mask=mask))
     with right:
-        session.link("results", "The methods report is under Results")
+        session.show_page_link("results", "The methods report is under Results")
 
 
-def _dataset(space: Workspace, what: str, name: str, suffix: str, wanted: Wanted) -> None:
+def _dataset(space: Workspace, what: str, name: str, suffix: str, wanted: ExportOptions) -> None:
     with space.database.read() as db:
         found = groups.all_groups(db) if what == "respondents" else [space.group]
     spaces = [Workspace(space.database, group) for group in found]
-    if any(each.blindfold.hidden for each in spaces):
-        say("This export holds other people's codes, so it waits until your blind coding and the audit are done.")
+    if any(each.blind_view.hidden for each in spaces):
+        show_message(
+            "This export holds other people's codes, so it waits until your blind coding and the audit are done."
+        )
         return
 
     def write(out: IO[bytes]) -> None:
         export_dataset(space.database, space.group.name, what, out, suffix, wanted)
         for each in spaces if what == "regression" or wanted.suggestions else ():
-            _note_download(each, session.coder(), Filter())
+            _note_download(each, session.current_coder(), Filter())
 
-    download("Download", write, name, type="primary")
+    download_button("Download", write, name, type="primary")
 
 
 def _note_download(space: Workspace, coder: str, revealed: Filter) -> None:
     with space.database.read() as db:
         keys = responses.keys(db, space.group.id, revealed)
-    note_shown(space.database, coder, keys)
+    record_shown(space.database, coder, keys)
 
 
-def _responses(space: Workspace, name: str, suffix: str, wanted: Wanted) -> None:
-    blindfold, coder = space.blindfold, session.coder()
-    if blindfold.hidden:
-        st.caption(f"{counted(len(blindfold.hidden), 'response')} being coded blind show your own codes only.")
+def _responses(space: Workspace, name: str, suffix: str, wanted: ExportOptions) -> None:
+    blind_view, coder = space.blind_view, session.current_coder()
+    if blind_view.hidden:
+        st.caption(f"{format_count(len(blind_view.hidden), 'response')} being coded blind show your own codes only.")
     revealing = wanted.suggestions or (suffix == ".jsonl" and space.group.active_model)
     if revealing:
         st.caption(
@@ -103,12 +105,12 @@ def _responses(space: Workspace, name: str, suffix: str, wanted: Wanted) -> None
         )
 
     def write(out: IO[bytes]) -> None:
-        export(space.database, space.group, out, suffix, wanted, blindfold=blindfold)
+        export_responses(space.database, space.group, out, suffix, wanted, blind_view=blind_view)
         _note_download(
-            space, coder, Filter(source=None if revealing else Source.AUTOMATIC, without=tuple(blindfold.hidden))
+            space, coder, Filter(source=None if revealing else Source.AUTOMATIC, without=tuple(blind_view.hidden))
         )
 
-    download("Download", write, name, type="primary")
+    download_button("Download", write, name, type="primary")
     st.caption(
         "Each row says who decided, any doubt or reason, and its source: imported, blind (coded with no suggestion "
         "in view), accepted, corrected, adjudicated, propagated (from an identical answer), automatic or suggested."

@@ -7,11 +7,11 @@ from pathlib import Path
 import streamlit as st
 
 from coding.domain.groups import DEFAULT_GROUP
-from coding.domain.tokens import fold
+from coding.domain.tokens import normalize_text
 from coding.formats.table import Table
 from coding.store import groups
 from coding.ui.common import session, uploads
-from coding.ui.common.safe_text import errors_shown, muted, progress_bar
+from coding.ui.common.safe_text import progress_bar, show_errors, show_muted
 from coding.ui.importing.samples import database_for, destination, finish
 from coding.workflows.importing.columns import Columns, guess_columns
 from coding.workflows.importing.importer import import_table
@@ -20,20 +20,20 @@ _NONE, _NAMES, _INDICATORS = "None", "Names or numbers, in one column or several
 
 
 def upload_form() -> None:
-    file = uploads.upload(f"The file as your survey platform gave it: {uploads.KINDS}")
-    if file is None or (table := uploads.previewed(file)) is None:
+    file = uploads.file_uploader(f"The file as your survey platform gave it: {uploads.KINDS}")
+    if file is None or (table := uploads.preview_table(file)) is None:
         return
     st.header("Check the columns", anchor=False)
     columns, coder, wave = _confirm(table, guess_columns(table), f"{file.file_id} {table.columns}")
     target = destination(Path(file.name).stem)
     if st.button("Import", type="primary"):
-        with errors_shown(), progress_bar() as progress:
+        with show_errors(), progress_bar() as progress:
             database = database_for(target)
             finish(database, import_table(database, table, columns, coder, wave, progress))
 
 
 def _confirm(table: Table, guess: Columns, key: str) -> tuple[Columns, str, str]:
-    worded = partial(uploads.worded, table)
+    worded = partial(uploads.column_with_wording, table)
 
     def one(label: str, guessed: str | None, otherwise: str) -> str | None:
         st.session_state.setdefault(f"{label} {key}", guessed)
@@ -81,14 +81,14 @@ def _groups(text: list[str], questions: list[str], key: str) -> dict[str, str | 
     st.caption("Questions in one group share a codebook and models. Choose a group, or type a name to make a new one.")
     chosen: dict[str, str | None] = {}
     for column in text:
-        asked = set(map(fold, questions or [column]))
-        homes = [g.name for g in existing if not g.questions or asked & {fold(q.name) for q in g.questions}]
+        asked = set(map(normalize_text, questions or [column]))
+        homes = [g.name for g in existing if not g.questions or asked & {normalize_text(q.name) for q in g.questions}]
         options = list(
             dict.fromkeys([*homes, column, *(group.name for group in existing), *filter(None, chosen.values())])
         )
         name, choice = st.columns(2, gap="large", vertical_alignment="center")
         with name:
-            muted(f"Group for “{column}”")
+            show_muted(f"Group for “{column}”")
         chosen[column] = choice.selectbox(
             "Group", options, accept_new_options=True, key=f"group {column} {homes} {key}", label_visibility="collapsed"
         )

@@ -10,7 +10,7 @@ from coding.runtime.environment import on_server
 from coding.samples import anes
 from coding.store.database import Database
 from coding.ui.common import session
-from coding.ui.common.safe_text import errors_shown, muted, progress_bar, say_next
+from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_muted
 from coding.workflows.importing import samples
 from coding.workflows.importing.importer import ImportSummary
 from coding.workflows.projects import listing
@@ -19,26 +19,26 @@ from coding.workflows.projects import listing
 def destination(suggested_name: str) -> "Database | str":
     """The open project or, if there is none, the name for a new one."""
     if database := session.current_project():
-        muted(f"This goes into the project “{database.folder.name}”. To start a new one, go to Overview.")
+        show_muted(f"This goes into the project “{database.folder.name}”. To start a new one, go to Overview.")
         return database
     return st.text_input("Name of the new project", suggested_name)
 
 
 def database_for(target: "Database | str") -> Database:
-    return Database(listing.free_folder(target), create=True) if isinstance(target, str) else target
+    return Database(listing.new_project_folder(target), create=True) if isinstance(target, str) else target
 
 
 def finish(database: Database, summaries: Sequence[ImportSummary]) -> NoReturn:
     session.open_project(database.folder, summaries[0].group)
     for summary in summaries:
-        say_next(summary, "warning" if summary.changed else "success")
-    session.go("home")
+        show_after_rerun(summary, "warning" if summary.changed else "success")
+    session.go_to_page("home")
 
 
 def anes_form() -> None:
-    muted(anes.CREDIT)
+    show_muted(anes.CREDIT)
     names = st.multiselect("Question groups", anes.group_names(), ["party"])
-    muted("\n".join(question.wording for name in names for question in anes.questions(name)))
+    show_muted("\n".join(question.wording for name in names for question in anes.questions(name)))
     sources = ["Download them from GitHub", *["From a folder"] * (not on_server())]
     from_folder = st.radio("Get the files", sources, horizontal=True) == "From a folder"
     folder = st.text_input("The folder that holds clean_data").strip().strip('"') if from_folder else ""
@@ -50,16 +50,16 @@ def anes_form() -> None:
     )
     target = destination("ANES 2008")
     if st.button("Load", type="primary", disabled=not names):
-        with errors_shown(), progress_bar() as progress:
+        with show_errors(), progress_bar() as progress:
             database = database_for(target)
             source = Path(folder).expanduser() if from_folder else None
             finish(database, samples.load_anes(database, names, source, uncoded, progress))
 
 
 def sample_form() -> None:
-    muted(samples.SAMPLE_ABOUT)
+    show_muted(samples.SAMPLE_ABOUT)
     target = destination("Sample")
     if st.button("Load", type="primary"):
-        with errors_shown():
+        with show_errors():
             database = database_for(target)
             finish(database, samples.load_sample(database))

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from coding.ui.auth import roles
-from coding.ui.common.safe_text import errors_shown, muted, say_next
+from coding.ui.common.safe_text import show_after_rerun, show_errors, show_muted
 from coding.workflows.projects.accounts import SHORTEST_PASSWORD, Accounts
 
 
@@ -11,10 +11,10 @@ def accounts_form() -> None:
     accounts = Accounts()
     for name, lead in accounts.all():
         with st.container(horizontal=True, vertical_alignment="center"):
-            muted(f"{name}, {'lead' if lead else 'coder'}")
+            show_muted(f"{name}, {'lead' if lead else 'coder'}")
             if name != roles.account_name() and st.button("Remove", key=f"remove {name}", type="tertiary"):
-                with errors_shown():
-                    say_next(accounts.remove(name))
+                with show_errors():
+                    show_after_rerun(accounts.remove(name))
                     st.rerun()
     with st.form(f"account {accounts.all()}", border=False):
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -24,6 +24,6 @@ def accounts_form() -> None:
             saved = st.form_submit_button("Save the account")
         st.caption("For a name that is there already, this sets a new password and role.")
     if saved:
-        with errors_shown():
-            say_next(accounts.add(name, password, lead=lead))
+        with show_errors():
+            show_after_rerun(accounts.add(name, password, lead=lead))
             st.rerun()

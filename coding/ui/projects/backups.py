@@ -8,8 +8,8 @@ import streamlit as st
 from coding.store import archives, backups
 from coding.store.database import Database
 from coding.ui.common import session
-from coding.ui.common.downloads import download
-from coding.ui.common.safe_text import errors_shown, muted, say_next
+from coding.ui.common.downloads import download_button
+from coding.ui.common.safe_text import show_after_rerun, show_errors, show_muted
 from coding.workflows.projects import listing
 from coding.workflows.projects.backups import back_up, open_archive, restore
 
@@ -17,37 +17,39 @@ from coding.workflows.projects.backups import back_up, open_archive, restore
 def restore_form(folder: Path) -> None:
     found = {backup.name: str(backup) for backup in backups.of_project(folder)}
     if not found:
-        muted("There is no backup yet.")
+        show_muted("There is no backup yet.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("Go back to", found, 0, found.__getitem__, f"backup {folder} {list(found)}", width=480)
         clicked = st.button("Restore", key=f"restore {folder}")
     st.caption("Everything since then is taken back, for all coders. The project as it is now becomes a backup too.")
     if clicked:
-        with errors_shown(), st.spinner("Restoring"):
-            say_next(restore(folder, name))
+        with show_errors(), st.spinner("Restoring"):
+            show_after_rerun(restore(folder, name))
             session.open_project(folder)
-            session.go("home")
+            session.go_to_page("home")
 
 
 def copies(database: Database) -> None:
     st.header("Make a copy", anchor=False)
     with st.container(horizontal=True):
-        download("Download the archive", partial(archives.pack, database), database.folder.name + archives.SUFFIX)
+        download_button(
+            "Download the archive", partial(archives.pack, database), database.folder.name + archives.SUFFIX
+        )
         clicked = st.button("Back up now")
     st.caption("The archive is the whole project in one file, responses and models too. Overview opens it again.")
     if clicked:
-        with errors_shown():
-            say_next(f"Backed up: {back_up(database)}.")
+        with show_errors():
+            show_after_rerun(f"Backed up: {back_up(database)}.")
             st.rerun()
 
 
 def archive_form() -> None:
     file = st.file_uploader(f"A project's archive ({archives.SUFFIX})")
     if file and st.button("Open the archive"):
-        with errors_shown(), st.spinner("Unpacking"):
+        with show_errors(), st.spinner("Unpacking"):
             file.seek(0)
-            folder = listing.free_folder(Path(file.name).stem)
+            folder = listing.new_project_folder(Path(file.name).stem)
             session.open_project(open_archive(file.name, file, folder).folder)
-            say_next(f"The archive is open, as the project “{folder.name}”.")
+            show_after_rerun(f"The archive is open, as the project “{folder.name}”.")
             st.rerun()

@@ -5,11 +5,11 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from coding.domain.errors import counted
+from coding.domain.phrases import format_count
 from coding.store import groups
 from coding.store.respondents import Scope, excluded, variable, variable_names, waves
 from coding.ui.common import uploads
-from coding.ui.common.safe_text import errors_shown, muted, say_next
+from coding.ui.common.safe_text import show_after_rerun, show_errors, show_muted
 from coding.ui.common.session import Workspace
 from coding.workflows.importing.columns import guess_columns
 from coding.workflows.respondents import erasing, exclusion
@@ -20,7 +20,7 @@ _MOST_SHOWN = 1000
 
 def choose_scope(space: Workspace) -> Scope:
     with space.database.read() as db:
-        found, several, shared = waves(db), len(groups.ids(db)) > 1, groups.share_their_ids(db)
+        found, several, shared = waves(db), len(groups.ids(db)) > 1, groups.groups_share_ids(db)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         why = None if shared else "These groups number the rows of different files, so an id is not one person in all."
         everywhere = not several or st.toggle("In all question groups", shared, disabled=not shared, help=why)
@@ -32,19 +32,19 @@ def choose_scope(space: Workspace) -> Scope:
 
 def join_form(space: Workspace, scope: Scope) -> None:
     st.caption("Weights and other variables that came later are matched to respondents by id.")
-    file = uploads.upload(f"A file with a row for each respondent: {uploads.KINDS}", f"variables {space.scope}")
-    if file is None or (table := uploads.previewed(file)) is None:
+    file = uploads.file_uploader(f"A file with a row for each respondent: {uploads.KINDS}", f"variables {space.scope}")
+    if file is None or (table := uploads.preview_table(file)) is None:
         return
-    guess, worded, columns = guess_columns(table), partial(uploads.worded, table), table.columns
+    guess, worded, columns = guess_columns(table), partial(uploads.column_with_wording, table), table.columns
     left, middle, right = st.columns(3)
     key = left.selectbox("Respondent id", columns, columns.index(guess.id or columns[0]), worded)
     guessed = columns.index(guess.weight) if guess.weight else None
     weight = middle.selectbox("Survey weight", columns, guessed, worded, placeholder="None")
     keep = right.multiselect("Other variables", columns, format_func=worded, placeholder="None")
     if st.button("Join them", type="primary"):
-        with errors_shown():
+        with show_errors():
             summary = join_variables(space.database, table, key, weight, keep, scope)
-            say_next(summary, "warning" if summary.missing else "success")
+            show_after_rerun(summary, "warning" if summary.missing else "success")
             st.rerun()
 
 
@@ -65,14 +65,14 @@ def exclusion_form(space: Workspace, scope: Scope) -> None:
             st.button("Exclude them", type="primary"),
             st.button("Bring them back", disabled=not out),
         )
-    with errors_shown():
+    with show_errors():
         if leave_out:
-            say_next(exclusion.exclude(space.database, ids, where, scope, reason))
+            show_after_rerun(exclusion.exclude(space.database, ids, where, scope, reason))
         if bring_back:
-            say_next(exclusion.include(space.database, ids, where, scope))
+            show_after_rerun(exclusion.include(space.database, ids, where, scope))
         if leave_out or bring_back:
             st.rerun()
-    muted(f"{counted(len(out), 'respondent')} excluded." if out else "Nobody is excluded.")
+    show_muted(f"{format_count(len(out), 'respondent')} excluded." if out else "Nobody is excluded.")
     if out:
         rows = [(*who, why) for who, why in list(out.items())[:_MOST_SHOWN]]
         st.dataframe(pd.DataFrame(rows, columns=["Id", "Wave", "Reason"]), hide_index=True)
@@ -87,9 +87,9 @@ def purge_form(space: Workspace, scope: Scope) -> None:
         ids = _ids(st.text_area("Ids to erase, one a line", height=100, width=360))
         sure = st.checkbox("I understand that this cannot be undone")
         if st.form_submit_button("Erase them for good"):
-            with errors_shown(), st.spinner("Erasing"):
+            with show_errors(), st.spinner("Erasing"):
                 said = erasing.purge(space.database, ids, scope) if sure else "Nothing was erased: tick the box too."
-                say_next(said, "success" if sure else "warning")
+                show_after_rerun(said, "success" if sure else "warning")
                 uploads.forget_uploads()
                 st.rerun()
 

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from coding.domain.errors import counted
+from coding.domain.phrases import format_count
 from coding.formats.word_chart import BLUE
 from coding.formats.writing import write_csv
 from coding.store import respondents
 from coding.ui.common import session
 from coding.ui.common.charts import colours
-from coding.ui.common.downloads import download
-from coding.ui.common.safe_text import errors_shown, muted, progress_bar, say
+from coding.ui.common.downloads import download_button
+from coding.ui.common.safe_text import progress_bar, show_errors, show_message, show_muted
 from coding.ui.common.session import Workspace
-from coding.workflows.results.coded_table import Census
+from coding.workflows.results.coded_table import CodedTable
 from coding.workflows.results.methods_report import methods_report
-from coding.workflows.results.shares import MOST_LEVELS, Breakdown, Results, Shares, co_occurrence, results
+from coding.workflows.results.shares import MOST_LEVELS, Breakdown, Results, Shares, co_occurrence, estimate_shares
 from coding.workflows.suggestions.predicting import complete_suggestions
 
 _COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8f7fd6", "#7f7f7f"]
@@ -29,18 +29,18 @@ _MOST_ANSWERS = 200
 def results_page(space: Workspace) -> None:
     with progress_bar() as progress:
         complete_suggestions(space.database, space.group, progress)
-    census = Census.of(space.database, space.group)
-    wanted = _breakdown(space, census)
-    found = results(census, wanted)
+    table = CodedTable.of(space.database, space.group)
+    wanted = _breakdown(space, table)
+    found = estimate_shares(table, wanted)
     corrected = any(share.low is not None for share in found.codes.values())
-    say(" ".join(found.notes), "info" if corrected else "warning")
+    show_message(" ".join(found.notes), "info" if corrected else "warning")
     if not corrected:
-        session.link("audit", "Go to the audit")
+        session.show_page_link("audit", "Go to the audit")
     tabs = st.tabs(["Chart", "Table", "The answers behind a bar", "Codes that go together"], on_change="rerun")
     with tabs[0]:
         what = "respondent" if wanted.per_respondent else "response"
         st.caption(
-            f"Of {counted(found.count, what)} with text. One can have several codes."
+            f"Of {format_count(found.count, what)} with text. One can have several codes."
             + " Lines are 95% intervals." * corrected
         )
         st.altair_chart(_chart(found), width="stretch", height="content")
@@ -48,16 +48,16 @@ def results_page(space: Workspace) -> None:
         _tables(found)
     if tabs[2].open:  # only then, since whoever sees the answers has seen their suggestions
         with tabs[2]:
-            _answers(space, census, wanted, found)
+            _answers(space, table, wanted, found)
     if tabs[3].open:
         with tabs[3]:
             columns = ["One code", "The other", "Responses with both", "Times what chance gives"]
-            st.dataframe(pd.DataFrame(co_occurrence(census), columns=columns).round(1), hide_index=True)
+            st.dataframe(pd.DataFrame(co_occurrence(table), columns=columns).round(1), hide_index=True)
             st.caption("Counted as the codes stand, with suggestions where nobody has decided. These are uncorrected.")
 
 
 def _report_button(space: Workspace) -> None:
-    download(
+    download_button(
         "Download the methods report",
         lambda out: out.write(methods_report(space.database, space.group).encode()),
         f"{space.name}-methods.html",
@@ -65,18 +65,18 @@ def _report_button(space: Workspace) -> None:
     )
 
 
-def _breakdown(space: Workspace, census: Census) -> Breakdown:
+def _breakdown(space: Workspace, table: CodedTable) -> Breakdown:
     with space.database.read() as db:
-        kept, wordings = census.variables[2:], respondents.wordings(db)
+        kept, wordings = table.variables[2:], respondents.wordings(db)
 
     def worded(name: str) -> str:
         return f"{name}: {wordings[name]}" if name in wordings else name
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        by = st.selectbox("Compare by", census.variables, None, worded, placeholder="Nothing", width=240)
-        weighted = bool(census.group.weight) and st.toggle("Weighted", True)
-        categories = any(code.parent for code in census.group.codebook) and st.toggle("Categories")
-        per_respondent = len(census.group.questions) > 1 and st.toggle("Per respondent")
+        by = st.selectbox("Compare by", table.variables, None, worded, placeholder="Nothing", width=240)
+        weighted = bool(table.group.weight) and st.toggle("Weighted", True)
+        categories = any(code.parent for code in table.group.codebook) and st.toggle("Categories")
+        per_respondent = len(table.group.questions) > 1 and st.toggle("Per respondent")
         sampling = st.toggle("Add sampling error", help="To speak of the population, and not only of these responses.")
         strata, clusters = (
             st.selectbox(label, kept, None, placeholder="None", width=150) if sampling and kept else None
@@ -140,23 +140,23 @@ def _tables(found: Results) -> None:
     )
 
 
-def _answers(space: Workspace, census: Census, wanted: Breakdown, found: Results) -> None:
-    with st.container(horizontal=True), errors_shown():
+def _answers(space: Workspace, table: CodedTable, wanted: Breakdown, found: Results) -> None:
+    with st.container(horizontal=True), show_errors():
         name = st.selectbox("Code", found.codes, None, width=360)
         level = st.selectbox("Group", found.levels, None, placeholder="All", width=220) if wanted.by else None
     if name is None:
         return
     columns = [
-        name == ((code.parent or code.name) if wanted.categories else code.name) for code in census.group.codebook
+        name == ((code.parent or code.name) if wanted.categories else code.name) for code in table.group.codebook
     ]
     rows = (
-        census.as_they_stand[:, columns].any(axis=1)
-        & census.counted
-        & (census.levels(wanted.by, MOST_LEVELS) == level if wanted.by and level else True)
+        table.current_codes[:, columns].any(axis=1)
+        & table.counted
+        & (table.levels(wanted.by, MOST_LEVELS) == level if wanted.by and level else True)
     )
-    entries = space.blindfold.visible(census.entries[row] for row in np.flatnonzero(rows))[:_MOST_ANSWERS]
-    space.note_shown(entries)
-    muted(
+    entries = space.blind_view.visible(table.entries[row] for row in np.flatnonzero(rows))[:_MOST_ANSWERS]
+    space.record_shown(entries)
+    show_muted(
         f"{int(rows.sum()):,} responses have it, decided or suggested."
         + f" These are the first {_MOST_ANSWERS}." * bool(rows.sum() > _MOST_ANSWERS)
     )

@@ -3,16 +3,16 @@
 import streamlit as st
 
 from coding.domain.decisions import CodeIds
-from coding.domain.errors import counted
+from coding.domain.phrases import format_count
 from coding.store import decisions
 from coding.store.responses import Entry
 from coding.ui.common import session
-from coding.ui.common.safe_text import errors_shown, muted, progress_bar, quote, say_next
+from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_muted, show_quote
 from coding.ui.common.session import Workspace
 from coding.workflows.review import recording
-from coding.workflows.review.batch import Wanted, codes_for, confirm, screenful
+from coding.workflows.review.batch import BatchQuery, codes_to_give, confirm_batch, find_batch
 from coding.workflows.review.queues import Queue
-from coding.workflows.training.background import keep_fresh
+from coding.workflows.training.background import retrain_if_due
 
 Shown = list[tuple[Entry, int, CodeIds]]
 
@@ -25,11 +25,11 @@ def many_at_once(space: Workspace) -> None:
         "Search", ["Words", "Meaning"], default="Words", required=True, label_visibility="collapsed"
     )
     with space.database.read() as db:
-        once = Queue.remembered(db, space.group, session.coder()).propagate
+        once = Queue.remembered(db, space.group, session.current_coder()).propagate
     with st.container(horizontal=True):
         with_suggested = st.toggle("With their other suggested codes", True)
         once = st.toggle("Identical answers once", once)
-    wanted = Wanted(space.group.code_id(name), search, how == "Meaning", once)
+    wanted = BatchQuery(space.group.code_id(name), search, how == "Meaning", once)
 
     # What is on screen is kept until it is confirmed, so that a refresh of the model cannot swap it meanwhile.
     state, view = st.session_state, (space.scope, wanted, with_suggested, space.group.codebook)
@@ -37,11 +37,11 @@ def many_at_once(space: Workspace) -> None:
         state["batch view"], state.passed, state.screenful = view, set(), None
     if not state.screenful or any(_changed(space, entry) for entry, _, _ in state.screenful):
         with progress_bar() as progress:
-            found = screenful(space.database, space.group, wanted, state.passed | space.blindfold.hidden, progress)
-        space.note_shown(entry for entry, _ in found)
-        state.screenful = [(e, twins, codes_for(space.group, e, wanted.code, with_suggested)) for e, twins in found]
+            found = find_batch(space.database, space.group, wanted, state.passed | space.blind_view.hidden, progress)
+        space.record_shown(entry for entry, _ in found)
+        state.screenful = [(e, twins, codes_to_give(space.group, e, wanted.code, with_suggested)) for e, twins in found]
         state.screens = state.get("screens", 0) + 1
-    keep_fresh(space.database, space.group)
+    retrain_if_due(space.database, space.group)
     _form(space, state.screenful, once, f"screen {state.screens}")
 
 
@@ -49,14 +49,14 @@ def _changed(space: Workspace, shown: Entry) -> bool:
     now = space.entry(shown.response.key)
     return (
         now is None
-        or shown.response.key in space.blindfold.hidden
+        or shown.response.key in space.blind_view.hidden
         or now.standing.last_request != shown.standing.last_request
     )
 
 
 def _form(space: Workspace, shown: Shown, propagate: bool, key: str) -> None:
     with space.database.read() as db:
-        last = decisions.undoable(db, space.group.id, session.coder(), 1)
+        last = decisions.latest_undoable(db, space.group.id, session.current_coder(), 1)
     with st.form(key, border=False):
         with st.container(horizontal=True, vertical_alignment="center"):
             confirmed = st.form_submit_button(
@@ -68,17 +68,17 @@ def _form(space: Workspace, shown: Shown, propagate: bool, key: str) -> None:
             ticked = [row for i, row in enumerate(shown) if _row(space, row, f"{key} {i}", i)]
     if not confirmed and not undone:
         return
-    with errors_shown():
+    with show_errors():
         if undone:
-            recording.undo_last(space.database, space.group, session.coder())
+            recording.undo_last(space.database, space.group, session.current_coder())
             st.session_state.passed = set()
-            say_next("The last batch is undone.")
+            show_after_rerun("The last batch is undone.")
         else:
             made = {entry.response.key: (codes, entry.standing.last_request) for entry, _, codes in ticked}
-            for notice in confirm(space.database, space.group, made, session.coder(), propagate):
-                say_next(notice, "warning")
+            for notice in confirm_batch(space.database, space.group, made, session.current_coder(), propagate):
+                show_after_rerun(notice, "warning")
             st.session_state.passed |= {entry.response.key for entry, _, _ in shown}
-            say_next(f"Saved: {counted(sum(1 + twins for _, twins, _ in ticked), 'response')} coded.")
+            show_after_rerun(f"Saved: {format_count(sum(1 + twins for _, twins, _ in ticked), 'response')} coded.")
         st.session_state.screenful = None
         st.rerun()
 
@@ -88,10 +88,10 @@ def _row(space: Workspace, row: tuple[Entry, int, CodeIds], key: str, position: 
     tick, text, about = st.columns([0.3, 7, 4], vertical_alignment="center", gap="xsmall")
     ticked = tick.checkbox(f"Response {position + 1}", True, key, label_visibility="collapsed")
     with text:
-        quote(entry.response.text)
+        show_quote(entry.response.text)
     with about:
         asked = [entry.response.question.name] * (len(space.group.questions) > 1)
-        muted(
+        show_muted(
             " · ".join(
                 ["; ".join(space.group.codebook.names_of(codes)), *asked, *[f"{twins + 1:,} times"] * bool(twins)]
             )

@@ -7,12 +7,12 @@ import streamlit as st
 
 from coding.domain.codebook import Codebook
 from coding.domain.decisions import Action, Source, Status
-from coding.domain.errors import counted
+from coding.domain.phrases import format_count
 from coding.store import decisions, responses
 from coding.store.codes import of_group
 from coding.store.responses import Entry, Filter
 from coding.ui.common import session
-from coding.ui.common.safe_text import errors_shown, muted, progress_bar, quote
+from coding.ui.common.safe_text import progress_bar, show_errors, show_muted, show_quote
 from coding.ui.common.session import Workspace
 from coding.workflows.suggestions.predicting import complete_suggestions
 
@@ -33,18 +33,18 @@ _STATUSES = {
 
 
 def response_table(space: Workspace) -> None:
-    with errors_shown(), progress_bar() as progress:
+    with show_errors(), progress_bar() as progress:
         complete_suggestions(space.database, space.group, progress)
     only = _filter(space)
     if replace(only, words="", question=None) != Filter():  # being listed would give a hidden response's codes away
-        only = replace(only, without=tuple(space.blindfold.hidden))
+        only = replace(only, without=tuple(space.blind_view.hidden))
     with space.database.read() as db:
         total = responses.count(db, space.group.id, only)
     if not total:
         st.info("No response matches. Clear the search or a filter.")
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"{counted(total, 'response')}. Click a row to open it.")
+        st.caption(f"{format_count(total, 'response')}. Click a row to open it.")
         suggested = st.toggle("Show suggestions", help="You can then no longer code the responses listed blind.")
         starts = range(0, total, _PAGE)
         start = 0
@@ -57,8 +57,8 @@ def response_table(space: Workspace) -> None:
                 width=180,
             )
     with space.database.read() as db:
-        entries = [space.blindfold.masked(db, e) for e in responses.entries(db, space.group.id, only, _PAGE, start)]
-    space.note_shown(e for e in space.blindfold.visible(entries) if suggested or only.code or e.standing.judged)
+        entries = [space.blind_view.masked(db, e) for e in responses.entries(db, space.group.id, only, _PAGE, start)]
+    space.record_shown(e for e in space.blind_view.visible(entries) if suggested or only.code or e.standing.judged)
     widths = {"Response": st.column_config.TextColumn(width=380), "Codes": st.column_config.TextColumn(width=200)}
     selection = st.dataframe(
         pd.DataFrame([_row(space, entry) for entry in entries]).drop(columns=["Suggested"] * (not suggested)),
@@ -104,18 +104,20 @@ def _row(space: Workspace, entry: Entry) -> dict[str, str]:
 def _selected(space: Workspace, entry: Entry) -> None:
     key = entry.response.key
     if entry.standing.status is Status.BLANK:
-        muted("This response has no text, so there is nothing to code.")
+        show_muted("This response has no text, so there is nothing to code.")
         return
-    quote(entry.response.text)
-    if key in space.blindfold.hidden:
-        muted("This response is being coded blind, so its suggestion and other people's codes are hidden from you.")
+    show_quote(entry.response.text)
+    if key in space.blind_view.hidden:
+        show_muted(
+            "This response is being coded blind, so its suggestion and other people's codes are hidden from you."
+        )
         return
     with st.container(horizontal=True):
         if st.button("Open in Review", type="primary"):
-            session.go("review", key)
+            session.go_to_page("review", key)
         for page, label in (("inspect", "Inspect"), ("what_if", "What-if")):
             if st.button(f"Open in {label}", disabled=not space.group.active_model):
-                session.go(page, key)
+                session.go_to_page(page, key)
     with space.database.read() as db:
         log = decisions.log(db, key)
         ever = Codebook((*space.group.codebook, *of_group(db, space.group.id, active=False)))
@@ -128,4 +130,4 @@ def _selected(space: Workspace, entry: Entry) -> None:
             decision.source if coded else decision.action,
             codes,
         ]
-        muted(" · ".join(filter(None, [*facts, decision.reason])))
+        show_muted(" · ".join(filter(None, [*facts, decision.reason])))

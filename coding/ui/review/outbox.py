@@ -7,16 +7,16 @@ from typing import Any
 import streamlit as st
 
 from coding.domain.decisions import Action, Decision
-from coding.domain.errors import Rejected, SurveyCoderError
+from coding.domain.errors import RejectedDecisionError, SurveyCoderError
 from coding.models.base.cache import fingerprint
 from coding.runtime.paths import ASSETS
 from coding.store import groups
 from coding.store.database import Database
 from coding.ui.auth import roles
-from coding.ui.common.safe_text import say
-from coding.ui.common.session import Workspace, coder
-from coding.workflows.review.blind_view import note_shown
-from coding.workflows.review.recording import Made, record
+from coding.ui.common.safe_text import show_message
+from coding.ui.common.session import Workspace, current_coder
+from coding.workflows.review.blind_view import record_shown
+from coding.workflows.review.recording import DecisionRequest, record_decisions
 
 
 @cache
@@ -44,24 +44,24 @@ def receive(database: Database, key: str) -> dict[str, Any]:
         for group_id, sent in groupby(message(key).get("decisions", []), lambda fields: fields["group"]):
             made = list(map(_made, sent))
             try:
-                notices += record(database, by_id[group_id], made)
-            except (Rejected, KeyError):  # one that can never be stored must not hold up the others
+                notices += record_decisions(database, by_id[group_id], made)
+            except (RejectedDecisionError, KeyError):  # one that can never be stored must not hold up the others
                 for one in made:
                     try:
-                        notices += record(database, by_id[group_id], [one])
-                    except Rejected as refusal:
+                        notices += record_decisions(database, by_id[group_id], [one])
+                    except RejectedDecisionError as refusal:
                         notices.append(str(refusal))
                     except KeyError:
                         notices.append("A decision was dropped: its group is no longer in this project.")
             saved += [one.decision.request for one in made]
         for who, keys in message(key).get("seen", {}).items():
-            note_shown(database, roles.account_name() or who, keys)
+            record_shown(database, roles.account_name() or who, keys)
     except SurveyCoderError as failure:
         error = str(failure)
     return {"project": project, "saved": saved, "notices": notices, "error": error}
 
 
-def _made(fields: dict[str, Any]) -> Made:
+def _made(fields: dict[str, Any]) -> DecisionRequest:
     suggestion = fields.get("suggestion")
     decision = Decision(
         response=fields["response"],
@@ -77,7 +77,7 @@ def _made(fields: dict[str, Any]) -> Made:
         after=fields["after"],
         undoes=fields.get("undoes", ""),
     )
-    return Made(
+    return DecisionRequest(
         decision,
         bool(fields.get("propagate")),
         tuple(fields.get("newCodes", ()) if roles.is_lead() else ()),
@@ -88,7 +88,7 @@ def _made(fields: dict[str, Any]) -> Made:
 
 def component_key(name: str, space: Workspace) -> str:
     """Its own for each group and coder. Hashed, since a key may hold no double underscore and their names might."""
-    return f"{name}-{fingerprint([space.scope, coder()])}"
+    return f"{name}-{fingerprint([space.scope, current_coder()])}"
 
 
 def outbox_sender(space: Workspace) -> None:
@@ -99,4 +99,4 @@ def outbox_sender(space: Workspace) -> None:
     with st.container(key="outbox_sender"):
         component(key=key, data=answer, on_message_change=lambda: None)
     for notice in filter(None, [*answer["notices"], answer["error"]]):
-        say(notice, "warning")
+        show_message(notice, "warning")

@@ -9,19 +9,19 @@ from typing import Any
 import streamlit as st
 
 from coding.domain.decisions import Decision, Standing, Status
-from coding.domain.resolution import opinions, settle
+from coding.domain.resolution import opinions_by_coder, resolve_standing
 from coding.domain.responses import Response
 from coding.models.trained.predictor import Predictor
 from coding.store import audits, decisions, responses
 from coding.store.responses import UNDECIDED, Entry
 from coding.ui.auth import roles
 from coding.ui.common import session
-from coding.ui.common.safe_text import errors_shown
+from coding.ui.common.safe_text import show_errors
 from coding.ui.common.session import Workspace
 from coding.workflows.review import recording, second_look
-from coding.workflows.review.queues import Order, Queue, unasked, upcoming
+from coding.workflows.review.queues import Order, Queue, count_unjudged_codes, next_in_queue
 from coding.workflows.suggestions import stored_models
-from coding.workflows.suggestions.similarity import similar_coded
+from coding.workflows.suggestions.similarity import find_similar_coded
 
 AHEAD = 60
 BEHIND = 20
@@ -30,39 +30,41 @@ _CALIBRATED = 10  # held-out responses
 _PATIENCE = 0.6  # seconds spent on new explanations before the browser gets what there is
 
 
-class Cards:
+class CardPayload:
     def __init__(self, space: Workspace, queue: Queue) -> None:
         self.space, self.group, self.queue = space, space.group, queue
         self.asks = queue.asks(self.group)
         self.model = stored_models.active_model(space.database, self.group)
         looking = queue.order is Order.SECOND_LOOK
-        self.doubts = {doubt.key: doubt for doubt in second_look.waiting(space.database, self.group)} if looking else {}
+        self.doubts = (
+            {doubt.key: doubt for doubt in second_look.open_doubts(space.database, self.group)} if looking else {}
+        )
         with space.database.read() as db:
             found = audits.of_group(db, self.group.id)
         self.auditing = not all(audit.complete for audit in found)
         self.audited = {key for audit in found for key in audit.sample if self.asks}  # asked without any hint
         self.predictor = None
-        with st.container(), errors_shown():  # a damaged model must not stop the coding
+        with st.container(), show_errors():  # a damaged model must not stop the coding
             if self.model:
                 _suggested(predictor := stored_models.open_model(self.group, self.model), Response("a trial"))
                 self.predictor = predictor
 
     def for_browser(self) -> dict[str, Any]:
-        group, coder = self.group, session.coder()
+        group, coder = self.group, session.current_coder()
         with self.space.database.read() as db:
-            counts, to_ask = responses.status_counts(db, group.id), unasked(db, group)
-            made = decisions.undoable(db, group.id, coder, BEHIND)
+            counts, to_ask = responses.status_counts(db, group.id), count_unjudged_codes(db, group)
+            made = decisions.latest_undoable(db, group.id, coder, BEHIND)
             logs = [decisions.log(db, decision.response) for decision in made]
             accepted = recording.recently_accepted(db, group, coder)
         queue = self._some(
-            ahead := upcoming(self.space.database, group, self.queue, AHEAD, self.space.blindfold), self.asks
+            ahead := next_in_queue(self.space.database, group, self.queue, AHEAD, self.space.blind_view), self.asks
         )
         earlier = self._some([entry for d in made if (entry := self.space.entry(d.response))], ())
         history = [
             {"request": d.request, "before": self._before(d, log, card["blind"]), "card": card}
             for d, log, card in zip(made, logs, earlier, strict=False)
         ]
-        focus = session.focus(self.space, "review")
+        focus = session.focused_response(self.space, "review")
         return {
             "group": group.id,
             "coder": coder,
@@ -81,7 +83,7 @@ class Cards:
             "coded": counts[Status.CODED],
             "skipped": counts[Status.SKIPPED],
             "doubts": len(self.doubts),
-            "blind": len(self.space.blindfold.waiting),
+            "blind": len(self.space.blind_view.waiting),
             "disputed": counts[Status.DISPUTED],
             "total": sum(counts.values()) - counts[Status.BLANK],
             "accepted": accepted,
@@ -89,7 +91,7 @@ class Cards:
 
     def _before(self, decision: Decision, log: list[Decision], blind: bool) -> dict[str, Any]:
         earlier = [other for other in log[: log.index(decision)] if other.coder == decision.coder or not blind]
-        return _standing(settle(earlier, False, self.group.changes))
+        return _standing(resolve_standing(earlier, False, self.group.changes))
 
     def _some(self, entries: Sequence[Entry], asks: tuple[int, ...]) -> list[dict[str, Any]]:
         cards: list[dict[str, Any]] = []
@@ -99,10 +101,10 @@ class Cards:
                 break
             cards.append(self._card(entry, asks))
         shown, names = [entry.response for entry in entries[: len(cards)]], self.group.codebook.names_of
-        nearest = similar_coded(self.space.database, self.group, shown)  # outside the read, which holds up writers
+        nearest = find_similar_coded(self.space.database, self.group, shown)  # outside the read, which holds up writers
         with self.space.database.read() as db:
             for card, similar in zip(cards, nearest, strict=True):
-                visible = [] if card["blind"] or card["key"] in self.audited else self.space.blindfold.visible(similar)
+                visible = [] if card["blind"] or card["key"] in self.audited else self.space.blind_view.visible(similar)
                 card["similar"] = [[e.response.text[:300], names(e.standing.codes), e.response.key] for e in visible]
                 statuses = (Status.CODED,) if asks else UNDECIDED
                 card["twins"] = (
@@ -112,9 +114,9 @@ class Cards:
 
     def _card(self, entry: Entry, asks: tuple[int, ...]) -> dict[str, Any]:
         response = entry.response
-        if blind := self.queue.order is Order.BLIND or response.key in self.space.blindfold.hidden:
+        if blind := self.queue.order is Order.BLIND or response.key in self.space.blind_view.hidden:
             with self.space.database.read() as db:
-                entry = self.space.blindfold.masked(db, entry, always=True)
+                entry = self.space.blind_view.masked(db, entry, always=True)
         card = {
             "blind": blind,
             "views": self._views(entry),
@@ -143,7 +145,7 @@ class Cards:
         if entry.standing.status is not Status.DISPUTED:
             return []
         with self.space.database.read() as db:
-            views = opinions(decisions.log(db, entry.response.key), self.group.changes).items()
+            views = opinions_by_coder(decisions.log(db, entry.response.key), self.group.changes).items()
         return [(who or "The file", sorted(view.codes), view.reason) for who, view in views]
 
     def _remark(self, entry: Entry, asks: tuple[int, ...]) -> str:

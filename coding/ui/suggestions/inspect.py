@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import streamlit as st
 
 from coding.domain.decisions import Status
-from coding.domain.errors import counted, listed
 from coding.domain.explanation import Explanation
+from coding.domain.phrases import format_count, format_names
 from coding.domain.responses import Response
 from coding.store import responses
 from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.ui.common import charts, session
-from coding.ui.common.safe_text import heading, muted, quote
+from coding.ui.common.safe_text import show_heading, show_muted, show_quote
 from coding.ui.common.session import Workspace
 from coding.workflows.suggestions.code_profile import profile_code
 from coding.workflows.suggestions.stored_models import StoredModel, open_model
@@ -26,10 +26,10 @@ def choose_response(space: Workspace, page: str) -> Entry | None:
     """The one that another page sent, or one found by a search."""
     search, choice = st.columns([1, 3])
     words = search.text_input("Find a response", placeholder="Words or an id", key=f"find {page} {space.scope}")
-    sent = None if words else session.focus(space, page)
+    sent = None if words else session.focused_response(space, page)
     with space.database.read() as db:
         found = list(responses.entries(db, space.group.id, Filter(words, statuses=WITH_TEXT), limit=200))
-    by_key = {entry.response.key: entry for entry in space.blindfold.visible(([sent[0]] if sent else []) + found)}
+    by_key = {entry.response.key: entry for entry in space.blind_view.visible(([sent[0]] if sent else []) + found)}
     key = choice.selectbox(
         "Response",
         by_key,
@@ -37,7 +37,7 @@ def choose_response(space: Workspace, page: str) -> Entry | None:
         placeholder="No response matches",
         key=f"response {page} {space.scope} {words} {sent and sent[1]}",
     )
-    space.note_shown(filter(None, [by_key.get(key)]))
+    space.record_shown(filter(None, [by_key.get(key)]))
     return by_key.get(key)
 
 
@@ -53,20 +53,22 @@ def one_response(space: Workspace, models: Sequence[StoredModel]) -> None:
     if (entry := choose_response(space, "inspect")) is None:
         return
     response, given = entry.response, space.group.codebook.names_of(entry.standing.codes)
-    muted(response.question.label)
-    quote(response.text)
+    show_muted(response.question.label)
+    show_quote(response.text)
     with st.container(horizontal=True, vertical_alignment="center"):
         undecided = (
             "Coders disagree on this response."
             if entry.standing.status is Status.DISPUTED
             else "Nobody has coded it yet."
         )
-        decided = f"Coded as: {listed(given, most=50) or 'no code'}. Models learn from it, so they may fit it too well."
-        muted(decided if entry.standing.decided else undecided)
+        decided = (
+            f"Coded as: {format_names(given, most=50) or 'no code'}. Models learn from it, so they may fit it too well."
+        )
+        show_muted(decided if entry.standing.decided else undecided)
         if st.button("Open in What-if"):
-            session.go("what_if", response.key)
+            session.go_to_page("what_if", response.key)
         if st.button("Open in Review"):
-            session.go("review", response.key)
+            session.go_to_page("review", response.key)
 
     by_title = {model.title: model for model in models}
     newest_of_each = list({model.about.kind: model.title for model in reversed(models)}.values())
@@ -89,7 +91,7 @@ def one_response(space: Workspace, models: Sequence[StoredModel]) -> None:
 def _figure(
     space: Workspace, model: StoredModel, response: Response, explanation: Explanation, codes: list[str]
 ) -> None:
-    heading(model.title)
+    show_heading(model.title)
     st.caption(charts.READINGS[explanation.unit])
     charts.show_words(explanation, codes)
     predictor = open_model(space.group, model)
@@ -105,17 +107,17 @@ def one_code(space: Workspace, models: Sequence[StoredModel]) -> None:
     with right:
         predictor = open_model(space.group, choose_model(space, models, "profiled"))
     code = left.selectbox("Code", predictor.codes, key=f"profiled code {space.scope}")
-    muted(next(known.definition for known in space.group.codebook if known.name == code))
+    show_muted(next(known.definition for known in space.group.codebook if known.name == code))
     with st.spinner("Reading responses with and without this code"):
-        profile = profile_code(space.database, space.group, predictor, code, space.blindfold.hidden)
-    space.note_shown(entry for entry, _ in profile.examples)
+        profile = profile_code(space.database, space.group, predictor, code, space.blind_view.hidden)
+    space.record_shown(entry for entry, _ in profile.examples)
     words, examples = st.columns([2, 3])
     with words:
         st.subheader("Strongest words", anchor=False)
         if profile.words:
             charts.show_figure(charts.strength_chart(profile))
         st.caption(
-            f"From {counted(profile.read, 'response')}, with and without the code."
+            f"From {format_count(profile.read, 'response')}, with and without the code."
             if profile.words
             else "No word stands out."
         )
@@ -123,8 +125,8 @@ def one_code(space: Workspace, models: Sequence[StoredModel]) -> None:
         st.subheader("Example responses", anchor=False)
         for entry, chance in profile.examples:
             with st.container(gap=None):
-                quote(entry.response.text)
+                show_quote(entry.response.text)
                 origin = "coded" if entry.standing.decided else "suggested"
-                muted(f"Respondent {entry.response.id} · {origin} · probability {chance:.0%}")
+                show_muted(f"Respondent {entry.response.id} · {origin} · probability {chance:.0%}")
         if not profile.examples:
             st.caption("No response has this code, given or suggested.")

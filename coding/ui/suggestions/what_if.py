@@ -7,14 +7,14 @@ import streamlit as st
 
 from coding.domain.explanation import Explanation
 from coding.domain.responses import Response
-from coding.domain.tokens import changed_words, fold, split_words, without_word
+from coding.domain.tokens import changed_words, normalize_text, split_words, without_word
 from coding.formats.word_chart import colour_limit
 from coding.models.trained.predictor import Predictor
 from coding.samples import anes
 from coding.store import responses
 from coding.store.responses import Filter
 from coding.ui.common import charts, session
-from coding.ui.common.safe_text import literal, muted, quote, say
+from coding.ui.common.safe_text import escape_markdown, show_message, show_muted, show_quote
 from coding.ui.common.session import Workspace
 from coding.ui.suggestions.inspect import choose_model, choose_response, codes_to_show
 from coding.workflows.suggestions.stored_models import StoredModel, open_model
@@ -32,7 +32,7 @@ def what_if(space: Workspace, models: Sequence[StoredModel]) -> None:
 
     if start == _PAPER:
         original, edit = Response(anes.PAPER_SENTENCES[0], asked[anes.PAPER_QUESTION]), anes.PAPER_SENTENCES[1]
-        muted("From section 4.3 of Card and Smith (2015), who take out “rights” and “rep.”.")
+        show_muted("From section 4.3 of Card and Smith (2015), who take out “rights” and “rep.”.")
     elif start == _TYPED:
         edit = st.text_input("Your text", placeholder="Type a response, then press Enter")
         original = Response(edit, space.group.question(None))
@@ -48,9 +48,11 @@ def what_if(space: Workspace, models: Sequence[StoredModel]) -> None:
 def _try_edits(space: Workspace, predictor: Predictor, original: Response, edit: str) -> None:
     edited = _editor(space, original, edit)
     with space.database.read() as db:
-        hidden = responses.entries(db, space.group.id, Filter(keys=tuple(space.blindfold.hidden)))
-        if {fold(original.text), fold(edited.text)} & {fold(entry.response.text) for entry in hidden}:
-            say("A response with this very text waits to be coded blind, so its suggestion is not shown.")
+        hidden = responses.entries(db, space.group.id, Filter(keys=tuple(space.blind_view.hidden)))
+        if {normalize_text(original.text), normalize_text(edited.text)} & {
+            normalize_text(entry.response.text) for entry in hidden
+        }:
+            show_message("A response with this very text waits to be coded blind, so its suggestion is not shown.")
             return
     before, after = _explained(predictor, original), _explained(predictor, edited)
     _comparison(space, before, after, edited == Response(original.text, original.question))
@@ -76,7 +78,7 @@ def _editor(space: Workspace, original: Response, first_edit: str) -> Response:
     with question_column.container(horizontal=True):
         st.button("Reset", on_click=set_text, args=(original.text,), disabled=text == original.text)
         if original.key and st.button("Review it"):
-            session.go("review", original.key)
+            session.go_to_page("review", original.key)
 
     words, words_key = split_words(text), f"words {key} {text}"
 
@@ -89,11 +91,13 @@ def _editor(space: Workspace, original: Response, first_edit: str) -> Response:
         "Or click a word to remove it",
         range(len(words)),
         # Streamlit tells options apart by their labels, so repeats of a word differ in unseen trailing spaces.
-        format_func=lambda i: literal(words[i].text) + " " * sum(word.text == words[i].text for word in words[:i]),
+        format_func=lambda i: (
+            escape_markdown(words[i].text) + " " * sum(word.text == words[i].text for word in words[:i])
+        ),
         key=words_key,
         on_change=remove_clicked,
     )
-    muted(question.wording)
+    show_muted(question.wording)
     return Response(text, question)
 
 
@@ -110,7 +114,7 @@ def _comparison(space: Workspace, before: Explanation, after: Explanation, uncha
     suggested = f"Suggested: {', '.join(chances) or 'no code'}."
     if any(after.probability(code) < 0.5 for code in after.suggested):
         suggested += " A code under 50% is suggested where it is still the best bet."
-    say(suggested if unchanged else "\n".join([*(changes or ["The same codes are suggested."]), suggested]))
+    show_message(suggested if unchanged else "\n".join([*(changes or ["The same codes are suggested."]), suggested]))
     codes = [code for code in codes_to_show(space, [before, after]) if code in before.codes]
     limit = colour_limit([before, after], codes)
     if unchanged:
@@ -119,10 +123,10 @@ def _comparison(space: Workspace, before: Explanation, after: Explanation, uncha
         removed, added = changed_words(before.text, after.text)
         change = st.container()  # the words go out first, and the charts as each is ready
         st.subheader("Before", anchor=False)
-        quote(before.text, removed, "del")
+        show_quote(before.text, removed, "del")
         earlier = st.container()
         st.subheader("After", anchor=False)
-        quote(after.text, added, "ins")
+        show_quote(after.text, added, "ins")
         with change:
             charts.show_figure(charts.change_chart(before, after, codes))
         charts.show_words(after, codes, limit, added)

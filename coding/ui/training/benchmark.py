@@ -11,7 +11,7 @@ from coding.benchmark.report import Report
 from coding.benchmark.results import RESULTS_FILE, read_results
 from coding.runtime.environment import on_server
 from coding.runtime.paths import ASSETS
-from coding.ui.common.safe_text import muted, say
+from coding.ui.common.safe_text import show_message, show_muted
 from coding.ui.training.search_progress import progress_chart
 
 
@@ -28,7 +28,9 @@ def benchmark_results() -> None:
         folder = "" if on_server() else st.text_input(label).strip().strip('"')
     results = read_results(Path(folder).expanduser() / RESULTS_FILE if folder else ASSETS / "benchmark" / RESULTS_FILE)
     if not results:
-        say(f"The folder “{Path(folder).resolve()}” holds no results. Name the one with {RESULTS_FILE} in it.", "error")
+        show_message(
+            f"The folder “{Path(folder).resolve()}” holds no results. Name the one with {RESULTS_FILE} in it.", "error"
+        )
         return
     report = Report(results)
     summary, *others = report.sections()
@@ -36,7 +38,7 @@ def benchmark_results() -> None:
     shown = titles[st.selectbox("Table", titles)]
     for section in (shown, summary):
         st.subheader(section.title, anchor=False)
-        muted(section.note.replace("`", ""))
+        show_muted(section.note.replace("`", ""))
         rows = [[cell.strip("`") for cell in row] for row in section.rows[1:]]
         st.dataframe(pd.DataFrame(rows, columns=section.rows[0]), hide_index=True, height="content")
     if chart := replay_chart(report):

@@ -5,19 +5,20 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from coding.domain.errors import SurveyCoderError, counted
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_count
 from coding.models.base.settings import Settings, in_words
 from coding.models.kinds.presets import PRESETS
-from coding.models.kinds.registry import AUTO, FROM_CODEBOOK, KINDS, kind_named
+from coding.models.kinds.registry import AUTO, FROM_CODEBOOK, KINDS, find_kind
 from coding.models.search.plan import Search
 from coding.runtime.environment import on_server
 from coding.store.model_files import SUFFIX
-from coding.ui.common.safe_text import errors_shown, muted, progress_bar, say, say_next
+from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_message, show_muted
 from coding.ui.common.session import Workspace
-from coding.workflows.suggestions.training_data import read_coded
+from coding.workflows.suggestions.training_data import read_training_data
 from coding.workflows.training import background, model_exchange
 from coding.workflows.training.recipe import Recipe
-from coding.workflows.training.time_estimate import forecast
+from coding.workflows.training.time_estimate import estimate_training
 
 _UNIGRAM = "unigram"
 _PATHS = ("encoder", "vectors", "corpus", "vector_file")
@@ -48,7 +49,7 @@ def train_form(space: Workspace) -> None:
             preset = st.selectbox(label, presets, None, placeholder="No: use the defaults", width=360, help=where)
         if search:
             st.caption("A setting that you change here, or that a preset sets, is fixed. The search chooses the rest.")
-        start = kind_named(kind).defaults.changed(**PRESETS[preset][1] if preset else {})
+        start = find_kind(kind).defaults.changed(**PRESETS[preset][1] if preset else {})
         settings = _settings_form(start, f"{kind} {preset}")
     effort = "standard"
     if kind == AUTO:
@@ -58,12 +59,12 @@ def train_form(space: Workspace) -> None:
         summary = "Card and Smith's: weighs single words." if picked == _UNIGRAM else KINDS[kind].summary
         choice.write(f"**{titles[picked]}.** {summary}")
     if any(model.loaded_from and model.id == space.group.active_model for model in space.models()):
-        say(
+        show_message(
             "Training learns from this project's coded responses alone, and its model becomes the active one. With "
             "fewer than the loaded model had, it may be worse; you can make that one active again.",
             "warning",
         )
-    with errors_shown():
+    with show_errors():
         recipe = Recipe.of(AUTO if across_kinds else kind, preset, settings, search, effort)
         if clicked:
             background.start_training(space.database, space.group, recipe)
@@ -71,7 +72,7 @@ def train_form(space: Workspace) -> None:
             st.rerun()
         if kind == AUTO and space.group.codebook:
             with about, suppress(SurveyCoderError):  # Train says what is wrong
-                muted(str(forecast(read_coded(space.database, space.group), recipe)))
+                show_muted(str(estimate_training(read_training_data(space.database, space.group), recipe)))
 
 
 def _search_form() -> tuple[Search | None, bool]:
@@ -126,9 +127,11 @@ def load_form(space: Workspace) -> None:
     )
     file = st.file_uploader(f"A model file ({SUFFIX})", key=f"model file {space.scope} {space.group.active_model}")
     if file and st.button("Load model", type="primary"):
-        with errors_shown(), progress_bar() as progress:
+        with show_errors(), progress_bar() as progress:
             file.seek(0)
             model = model_exchange.load_model_file(space.database, space.group, file.name, file, progress)
-            taken = f" Its {counted(len(model.code_ids), 'code')} are now the codebook." * (not space.group.codebook)
-            say_next(f"{model.title} is loaded and active.{taken}")
+            taken = f" Its {format_count(len(model.code_ids), 'code')} are now the codebook." * (
+                not space.group.codebook
+            )
+            show_after_rerun(f"{model.title} is loaded and active.{taken}")
             st.rerun()

@@ -4,7 +4,7 @@ import streamlit as st
 
 from coding.store import models
 from coding.store.jobs import State
-from coding.ui.common.safe_text import errors_shown, literal, say, say_next
+from coding.ui.common.safe_text import escape_markdown, show_after_rerun, show_errors, show_message
 from coding.ui.common.session import Workspace
 from coding.workflows.jobs import control
 from coding.workflows.training import background, trainer
@@ -19,9 +19,9 @@ def job_panel(space: Workspace) -> bool:
     if job.state is State.RUNNING:
         _follow(space)
         return True
-    say(job.message, "error" if job.state is State.FAILED else "info")
+    show_message(job.message, "error" if job.state is State.FAILED else "info")
     if job.task["search"] and st.button("Resume the search", help="Finished trials are not run again."):
-        with errors_shown():
+        with show_errors():
             background.start_training(space.database, space.group, Recipe.from_json(job.task))
             st.rerun()
     return False
@@ -32,14 +32,14 @@ def _follow(space: Workspace) -> None:
     job = control.latest_job(space.database, space.group)
     if job is None or job.state is not State.RUNNING:
         if job and job.state is State.DONE:
-            say_next("Training has finished. The new model is active, and every response has its suggestions.")
+            show_after_rerun("Training has finished. The new model is active, and every response has its suggestions.")
         st.rerun()
     with space.database.read() as db:
         if models.active(db, space.group.id) != space.group.active_model:  # a first model, while a better one trains
             st.rerun()
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.progress(min(job.done, 1.0), literal(job.message))
+            st.progress(min(job.done, 1.0), escape_markdown(job.message))
             st.button("Cancel", on_click=control.cancel, args=(space.database, job.id))
         st.caption("You can use the other pages, or close this tab: training carries on.")
         if job.task["search"] and job.done >= 0.05:

@@ -10,11 +10,11 @@ from coding.formats.word_chart import BLUE, GREY
 from coding.models.trained.metadata import Evaluation
 from coding.stats.metrics import METRICS, calibration_error
 from coding.store import decisions
-from coding.ui.common.safe_text import errors_shown, progress_bar, say
+from coding.ui.common.safe_text import progress_bar, show_errors, show_message
 from coding.ui.common.session import Workspace
 from coding.ui.training.search_progress import search_progress
 from coding.workflows.suggestions.stored_models import StoredModel
-from coding.workflows.training.learning_curve import MORE, Curve, learning_curve
+from coding.workflows.training.learning_curve import EXTRA_RESPONSES, LearningCurve, learning_curve
 
 _MEANINGS = {
     "sample_f1": "How far a response's suggested and true codes overlap, on average",
@@ -90,19 +90,19 @@ def _reliability(measured: Evaluation) -> None:
 
 
 def curve_on_request(space: Workspace) -> None:
-    if not st.toggle(f"Would coding {MORE} more help?", key=f"curve wanted {space.scope}"):
+    if not st.toggle(f"Would coding {EXTRA_RESPONSES} more help?", key=f"curve wanted {space.scope}"):
         return
     with space.database.read() as db:
         state = (space.scope, decisions.latest_id(db))
-    with errors_shown():
+    with show_errors():
         if st.session_state.get("curve", [None])[0] != state:
             with progress_bar() as progress:
                 st.session_state.curve = state, learning_curve(space.database, space.group, progress)
         _curve(st.session_state.curve[1])
 
 
-def _curve(curve: Curve) -> None:
-    say(curve)
+def _curve(curve: LearningCurve) -> None:
+    show_message(curve)
     line = alt.Chart(pd.DataFrame(curve.points, columns=["coded", "f1"])).mark_line(point=True, color=BLUE)
     axes = alt.X("coded:Q", title="Different responses coded"), alt.Y("f1:Q", title="Sample F1").scale(zero=False)
     st.altair_chart(line.encode(*axes, tooltip=["coded:Q", alt.Tooltip("f1:Q", format=".3f")]), width=560, height=260)

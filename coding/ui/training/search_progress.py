@@ -12,7 +12,7 @@ from coding.formats.word_chart import BLUE, GREY
 from coding.models.kinds.registry import KINDS
 from coding.models.search.plan import Trial, best_trial
 from coding.ui.common.charts import colours
-from coding.ui.common.safe_text import muted
+from coding.ui.common.safe_text import show_muted
 
 
 def progress_chart(searches: Mapping[str, Sequence[float | None]]) -> alt.LayerChart:
@@ -58,7 +58,7 @@ def search_progress(trials: Sequence[Trial], key: str) -> None:
     chart = progress_chart({"this search": [scores.get(number) for number in range(1, max(scores) + 1)]})
     st.altair_chart(chart, width="stretch", key=f"search-{key}")
     st.caption("Each dot is a trial, and the line is the best so far. The held-out fifth plays no part in the search.")
-    muted(f"Best: trial {best.number}, {KINDS[best.kind].title}. {_in_words(best)}.")
+    show_muted(f"Best: trial {best.number}, {KINDS[best.kind].title}. {_in_words(best)}.")
     rows = [
         {
             "Trial": trial.number,

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from coding.domain.decisions import Action, Decision, Source
-from coding.domain.errors import SurveyCoderError, counted
+from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.labels import UNKNOWN, YES
-from coding.stats.acceptance import Step, first_tested, last_passed, steps
+from coding.domain.phrases import format_count
+from coding.stats.acceptance import Step, error_bounds_by_band, first_band_to_test, last_passing_step
 from coding.store import audits, decisions, groups, responses
 from coding.store.audits import Audit
 from coding.store.database import Connection, Database
 from coding.store.responses import UNDECIDED, Filter
-from coding.workflows.audit.frames import Audited, in_use, read_frame
-from coding.workflows.audit.sampling import lacking
+from coding.workflows.audit.frames import AuditFrame, audits_in_use, read_frame
+from coding.workflows.audit.sampling import describe_missing_work
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Acceptance:
     def __str__(self) -> str:
         if self.chosen:
             return (
-                f"{self.accepted:,} of {counted(self.unread, 'unread response')} qualify. With 95% confidence, at most "
+                f"{self.accepted:,} of {format_count(self.unread, 'unread response')} qualify. With 95% confidence, at most "
                 f"{self.chosen.bound:.1%} of them have a wrong set of codes."
             )
         first = next((step for step in self.tested if step.unread), None)
@@ -69,13 +70,15 @@ def _next(db: Connection, group: Group) -> Audit:
     if not found:
         raise SurveyCoderError("Only an audit can bound the model's error. Draw one, and have it coded blind.")
     if not found[-1].complete:
-        raise SurveyCoderError(f"The audit is not complete. {lacking(found[-1])}")
+        raise SurveyCoderError(f"The audit is not complete. {describe_missing_work(found[-1])}")
     undecided = set(responses.keys(db, group.id, Filter(statuses=UNDECIDED)))
-    left = {audit.id: len(audits.frame_keys(db, audit.id) & undecided) for audit in in_use(found)}
-    return max(in_use(found), key=lambda audit: (left[audit.id] * (not audit.acceptance), left[audit.id], audit.id))
+    left = {audit.id: len(audits.frame_keys(db, audit.id) & undecided) for audit in audits_in_use(found)}
+    return max(
+        audits_in_use(found), key=lambda audit: (left[audit.id] * (not audit.acceptance), left[audit.id], audit.id)
+    )
 
 
-def _tested(db: Connection, group: Group, max_error: float) -> tuple[Acceptance, Audited]:
+def _tested(db: Connection, group: Group, max_error: float) -> tuple[Acceptance, AuditFrame]:
     if not 0 < max_error < 1:
         raise SurveyCoderError(f"The error to bear is a share between 0 and 1, such as 0.05, not {max_error:g}.")
     entries = {entry.response.key: entry for entry in responses.entries(db, group.id)}
@@ -90,19 +93,19 @@ def _tested(db: Connection, group: Group, max_error: float) -> tuple[Acceptance,
             "the queue that asks about a new code: the audit's responses come first."
         )
     wrong = ((frame.labels != UNKNOWN) & ((frame.labels == YES) != frame.predicted)).any(axis=1)
-    tested = steps(frame.bands, frame.sampled, frame.decided, wrong | (frame.blank & frame.sampled))
-    tested = tested[first_tested(frame.bands, int(frame.sampled.sum()), max_error) :]
-    chosen = last_passed(tested, max_error)
+    tested = error_bounds_by_band(frame.bands, frame.sampled, frame.decided, wrong | (frame.blank & frame.sampled))
+    tested = tested[first_band_to_test(frame.bands, int(frame.sampled.sum()), max_error) :]
+    chosen = last_passing_step(tested, max_error)
     threshold = float(frame.confidence[frame.bands <= chosen.band].min()) if chosen else None
     return Acceptance(max_error, tested, chosen, threshold, int((~frame.decided).sum())), frame
 
 
-def preview(database: Database, group: Group, max_error: float) -> Acceptance:
+def preview_acceptance(database: Database, group: Group, max_error: float) -> Acceptance:
     with database.read() as db:
         return _tested(db, group, max_error)[0]
 
 
-def accept(database: Database, group: Group, max_error: float) -> Acceptance:
+def accept_automatically(database: Database, group: Group, max_error: float) -> Acceptance:
     """If anything qualifies, it takes the place of whatever was accepted before among the same responses."""
     with database.write() as db:
         group = groups.get(db, group.id)

@@ -5,31 +5,34 @@ from dataclasses import dataclass
 import numpy as np
 
 from coding.domain.decisions import Status
-from coding.domain.errors import SurveyCoderError, counted
+from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.progress import Progress, silent
-from coding.stats.acceptance import bands_of
+from coding.domain.phrases import format_count
+from coding.domain.progress import Progress, no_progress
+from coding.stats.acceptance import confidence_bands
 from coding.stats.shares import expected_reach
 from coding.store import audits, responses
-from coding.store.audits import Audit, Frozen
+from coding.store.audits import Audit, FrameRow
 from coding.store.database import Connection, Database
 from coding.store.responses import WITH_TEXT, Filter
-from coding.workflows.audit.frames import in_use
+from coding.workflows.audit.frames import audits_in_use
 from coding.workflows.suggestions.predicting import complete_suggestions
-from coding.workflows.suggestions.stored_models import StoredModel, active_in, find_model
+from coding.workflows.suggestions.stored_models import StoredModel, find_model, read_active_model
 
 
 def _frame(db: Connection, group: Group) -> tuple[list[int], bool]:
     """The responses that no person has decided and no audit covers. If there are none such, a new audit takes all
     that no person has decided, and replaces the earlier ones."""
     unread = responses.keys(db, group.id, Filter(unread=True))
-    covered = set[int]().union(*(audits.frame_keys(db, audit.id) for audit in in_use(audits.of_group(db, group.id))))
+    covered = set[int]().union(
+        *(audits.frame_keys(db, audit.id) for audit in audits_in_use(audits.of_group(db, group.id)))
+    )
     added = [key for key in unread if key not in covered]
     return added or unread, not added
 
 
 @dataclass(frozen=True)
-class Outlook:
+class AuditPlan:
     frame: int
     size: int
     replaces: bool
@@ -39,19 +42,21 @@ class Outlook:
 
     def __str__(self) -> str:
         if self.size == self.frame:
-            return f"That is all {counted(self.frame, 'unread response')}. Once they are coded, the shares are exact."
+            return (
+                f"That is all {format_count(self.frame, 'unread response')}. Once they are coded, the shares are exact."
+            )
         return (
-            f"Coding {self.size:,} of the {counted(self.frame, 'unread response')} blind should give a typical code's "
+            f"Coding {self.size:,} of the {format_count(self.frame, 'unread response')} blind should give a typical code's "
             f"share to about ±{100 * self.typical:.1f} percentage points, and the least certain one's to "
             f"±{100 * self.widest:.1f}."
         ) + " It will replace the earlier audits." * self.replaces
 
 
-def outlook(database: Database, group: Group, size: int) -> Outlook:
+def plan_audit(database: Database, group: Group, size: int) -> AuditPlan:
     """What precision a size will buy, by the model's own probabilities of being wrong."""
     find_model(database, group)
     with database.read() as db:
-        (frame, replaces), model = _frame(db, group), active_in(database, db, group)
+        (frame, replaces), model = _frame(db, group), read_active_model(database, db, group)
         everything = responses.count(db, group.id, Filter(statuses=WITH_TEXT))
         some = responses.entries(db, group.id, Filter(keys=tuple(frame[:: 1 + len(frame) // 3000])))
         suggestions = [entry.suggestion for entry in some if entry.suggestion]
@@ -63,11 +68,16 @@ def outlook(database: Database, group: Group, size: int) -> Outlook:
     chosen = np.array([[code in suggestion.codes for code in model.code_ids] for suggestion in suggestions])
     wrong = np.where(chosen, 1 - chances, chances).mean(axis=0)
     reach = [expected_reach(float(rate), size, len(frame), everything) for rate in (np.median(wrong), wrong.max())]
-    return Outlook(len(frame), min(size, len(frame)), replaces, *reach)
+    return AuditPlan(len(frame), min(size, len(frame)), replaces, *reach)
 
 
-def draw(
-    database: Database, group: Group, size: int, seed: int = 0, by_respondent: bool = False, progress: Progress = silent
+def draw_audit(
+    database: Database,
+    group: Group,
+    size: int,
+    seed: int = 0,
+    by_respondent: bool = False,
+    progress: Progress = no_progress,
 ) -> Audit:
     """`size` counts responses, or with `by_respondent` respondents. An audit that nobody has begun is replaced."""
     if size < 2 or seed < 0:
@@ -77,11 +87,15 @@ def draw(
     with database.write() as db:
         for audit in (audit for audit in audits.of_group(db, group.id) if not audit.complete):
             if len(audit.unread) < len(audit.sample):
-                raise SurveyCoderError(f"An audit is under way. {lacking(audit)} Finish or abandon it first.")
+                raise SurveyCoderError(
+                    f"An audit is under way. {describe_missing_work(audit)} Finish or abandon it first."
+                )
             audits.remove(db, audit.id)
         if disputes := responses.count(db, group.id, Filter(statuses=(Status.DISPUTED,))):
-            raise SurveyCoderError(f"Coders disagree on {counted(disputes, 'response')}. Settle that in Review first.")
-        (keys, replaces), model = _frame(db, group), active_in(database, db, group)
+            raise SurveyCoderError(
+                f"Coders disagree on {format_count(disputes, 'response')}. Settle that in Review first."
+            )
+        (keys, replaces), model = _frame(db, group), read_active_model(database, db, group)
         if not (frame := list(responses.entries(db, group.id, Filter(keys=tuple(keys))))):
             raise SurveyCoderError("People have decided every response, so the shares are exact and need no audit.")
         suggestions = [entry.suggestion for entry in frame if entry.suggestion]
@@ -91,16 +105,16 @@ def draw(
         owners = [(r.wave, r.id) if by_respondent else r.key for r, *_ in frame]
         units = [numbers.setdefault(owner, len(numbers)) for owner in owners]
         drawn = set(np.random.default_rng(seed).permutation(len(numbers))[:size].tolist())
-        bands = bands_of(np.array([suggestion.confidence for suggestion in suggestions])).tolist()
+        bands = confidence_bands(np.array([suggestion.confidence for suggestion in suggestions])).tolist()
         rows = (
-            Frozen(entry.response.key, suggestion.codes, suggestion.confidence, band, unit, unit in drawn)
+            FrameRow(entry.response.key, suggestion.codes, suggestion.confidence, band, unit, unit in drawn)
             for entry, suggestion, band, unit in zip(frame, suggestions, bands, units, strict=True)
         )
-        audits.add(db, group.id, described(model), seed, by_respondent, replaces, rows)
+        audits.add(db, group.id, describe_model(model), seed, by_respondent, replaces, rows)
         return audits.of_group(db, group.id)[-1]
 
 
-def abandon(database: Database, group: Group) -> None:
+def abandon_audit(database: Database, group: Group) -> None:
     """The one under way. What has been coded for it stays."""
     with database.write() as db:
         unfinished = [audit for audit in audits.of_group(db, group.id) if not audit.complete]
@@ -109,15 +123,15 @@ def abandon(database: Database, group: Group) -> None:
         audits.remove(db, unfinished[-1].id)
 
 
-def lacking(audit: Audit) -> str:
+def describe_missing_work(audit: Audit) -> str:
     """What keeps it from being complete."""
     if audit.unread:
-        return f"{len(audit.unread):,} of its {counted(len(audit.sample), 'response')} have yet to be coded blind."
+        return f"{len(audit.unread):,} of its {format_count(len(audit.sample), 'response')} have yet to be coded blind."
     return f"Coders disagree on {len(audit.disputed):,} of its responses."
 
 
-def described(model: StoredModel) -> str:
+def describe_model(model: StoredModel) -> str:
     settings = model.about.settings
     encoder = f" ({settings['encoder']})" if settings.get("encoder") and settings.get("embeddings", True) else ""
-    size, origin = counted(model.about.trained_on, "response"), " of another project" * bool(model.loaded_from)
+    size, origin = format_count(model.about.trained_on, "response"), " of another project" * bool(model.loaded_from)
     return f"{model.title}{encoder}, trained on {size}{origin} on {model.about.trained:%d %B %Y}"

@@ -7,15 +7,16 @@ from dataclasses import replace
 from coding.domain.changes import Change, Edit
 from coding.domain.codebook import Code, Codebook
 from coding.domain.decisions import Status
-from coding.domain.errors import NameTaken, SurveyCoderError, counted, listed
+from coding.domain.errors import NameTakenError, SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.limits import check_codes
+from coding.domain.phrases import format_count, format_names
 from coding.domain.responses import Question
 from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import Filter
-from coding.workflows.codebook.files import checked, codes_in_file
-from coding.workflows.suggestions.predicting import follow_codebook
+from coding.workflows.codebook.files import read_codes_from_file, validate_codes
+from coding.workflows.suggestions.predicting import redecode_suggestions
 
 
 @contextmanager
@@ -27,10 +28,10 @@ def _changing(database: Database, name: str | None) -> Iterator[tuple[Connection
         after = groups.get(db, before.id)
         restructured = _structure(before) != _structure(after)
         if restructured:
-            decisions.settle_again(db, after.id, after.changes)
+            decisions.resolve_all_standings(db, after.id, after.changes)
     if restructured or _rules(before.codebook) != _rules(after.codebook):
         with suppress(SurveyCoderError):  # a damaged model is reported where it is used
-            follow_codebook(database, after.id)
+            redecode_suggestions(database, after.id)
 
 
 def _structure(group: Group) -> list[Change]:
@@ -43,20 +44,20 @@ def _rules(codebook: Codebook) -> tuple[bool, list[int]]:
 
 def add_codes(database: Database, group: str | None, given: Sequence[Code], coder: str = "") -> str:
     """Add the new codes, fill in the known ones, and say what was done. A retired code comes back, whole."""
-    given = checked(given)
+    given = validate_codes(given)
     with _changing(database, group) as (db, before):
-        bring_back(db, before, given)
-        after = take_in(db, groups.get(db, before.id), given, coder)
+        restore_retired_codes(db, before, given)
+        after = add_or_update_codes(db, groups.get(db, before.id), given, coder)
     changed = len(set(before.codebook) - set(after))
-    return f"{counted(len(after) - len(before.codebook), 'code')} added, {changed:,} updated."
+    return f"{format_count(len(after) - len(before.codebook), 'code')} added, {changed:,} updated."
 
 
 def import_codes(database: Database, group: str | None, name: str, content: bytes, coder: str = "") -> str:
-    given, notes = codes_in_file(name, content)
+    given, notes = read_codes_from_file(name, content)
     return "\n".join([add_codes(database, group, given, coder), *notes])
 
 
-def bring_back(db: Connection, group: Group, given: Sequence[Code]) -> bool:
+def restore_retired_codes(db: Connection, group: Group, given: Sequence[Code]) -> bool:
     """Undo the retirement of codes with these names. The responses must then be settled again."""
     wanted, former = Codebook(tuple(given)), {code.id: code for code in codes.of_group(db, group.id, active=False)}
     for change in (change for change in group.changes[::-1] if change.edit is Edit.RETIRE and not change.undone):
@@ -66,7 +67,7 @@ def bring_back(db: Connection, group: Group, given: Sequence[Code]) -> bool:
     return groups.get(db, group.id).changes != group.changes
 
 
-def take_in(db: Connection, group: Group, given: Sequence[Code], coder: str = "") -> Codebook:
+def add_or_update_codes(db: Connection, group: Group, given: Sequence[Code], coder: str = "") -> Codebook:
     """A known code keeps whatever is not given anew."""
     new, filled = [], []
     for code in given:
@@ -81,8 +82,10 @@ def take_in(db: Connection, group: Group, given: Sequence[Code], coder: str = ""
     if new:
         check_codes(len(group.codebook) + len(new))
         ids = tuple(codes.add(db, group.id, code) for code in new)
-        codes.record(db, group.id, Change(Edit.ADD, f"Added {listed(c.name for c in new)}", (), ids, coder), Codebook())
-        checked(codes.of_group(db, group.id))
+        codes.record(
+            db, group.id, Change(Edit.ADD, f"Added {format_names(c.name for c in new)}", (), ids, coder), Codebook()
+        )
+        validate_codes(codes.of_group(db, group.id))
     return groups.get(db, group.id).codebook
 
 
@@ -99,12 +102,12 @@ def _describe(db: Connection, group: Group, edited: Sequence[Code], one_code: bo
     renamed = {old.id for old in group.codebook if old.id in by_id and by_id[old.id].name != old.name}
     for old in (code for code in group.codebook if code.id in renamed):
         if (other := group.codebook.find(by_id[old.id].name)) and other.id not in renamed:
-            raise NameTaken(old.name, other.name)
-    now = checked([by_id.get(code.id, code) for code in group.codebook]) if by_id else group.codebook
+            raise NameTakenError(old.name, other.name)
+    now = validate_codes([by_id.get(code.id, code) for code in group.codebook]) if by_id else group.codebook
     pairs = [(old, new) for old, new in zip(group.codebook, now, strict=True) if old != new]
     said = [f"Renamed “{old.name}” to “{new.name}”" for old, new in pairs if old.name != new.name]
     if others := [new.name for old, new in pairs if old.name == new.name]:
-        said.append(f"Edited {listed(others)}")
+        said.append(f"Edited {format_names(others)}")
     if one_code != group.codebook.one_code:
         said.append("Set exactly one code for each response" if one_code else "Allowed several codes for a response")
     if said:
@@ -115,7 +118,7 @@ def _describe(db: Connection, group: Group, edited: Sequence[Code], one_code: bo
             codes.update(db, code)
 
 
-def merge(database: Database, group: Group, names: Sequence[str], into: str, coder: str = "") -> str:
+def merge_codes(database: Database, group: Group, names: Sequence[str], into: str, coder: str = "") -> str:
     with _changing(database, group.name) as (db, group):
         sources = list(dict.fromkeys(map(group.code, names)))
         if len(sources) < 2:
@@ -128,21 +131,21 @@ def merge(database: Database, group: Group, names: Sequence[str], into: str, cod
             examples=tuple(dict.fromkeys(text for code in sources for text in code.examples)),
             exclusive=all(code.exclusive for code in sources),
         )
-        summary = f"Merged {listed(code.name for code in sources)} into “{into.strip()}”"
+        summary = f"Merged {format_names(code.name for code in sources)} into “{into.strip()}”"
         return _replace(db, group, Change(Edit.MERGE, summary, coder=coder), sources, [merged])
 
 
-def split(database: Database, group: Group, name: str, into: Sequence[Code], coder: str = "") -> str:
+def split_code(database: Database, group: Group, name: str, into: Sequence[Code], coder: str = "") -> str:
     with _changing(database, group.name) as (db, group):
         source = group.code(name)
         if len(into) < 2:
             raise SurveyCoderError("A split needs two new codes or more. Name another.")
         children = [replace(code, parent=code.parent or source.parent or source.name) for code in into]
-        summary = f"Split “{source.name}” into {listed(code.name for code in into)}"
+        summary = f"Split “{source.name}” into {format_names(code.name for code in into)}"
         return _replace(db, group, Change(Edit.SPLIT, summary, coder=coder), [source], children)
 
 
-def retire(database: Database, group: Group, name: str, coder: str = "") -> str:
+def retire_code(database: Database, group: Group, name: str, coder: str = "") -> str:
     with _changing(database, group.name) as (db, group):
         code = group.code(name)
         return _replace(db, group, Change(Edit.RETIRE, f"Retired “{code.name}”", coder=coder), [code], [])
@@ -150,7 +153,7 @@ def retire(database: Database, group: Group, name: str, coder: str = "") -> str:
 
 def _replace(db: Connection, group: Group, change: Change, old: Sequence[Code], new: Sequence[Code]) -> str:
     if new:
-        new = checked([*(code for code in group.codebook if code not in old), *new])[-len(new) :]
+        new = validate_codes([*(code for code in group.codebook if code not in old), *new])[-len(new) :]
     ids = tuple(codes.add(db, group.id, code, in_place_of=old[0].id) for code in new)
     codes.record(db, group.id, replace(change, old=tuple(code.id for code in old), new=ids), Codebook())
     return f"{change.summary}."
@@ -165,7 +168,7 @@ def undo_change(database: Database, group: Group) -> str:
         for code in (code for code in group.codebook if change.edit is Edit.ADD and code.id in change.new):
             if given := responses.count(db, group.id, Filter(code=code.id, statuses=(Status.CODED, Status.DISPUTED))):
                 raise SurveyCoderError(
-                    f"“{code.name}” has been given to {counted(given, 'response')}, so adding it cannot be undone. "
+                    f"“{code.name}” has been given to {format_count(given, 'response')}, so adding it cannot be undone. "
                     "Retire it instead, which keeps those decisions."
                 )
         codes.undo(db, change)

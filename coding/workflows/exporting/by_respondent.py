@@ -5,17 +5,17 @@ from coding.store import groups, respondents, responses
 from coding.store.database import Database
 from coding.store.responses import Entry
 from coding.workflows.exporting.columns import (
-    Wanted,
+    ExportOptions,
     final_codes,
     identifying_variables,
     kept_variables,
     masked_entries,
 )
 from coding.workflows.suggestions.predicting import complete_suggestions
-from coding.workflows.suggestions.stored_models import active_in
+from coding.workflows.suggestions.stored_models import read_active_model
 
 
-def by_respondent(database: Database, wanted: Wanted) -> list[Variable]:
+def respondent_variables(database: Database, wanted: ExportOptions) -> list[Variable]:
     """Across all groups: each question's text, source and final codes, side by side."""
     with database.read() as db:
         every = groups.all_groups(db)
@@ -23,7 +23,7 @@ def by_respondent(database: Database, wanted: Wanted) -> list[Variable]:
         complete_suggestions(database, one)
     with database.read() as db:
         found = [(one, masked_entries(responses.entries(db, one.id), one, wanted.mask)) for one in every]
-        models = {one.id: active_in(database, db, one) for one in every if wanted.suggestions}
+        models = {one.id: read_active_model(database, db, one) for one in every if wanted.suggestions}
         weight, excluded = next(filter(None, (one.weight for one, _ in found)), ""), respondents.excluded(db, None)
     first: dict[tuple[str, str], Entry] = {}
     kept: dict[tuple[str, str], dict[str, str]] = {}

@@ -7,50 +7,52 @@ from typing import IO, Any
 from coding.domain.decisions import CodeIds
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.progress import Progress, part, silent
+from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.formats.cells import join_names
 from coding.formats.dataset_writers import SUFFIXES, YES_NO, Variable, write_dataset
 from coding.formats.writing import write_csv, write_json_lines
 from coding.store import groups, respondents, responses
 from coding.store.database import Database
-from coding.store.respondents import Who
+from coding.store.respondents import RespondentKey
 from coding.store.responses import Entry
 from coding.workflows.codebook.files import codebook_variables
 from coding.workflows.exporting.columns import (
     _LABELS,
-    Wanted,
+    ExportOptions,
     as_variable,
     final_codes,
     kept_variable,
     without_contacts,
 )
-from coding.workflows.review.blind_view import Blindfold
+from coding.workflows.review.blind_view import BlindView
 from coding.workflows.suggestions.predicting import complete_suggestions
-from coding.workflows.suggestions.stored_models import StoredModel, active_in, find_model
+from coding.workflows.suggestions.stored_models import StoredModel, find_model, read_active_model
 
 _AS_NAMES = ["codes", "unknown"]
 _ABOUT_THE_DECISION = ["status", "source", "coder", "unsure", "reason", "confidence", "excluded"]
 
 
-def export(
+def export_responses(
     database: Database,
     group: Group,
     out: IO[bytes],
     suffix: str,
-    wanted: Wanted,
-    progress: Progress = silent,
-    blindfold: Blindfold | None = None,
+    wanted: ExportOptions,
+    progress: Progress = no_progress,
+    blind_view: BlindView | None = None,
 ) -> int:
     """Returns the number of rows."""
     if suffix.lower() not in SUFFIXES:
         raise SurveyCoderError(f"Exports are {', '.join(SUFFIXES)}, not “{suffix}”. Change the name.")
     if wanted.suggestions:
         find_model(database, group)  # says so if there is none
-        complete_suggestions(database, group, part(progress, 0, 0.5))
+        complete_suggestions(database, group, sub_progress(progress, 0, 0.5))
     with database.read() as db:  # all at once, since a reader keeps coders from saving
         group, wordings = groups.get(db, group.id), respondents.wordings(db)
-        entries = [blindfold.masked(db, e) if blindfold else e for e in responses.entries(db, group.id)]
-        exporter = _Exporter(group, entries, active_in(database, db, group), respondents.excluded(db, group.id), wanted)
+        entries = [blind_view.masked(db, e) if blind_view else e for e in responses.entries(db, group.id)]
+        exporter = _Exporter(
+            group, entries, read_active_model(database, db, group), respondents.excluded(db, group.id), wanted
+        )
 
     def reported() -> Iterator[Entry]:
         for done, entry in enumerate(entries):
@@ -69,7 +71,12 @@ def export(
 
 class _Exporter:
     def __init__(
-        self, group: Group, entries: list[Entry], model: StoredModel | None, excluded: Container[Who], wanted: Wanted
+        self,
+        group: Group,
+        entries: list[Entry],
+        model: StoredModel | None,
+        excluded: Container[RespondentKey],
+        wanted: ExportOptions,
     ) -> None:
         self.codebook, self.weight, self.model = group.codebook, group.weight, model
         self.excluded, self.wanted = excluded, wanted

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 from coding.domain.decisions import CodeIds, Source, Status
 from coding.domain.groups import Group
-from coding.domain.masking import masked
-from coding.domain.tokens import fold
+from coding.domain.masking import mask_contacts
+from coding.domain.tokens import normalize_text
 from coding.formats.cells import BLANKS
 from coding.formats.dataset_writers import Variable
 from coding.store import respondents
 from coding.store.database import Database
 from coding.store.responses import Entry
-from coding.workflows.respondents.variables import as_weight
+from coding.workflows.respondents.variables import parse_weight
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,12})?")
 _LABELS = {
@@ -28,7 +28,7 @@ _LABELS = {
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ExportOptions:
     suggestions: bool = False
     """Responses that nobody has decided get the active model's codes."""
     names: bool = False
@@ -40,9 +40,9 @@ class Wanted:
 def without_contacts(entry: Entry, group: Group) -> Entry:
     """Ids stay, since they are what an export is joined by."""
     return entry._replace(
-        response=replace(entry.response, text=masked(entry.response.text)),
-        standing=replace(entry.standing, reason=masked(entry.standing.reason)),
-        kept={name: value if name == group.weight else masked(value) for name, value in entry.kept.items()},
+        response=replace(entry.response, text=mask_contacts(entry.response.text)),
+        standing=replace(entry.standing, reason=mask_contacts(entry.standing.reason)),
+        kept={name: value if name == group.weight else mask_contacts(value) for name, value in entry.kept.items()},
     )
 
 
@@ -53,7 +53,9 @@ def as_variable(name: str, cells: Sequence[str]) -> Variable:
 def kept_variable(name: str, cells: Sequence[str], wording: str, is_weight: bool = False) -> Variable:
     """It is numeric if no cell would change by that: `007` stays text."""
     if is_weight:
-        return Variable(name, [None if fold(cell) in BLANKS else as_weight(cell) for cell in cells], wording)
+        return Variable(
+            name, [None if normalize_text(cell) in BLANKS else parse_weight(cell) for cell in cells], wording
+        )
     if any(cells) and all(_PLAIN_NUMBER.fullmatch(cell) for cell in cells if cell):
         return Variable(name, [(float if "." in cell else int)(cell) if cell else None for cell in cells], wording)
     return Variable(name, cells, wording)

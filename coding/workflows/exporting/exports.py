@@ -2,20 +2,21 @@
 
 from typing import IO
 
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_names
 from coding.formats.dataset_writers import write_dataset
 from coding.store import groups
 from coding.store.database import Database
-from coding.workflows.exporting.by_respondent import by_respondent
+from coding.workflows.exporting.by_respondent import respondent_variables
 from coding.workflows.exporting.columns import (
-    Wanted,
+    ExportOptions,
 )
-from coding.workflows.exporting.history import history
-from coding.workflows.exporting.regression import regression
+from coding.workflows.exporting.history import history_variables
+from coding.workflows.exporting.regression import regression_variables
 
 
 def export_dataset(
-    database: Database, group: str | None, what: str, out: IO[bytes], suffix: str, wanted: Wanted
+    database: Database, group: str | None, what: str, out: IO[bytes], suffix: str, wanted: ExportOptions
 ) -> int:
     """`respondents` needs no group. Returns the number of rows."""
     if wanted.names or (wanted.suggestions and what != "respondents"):
@@ -23,13 +24,13 @@ def export_dataset(
             f"{'Code names' if wanted.names else 'Suggestions'} are no choice for “{what}”. Drop them."
         )
     if what == "respondents":
-        variables = by_respondent(database, wanted)
+        variables = respondent_variables(database, wanted)
     elif what in ("history", "regression"):
         with database.read() as db:
             found = groups.require(db, group)
-        variables = (history if what == "history" else regression)(database, found, wanted.mask)
+        variables = (history_variables if what == "history" else regression_variables)(database, found, wanted.mask)
     else:
-        known = listed(["responses", "respondents", "history", "regression"])
+        known = format_names(["responses", "respondents", "history", "regression"])
         raise SurveyCoderError(f"There is no export called “{what}”. Choose from {known}.")
     write_dataset(out, suffix, variables)
     return len(variables[0].values)

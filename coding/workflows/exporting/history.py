@@ -3,7 +3,7 @@
 from coding.domain.codebook import Codebook
 from coding.domain.decisions import Action
 from coding.domain.groups import Group
-from coding.domain.masking import masked
+from coding.domain.masking import mask_contacts
 from coding.formats.cells import join_names
 from coding.formats.dataset_writers import YES_NO, Variable
 from coding.store import codes, decisions, responses
@@ -15,7 +15,7 @@ from coding.workflows.exporting.columns import (
 )
 
 
-def history(database: Database, group: Group, mask: bool) -> list[Variable]:
+def history_variables(database: Database, group: Group, mask: bool) -> list[Variable]:
     """Every entry of the decision log, with the codes under the names that they had last."""
     with database.read() as db:
         entries, logs = masked_entries(responses.entries(db, group.id), group, mask), decisions.of_group(db, group.id)
@@ -29,7 +29,7 @@ def history(database: Database, group: Group, mask: bool) -> list[Variable]:
         "source": [str(d.source or "") for d in made],
         "codes": [join_names(ever.names_of(d.codes)) * (d.action is Action.CODE) for d in made],
         "suggestion": ["" if d.suggestion is None else join_names(ever.names_of(d.suggestion)) for d in made],
-        "reason": [masked(d.reason) if mask else d.reason for d in made],
+        "reason": [mask_contacts(d.reason) if mask else d.reason for d in made],
     }
     return [
         *identifying_variables([entry for entry, _ in pairs]),

@@ -12,24 +12,24 @@ from coding.workflows.exporting.columns import (
     kept_variables,
     masked_entries,
 )
-from coding.workflows.results.coded_table import Census
+from coding.workflows.results.coded_table import CodedTable
 
 
-def regression(database: Database, group: Group, mask: bool) -> list[Variable]:
+def regression_variables(database: Database, group: Group, mask: bool) -> list[Variable]:
     """Predictions, people's codes where they are a random sample or were made before it, and the chance of that."""
-    census = Census.of(database, group)
-    labels, predicted = census.labels.copy(), census.as_they_stand.copy()
-    chance = np.where(census.read, 1.0, np.nan)
-    for frame in census.frames:
-        rows = census.rows_of(frame)
+    table = CodedTable.of(database, group)
+    labels, predicted = table.labels.copy(), table.current_codes.copy()
+    chance = np.where(table.read, 1.0, np.nan)
+    for frame in table.frames:
+        rows = table.rows_of(frame)
         labels[rows], predicted[rows] = np.where(frame.sampled[:, None], frame.labels, UNKNOWN), frame.predicted
         chance[rows] = len(set(frame.units[frame.sampled])) / (frame.units.max() + 1)
-    rows = np.flatnonzero(census.counted)
+    rows = np.flatnonzero(table.counted)
     if np.isnan(chance[rows]).any():
         raise SurveyCoderError(
             "This export needs every response to be decided, or covered by a complete audit. Draw one."
         )
-    entries = masked_entries((census.entries[row] for row in rows), group, mask)
+    entries = masked_entries((table.entries[row] for row in rows), group, mask)
     variables = [
         *identifying_variables(entries),
         Variable(
@@ -43,4 +43,4 @@ def regression(database: Database, group: Group, mask: bool) -> list[Variable]:
         variables.append(
             Variable(f"predicted {name}", predicted[rows, column].astype(int).tolist(), value_labels=YES_NO)
         )
-    return variables + kept_variables(database, [entry.kept for entry in entries], census.group.weight)
+    return variables + kept_variables(database, [entry.kept for entry in entries], table.group.weight)

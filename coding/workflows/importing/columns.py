@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from coding.domain.tokens import fold
+from coding.domain.tokens import normalize_text
 from coding.formats.cells import BLANKS, MARKS
 from coding.formats.table import Table
 
@@ -41,14 +41,14 @@ class Columns:
     """The group that each text column joins. One that is not named joins the project's only group."""
 
 
-def evident_wave(table: Table) -> str | None:
+def find_wave_column(table: Table) -> str | None:
     """The column of waves in one of our exports or sheets, or of events in REDCap's."""
     if table.columns[:4] == ["id", "question", "text", "wave"]:
         return "wave"
     return next((name for name in _EVENT if name in table.columns[:3]), None)
 
 
-def waves_in(table: Table, column: str | None) -> list[str]:
+def read_waves(table: Table, column: str | None) -> list[str]:
     """In REDCap, a form that is filled in again within one event is a wave of its own."""
     waves = [value.strip() for value in table.labelled(column)] if column else [""] * len(table.rows)
     for name in {"redcap_repeat_instance", "Repeat Instance"} & set(table.columns):
@@ -60,12 +60,12 @@ def waves_in(table: Table, column: str | None) -> list[str]:
 
 def guess_columns(table: Table) -> Columns:
     if table.is_our_export:
-        return replace(_of_our_export(table.columns), wave=evident_wave(table))
+        return replace(_of_our_export(table.columns), wave=find_wave_column(table))
     sample = {name: [cells[i].strip() for _, cells in table.rows[:2000]] for i, name in enumerate(table.columns)}
-    free = dict.fromkeys(name for name in table.columns if not _passed_over(fold(name)))
+    free = dict.fromkeys(name for name in table.columns if not _passed_over(normalize_text(name)))
 
     def take(pattern: re.Pattern[str], most: int | None = 1) -> list[str]:
-        found = [name for name in free if pattern.fullmatch(fold(name)) and any(sample[name])][:most]
+        found = [name for name in free if pattern.fullmatch(normalize_text(name)) and any(sample[name])][:most]
         for name in found:
             del free[name]
         return found
@@ -73,8 +73,8 @@ def guess_columns(table: Table) -> Columns:
     question, ids, weight, codes = take(_QUESTION), take(_ID), take(_WEIGHT), take(_CODES, None)
     free = {name: None for name in free if name not in _EVENT}
     # An id column that repeats (an interviewer's, say) would only get the file refused.
-    ids, wave = ids or ["V1"] * (table.wordings.get("V1") == "ResponseID"), evident_wave(table)
-    keys = list(zip(*(sample[name] for name in ids + question), waves_in(table, wave), strict=False))
+    ids, wave = ids or ["V1"] * (table.wordings.get("V1") == "ResponseID"), find_wave_column(table)
+    keys = list(zip(*(sample[name] for name in ids + question), read_waves(table, wave), strict=False))
     if ids and (len(set(keys)) < len(keys) or not all(sample[ids[0]])):
         ids = []
     from_platform = bool(table.wordings) and not table.labelled_variables  # its 0/1 columns are ticked boxes
@@ -117,8 +117,11 @@ def _prose_score(values: list[str]) -> float:
 
 def _longest_indicator_run(sample: dict[str, list[str]], names: list[str]) -> list[str]:
     def is_indicator(name: str) -> bool:
-        return name in names and {fold(value) for value in sample[name]} <= {"1", "0", "1.0", "0.0", "x"} | BLANKS
+        return (
+            name in names
+            and {normalize_text(value) for value in sample[name]} <= {"1", "0", "1.0", "0.0", "x"} | BLANKS
+        )
 
     runs = [list(run) for indicator, run in groupby(sample, is_indicator) if indicator]
-    marked = [run for run in runs if sum(bool(MARKS & set(map(fold, sample[name]))) for name in run) > 1]
+    marked = [run for run in runs if sum(bool(MARKS & set(map(normalize_text, sample[name]))) for name in run) > 1]
     return max(marked, key=len, default=[])

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from coding.domain import limits
 from coding.domain.codebook import Code, Codebook, code_key
 from coding.domain.decisions import Source
-from coding.domain.errors import SurveyCoderError, counted, listed
-from coding.domain.tokens import fold
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_count, format_names
+from coding.domain.tokens import normalize_text
 from coding.formats.cells import BLANKS, MARKS, NO_CODE, ZEROS, split_names
 from coding.formats.table import Table
 from coding.workflows.importing.columns import Columns
@@ -51,13 +52,15 @@ class _Names:
         known = {cells: self._coding(cells, labels) for cells in dict.fromkeys(rows)}
         if (missing := sum(cell.strip() == "NA" for cells in rows for cell in cells)) and not self.codebook.find("NA"):
             notes.append(
-                f"“NA” in {counted(missing, 'cell')} was read as not coded. If it is a code, add it to the codebook "
+                f"“NA” in {format_count(missing, 'cell')} was read as not coded. If it is a code, add it to the codebook "
                 "first."
             )
-        notes += [f"{listed(forms)} were read as one code." for forms in self.spellings.values() if len(forms) > 1]
+        notes += [
+            f"{format_names(forms)} were read as one code." for forms in self.spellings.values() if len(forms) > 1
+        ]
         if nameless := [code.name for key, code in self.codes.items() if key.isdigit() and not self.codebook.find(key)]:
             notes.append(
-                f"No code had these numbers, so they became codes: {listed(nameless)}. To name them, import a "
+                f"No code had these numbers, so they became codes: {format_names(nameless)}. To name them, import a "
                 "codebook with the columns number and name."
             )
         return list(self.codes.values()), [known[cells] for cells in rows]
@@ -66,11 +69,11 @@ class _Names:
         found: list[Code] = []
         for cell, labelled in zip(map(str.strip, cells), labels, strict=True):
             found += [self._labelled(cell, labelled[cell])] if cell in labelled else map(Code, self._names(cell))
-        given = {code_key(code.name): code for code in found if fold(code.name) != NO_CODE}
+        given = {code_key(code.name): code for code in found if normalize_text(code.name) != NO_CODE}
         for key, code in given.items():
             self.codes.setdefault(key, code)
             self.spellings.setdefault(key, {})[code.name] = None
-        limits.check_codes(len(self.codes), f"Check that {listed(self.columns)} holds codes, and not responses.")
+        limits.check_codes(len(self.codes), f"Check that {format_names(self.columns)} holds codes, and not responses.")
         return Coding(frozenset(given)) if found else None
 
     def _labelled(self, number: str, label: str) -> Code:
@@ -117,7 +120,7 @@ def _people_only(table: Table, codings: list[Coding | None], notes: list[str]) -
     guessed = [source in (Source.SUGGESTED, Source.AUTOMATIC, Source.PROPAGATED) for source in table.values("source")]
     if count := sum(guess and coding is not None for guess, coding in zip(guessed, codings, strict=True)):
         notes.append(
-            f"The codes of {counted(count, 'row')} were only suggested or copied, so they were left out. Where a "
+            f"The codes of {format_count(count, 'row')} were only suggested or copied, so they were left out. Where a "
             "person has checked a row, clear its cell under “source” and import again."
         )
     return [None if guess else coding for guess, coding in zip(guessed, codings, strict=True)]
@@ -130,7 +133,7 @@ def _indicators(table: Table, first: str, last: str, codebook: Codebook) -> Foun
     names = _code_names(table, headings, codebook)
     keys = [code_key(name) for name in names]
     if twins := [name for name, key in zip(headings, keys, strict=True) if keys.count(key) > 1]:
-        raise SurveyCoderError(f"The columns {listed(twins)} name the same code. Rename or remove one of them.")
+        raise SurveyCoderError(f"The columns {format_names(twins)} name the same code. Rename or remove one of them.")
     read = []
     known: dict[tuple[str, ...], Coding] = {}
     for index, (_, cells) in enumerate(table.rows):
@@ -160,7 +163,7 @@ def _code_names(table: Table, headings: list[str], codebook: Codebook) -> list[s
     if table.columns[:3] == ["id", "question", "text"]:  # ours, which marks a code that is named like another column
         headings = [heading.removesuffix(" (code)") for heading in headings]
     labels = [table.wordings.get(heading, "") for heading in headings]
-    if table.labelled_variables and all(labels) and len(set(map(fold, labels))) == len(labels):
+    if table.labelled_variables and all(labels) and len(set(map(normalize_text, labels))) == len(labels):
         alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*labels, strict=False))
         shared = re.match(r".*(: | - |\? )", labels[0][: len(list(alike))]) if len(labels) > 1 else None
         labels = [label[shared.end() :] if shared else label for label in labels]
@@ -170,10 +173,10 @@ def _code_names(table: Table, headings: list[str], codebook: Codebook) -> list[s
 
 def _mark(table: Table, index: int, column: str, cell: str) -> bool | None:
     """A label such as Yes or No counts before its number, which is often 1 or 2."""
-    for value in (fold(table.value_labels.get(column, {}).get(cell, cell)), fold(cell)):
+    for value in (normalize_text(table.value_labels.get(column, {}).get(cell, cell)), normalize_text(cell)):
         if value in MARKS or value in ZEROS:
             return value in MARKS
-    if fold(cell) in BLANKS:
+    if normalize_text(cell) in BLANKS:
         return None
     raise SurveyCoderError(
         f"{table.row_named(index)} has “{cell[:40]}” in the code column “{column}”, where 1, 0, x or nothing belongs. "

@@ -6,30 +6,31 @@ from typing import NamedTuple
 
 from coding.domain import limits
 from coding.domain.codebook import Code, Codebook
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_names
 from coding.domain.responses import Question, Response
-from coding.domain.tokens import fold
-from coding.formats.cells import unguard
+from coding.domain.tokens import normalize_text
+from coding.formats.cells import unescape_formula
 from coding.formats.table import Table
-from coding.workflows.importing.columns import Columns, evident_wave, waves_in
+from coding.workflows.importing.columns import Columns, find_wave_column, read_waves
 from coding.workflows.importing.existing_codes import Coding, existing_codes
-from coding.workflows.respondents.variables import ids_in, kept_in
+from coding.workflows.respondents.variables import read_ids, read_kept_columns
 
 _TEST_RUNS = ("Survey Preview", "Survey Test")
 
 
-class Incoming(NamedTuple):
+class ImportRow(NamedTuple):
     response: Response
     coding: Coding | None
     kept: dict[str, str]
 
 
 @dataclass
-class Delivery:
+class ImportBatch:
     """What one group is to receive."""
 
     group: str | None
-    rows: list[Incoming]
+    rows: list[ImportRow]
     codes: Sequence[Code] = ()
     about: str = ""
     numbered_from: str = ""
@@ -40,7 +41,7 @@ class Delivery:
     """Of the kept columns."""
 
 
-def parse(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list[Delivery]:
+def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list[ImportBatch]:
     """`codebook` has the codes, past and present, of the group that any existing codes go to."""
     texts = list(dict.fromkeys(columns.text))
     if not texts:
@@ -59,11 +60,13 @@ def parse(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list
     table = _with_gaps(_names_unguarded(table), columns, notes)
     answers = {text: _texts(table, text) for text in texts}
     codes, codings = existing_codes(table, columns, codebook, notes)
-    ids, kept = ids_in(table, columns.id), kept_in(table, columns.weight, columns.keep)
-    waves = [wave.strip()] * len(ids) if wave else waves_in(table, columns.wave or evident_wave(table))
+    ids, kept = read_ids(table, columns.id), read_kept_columns(table, columns.weight, columns.keep)
+    waves = [wave.strip()] * len(ids) if wave else read_waves(table, columns.wave or find_wave_column(table))
     if "Status" in table.columns:  # Qualtrics's
         tests = [key for key, status in zip(ids, table.labelled("Status"), strict=True) if status in _TEST_RUNS]
-        said = f"Qualtrics marks these ids as previews or tests: {listed(tests)}. You can exclude them from results."
+        said = (
+            f"Qualtrics marks these ids as previews or tests: {format_names(tests)}. You can exclude them from results."
+        )
         notes += [said] * bool(tests)
     asked = {text: _questions(table, columns.question, text, len(texts) > 1) for text in texts}
     _refuse_repeats(table, ids, waves, asked[texts[0]], columns.question)
@@ -71,13 +74,13 @@ def parse(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list
     weight = table.named(columns.weight) if columns.weight else ""
     wordings = {name: table.wordings[name] for name in kept[0] if name in table.wordings}
     deliveries = {
-        group: Delivery(group, [], codes, "", table.name * (columns.id is None), weight, notes * (i == 0), wordings)
+        group: ImportBatch(group, [], codes, "", table.name * (columns.id is None), weight, notes * (i == 0), wordings)
         for i, group in enumerate(dict.fromkeys(columns.groups.get(text) for text in texts))
     }
     for i, respondent in enumerate(ids):
         for text in texts:
             response = Response(answers[text][i], asked[text][i], respondent, waves[i])
-            deliveries[columns.groups.get(text)].rows.append(Incoming(response, codings[i], kept[i]))
+            deliveries[columns.groups.get(text)].rows.append(ImportRow(response, codings[i], kept[i]))
     return list(deliveries.values())
 
 
@@ -96,7 +99,9 @@ def _names_unguarded(table: Table) -> Table:
     if table.columns[:3] != ["id", "question", "text"] or table.is_our_export:
         return table
     names = {0, 1, *[3] * (table.columns[3:4] == ["wave"])}
-    rows = [(n, [unguard(cell) if i in names else cell for i, cell in enumerate(cells)]) for n, cells in table.rows]
+    rows = [
+        (n, [unescape_formula(cell) if i in names else cell for i, cell in enumerate(cells)]) for n, cells in table.rows
+    ]
     return replace(table, rows=rows)
 
 
@@ -126,7 +131,7 @@ def _questions(table: Table, column: str | None, text: str, several_texts: bool)
             raise SurveyCoderError(f"Row {number} of “{table.name}” names no question in “{column}”. Fill it in.")
         if value not in spelt:
             name = " ".join(value.split()) + f": {text}" * several_texts
-            spelt[value] = known.setdefault(fold(name), Question(name))
+            spelt[value] = known.setdefault(normalize_text(name), Question(name))
         asked.append(spelt[value])
     return asked
 

@@ -13,8 +13,9 @@ from pathlib import Path
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 
-from coding.domain.errors import SurveyCoderError, counted, listed
-from coding.domain.tokens import fold
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_count, format_names
+from coding.domain.tokens import normalize_text
 from coding.runtime.environment import projects_folder
 from coding.store import accounts
 from coding.store.accounts import Account
@@ -32,7 +33,7 @@ class Accounts:
         self._folder = Path(folder).expanduser() if folder else projects_folder()
 
     def all(self) -> list[Account]:
-        return list(accounts.with_hashes(self._folder))
+        return list(accounts.password_hashes(self._folder))
 
     def add(self, name: str, password: str, *, lead: bool = False) -> str:
         """For a name that is there already, this sets the password and role, and ends its logins."""
@@ -50,21 +51,28 @@ class Accounts:
     def remove(self, name: str) -> str:
         """Their decisions stay."""
         if (known := _named(self._folder, name)) is None:
-            names = listed(account.name for account in self.all()) or "none"
+            names = format_names(account.name for account in self.all()) or "none"
             raise SurveyCoderError(f"There is no account “{name}”. The accounts are {names}.")
         accounts.remove(self._folder, known.name)
         return f"“{known.name}” can no longer log in."
 
 
 def _named(folder: Path, name: str) -> Account | None:
-    return next((account for account in accounts.with_hashes(folder) if fold(account.name) == fold(name)), None)
+    return next(
+        (
+            account
+            for account in accounts.password_hashes(folder)
+            if normalize_text(account.name) == normalize_text(name)
+        ),
+        None,
+    )
 
 
-class TooSoon(SurveyCoderError):
+class TooManyAttemptsError(SurveyCoderError):
     """A login was not even tried."""
 
 
-class Doorkeeper:
+class LoginLimiter:
     """After a few failures for one name or from one address, each doubles the wait before the next try."""
 
     def __init__(self) -> None:
@@ -73,15 +81,20 @@ class Doorkeeper:
 
     def log_in(self, name: str, password: str, address: str) -> str:
         """Returns the token that stands for the login."""
-        keys, folder = [("name", fold(name)), ("address", address)], projects_folder()
+        keys, folder = [("name", normalize_text(name)), ("address", address)], projects_folder()
         with self._one_at_a_time:
             now = time.monotonic()
             self._failures = {key: pair for key, pair in self._failures.items() if now - pair[1] < _FORGOTTEN_AFTER}
             if (wait := max(self._next_try(key) for key in keys) - now) > 0:
-                raise TooSoon(f"Too many failed attempts. Try again in {counted(math.ceil(wait), 'second')}.")
+                raise TooManyAttemptsError(
+                    f"Too many failed attempts. Try again in {format_count(math.ceil(wait), 'second')}."
+                )
             account = _named(folder, name)
             # An unknown name takes as long as a wrong password.
-            if not _matches(accounts.with_hashes(folder)[account] if account else _decoy(), password) or not account:
+            if (
+                not _matches(accounts.password_hashes(folder)[account] if account else _decoy(), password)
+                or not account
+            ):
                 self._failures |= {key: (self._failures.get(key, (0, 0))[0] + 1, time.monotonic()) for key in keys}
                 raise SurveyCoderError("That name and password do not match. A lead can set a new password.")
             self._failures.pop(keys[0], None)
@@ -95,7 +108,7 @@ class Doorkeeper:
 
 
 def account_of(token: str) -> Account | None:
-    return accounts.logged_in(projects_folder(), _digest(token))
+    return accounts.find_by_login(projects_folder(), _digest(token))
 
 
 def log_out(token: str) -> None:

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import IO
 
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_names
 from coding.store import archives, audits, backups, decisions, groups, responses, restoring
 from coding.store.backups import Backup
 from coding.store.database import Database
 from coding.workflows.jobs import control
-from coding.workflows.suggestions.stored_models import stored_models
+from coding.workflows.suggestions.stored_models import list_models
 
 
 def back_up(database: Database) -> Backup:
@@ -23,7 +24,9 @@ def restore(folder: Path, name: str | None = None) -> str:
     if not found:
         raise SurveyCoderError(f"“{folder.name}” has no backup. Put back a copy of its folder, or open its archive.")
     if (chosen := next((backup for backup in found if name in (None, backup.name)), None)) is None:
-        raise SurveyCoderError(f"There is no backup “{name}”. Choose from {listed(backup.name for backup in found)}.")
+        raise SurveyCoderError(
+            f"There is no backup “{name}”. Choose from {format_names(backup.name for backup in found)}."
+        )
     control.cancel_all(folder)
     restoring.restore(folder, chosen)
     return f"Restored: {chosen}. The project as it was a moment ago is kept among its backups."
@@ -46,5 +49,5 @@ def _read_through(database: Database) -> None:
                 if entry.standing.last_request:
                     decisions.log(db, entry.response.key)
     for group in found:
-        for model in stored_models(database, group):
+        for model in list_models(database, group):
             model.about.describe()

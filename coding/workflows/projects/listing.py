@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from coding.domain.errors import SurveyCoderError
-from coding.formats.writing import replacing
+from coding.formats.writing import open_output_file
 from coding.runtime.environment import on_server, projects_folder
 from coding.store.database import FILE_NAME
 
@@ -28,13 +28,13 @@ def may_open(folder: Path) -> bool:
     return not on_server() or folder.resolve().parent == projects_folder()
 
 
-def remember(folder: Path, account: str = "") -> None:
+def remember_project(folder: Path, account: str = "") -> None:
     if not account:
         os.environ[FIRST_VARIABLE] = str(folder)
     with suppress(OSError, SurveyCoderError):  # a read-only home costs only the list
         projects_folder().mkdir(parents=True, exist_ok=True)
         recent = _recent() | {account: list(dict.fromkeys([folder, *known_projects(account)]))}
-        with replacing(projects_folder() / _RECENT) as file:
+        with open_output_file(projects_folder() / _RECENT) as file:
             file.write(json.dumps(recent, default=str).encode())
 
 
@@ -45,7 +45,7 @@ def _recent() -> dict[str, list[Path]]:
     return {}
 
 
-def free_folder(name: str) -> Path:
+def new_project_folder(name: str) -> Path:
     """A place for a new project, named as near to `name` as every file system allows."""
     safe = " ".join(re.sub(r'[<>:"/\\|?*\x00-\x1f]', " ", name).split()).strip(". ")[:80]
     if not safe:

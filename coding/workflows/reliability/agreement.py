@@ -13,9 +13,9 @@ from coding.stats.agreement import Coefficient, alpha, coefficients, kappa
 from coding.store import audits, blinding, decisions, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import Filter
-from coding.workflows.audit.frames import todays
-from coding.workflows.suggestions.stored_models import active_in, open_suggester
-from coding.workflows.suggestions.training_data import labels_of
+from coding.workflows.audit.frames import to_current_codes
+from coding.workflows.suggestions.stored_models import open_suggester, read_active_model
+from coding.workflows.suggestions.training_data import label_matrix
 
 MODEL = "(the model)"
 
@@ -41,7 +41,9 @@ class Agreement:
         return {"responses": self.responses, "coders": self.coders, "overall": fields(self.overall), "codes": codes}
 
 
-def agreement(database: Database, group: Group, round: int | None = None, with_model: bool = False) -> Agreement:
+def measure_agreement(
+    database: Database, group: Group, round: int | None = None, with_model: bool = False
+) -> Agreement:
     """Of blind decisions alone, so before any adjudication. The model joins where it had not learnt the answer."""
     with database.read() as db:
         logs = decisions.of_group(db, group.id, blind_only=True)
@@ -67,7 +69,7 @@ def agreement(database: Database, group: Group, round: int | None = None, with_m
             0, [], dict.fromkeys(names, (undefined, undefined)), (undefined, undefined), dict.fromkeys(names, 0)
         )
     nothing: tuple[CodeIds, CodeIds] = frozenset(), frozenset()
-    ratings = np.stack([labels_of(group, [view.get(coder, nothing) for view in shared]) for coder in coders], axis=1)
+    ratings = np.stack([label_matrix(group, [view.get(coder, nothing) for view in shared]) for coder in coders], axis=1)
     *by_code, overall = zip(coefficients(alpha, ratings), coefficients(kappa, ratings), strict=True)
     given = (ratings == 1).any(axis=1).sum(axis=0).tolist()
     return Agreement(
@@ -81,12 +83,12 @@ def _model_views(
     """Its suggestion where it was not trained on the answer, or else the one frozen for an audit."""
     every, wanted = frozenset(group.codebook.ids), set(keys)
     views = {
-        row.key: (todays(group, row.codes), every)
+        row.key: (to_current_codes(group, row.codes), every)
         for audit in audits.of_group(db, group.id)
         for row in audits.frame(db, audit.id)
         if row.key in wanted
     }
-    if model := active_in(database, db, group):
+    if model := read_active_model(database, db, group):
         entries = list(
             responses.entries(db, group.id, Filter(keys=tuple(keys), statuses=(Status.CODED, Status.DISPUTED)))
         )

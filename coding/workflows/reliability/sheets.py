@@ -7,19 +7,19 @@ from coding.domain.codebook import Codebook
 from coding.domain.decisions import Status
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.progress import Progress, silent
-from coding.domain.tokens import fold
-from coding.formats.cells import MARKS, NO_CODE, unguard
+from coding.domain.progress import Progress, no_progress
+from coding.domain.tokens import normalize_text
+from coding.formats.cells import MARKS, NO_CODE, unescape_formula
 from coding.formats.dataset_writers import Variable, write_dataset
 from coding.formats.reading import read_table
 from coding.store import audits, codes, responses
 from coding.store.database import Database
 from coding.store.responses import Filter
-from coding.workflows.audit.frames import in_use
+from coding.workflows.audit.frames import audits_in_use
 from coding.workflows.codebook.files import codebook_variables
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.importer import ImportSummary, import_table
-from coding.workflows.review.blind_view import Blindfold
+from coding.workflows.review.blind_view import BlindView
 
 
 def write_sheet(
@@ -46,10 +46,10 @@ def write_sheet(
     return len(found)
 
 
-def waiting_for(database: Database, group: Group, coder: str) -> tuple[int, ...]:
+def keys_waiting_for(database: Database, group: Group, coder: str) -> tuple[int, ...]:
     with database.read() as db:
-        waiting = Blindfold.of(db, group, coder.strip()).waiting
-        audited = tuple(key for audit in in_use(audits.of_group(db, group.id)) for key in audit.sample)
+        waiting = BlindView.of(db, group, coder.strip()).waiting
+        audited = tuple(key for audit in audits_in_use(audits.of_group(db, group.id)) for key in audit.sample)
         entries = responses.entries(db, group.id, Filter(keys=audited, statuses=(Status.CODED,)))
         waiting += tuple(e.response.key for e in entries if len(e.standing.judged) < len(group.codebook))  # a new code
     if not waiting:
@@ -58,7 +58,7 @@ def waiting_for(database: Database, group: Group, coder: str) -> tuple[int, ...]
 
 
 def import_sheet(
-    database: Database, group: Group, name: str, content: bytes, coder: str, progress: Progress = silent
+    database: Database, group: Group, name: str, content: bytes, coder: str, progress: Progress = no_progress
 ) -> ImportSummary:
     """A 1 or an x in a cell is a yes. A row with no mark is left for later."""
     if not coder.strip():
@@ -69,11 +69,11 @@ def import_sheet(
             f"“{name}” is not a blind sheet, or its first columns were changed. Import it as any other file."
         )
     with database.read() as db:
-        ever = Codebook((*codes.former(db, group.id), *group.codebook))
+        ever = Codebook((*codes.former_codes(db, group.id), *group.codebook))
     start = table.columns.index(NO_CODE)
     known = [i for i, heading in enumerate(table.columns) if i > start and ever.find(_code_name(heading))]
     for i, heading in enumerate(table.columns):
-        if i > start and i not in known and any(fold(cells[i]) in MARKS for _, cells in table.rows):
+        if i > start and i not in known and any(normalize_text(cells[i]) in MARKS for _, cells in table.rows):
             raise SurveyCoderError(
                 f"“{name}” has marks under “{heading}”, which is no code. Add the code, or remove the column."
             )
@@ -89,4 +89,4 @@ def import_sheet(
 
 
 def _code_name(heading: str) -> str:
-    return unguard(heading).removesuffix(" (code)")
+    return unescape_formula(heading).removesuffix(" (code)")

@@ -4,12 +4,13 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from coding.domain.errors import SurveyCoderError, counted
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_count
 from coding.store import backups, model_files, models, purging, respondents
-from coding.store.database import Database, explained
+from coding.store.database import Database, explain_storage_errors
 from coding.store.respondents import Scope
 from coding.workflows.jobs import control
-from coding.workflows.respondents.exclusion import _require
+from coding.workflows.respondents.exclusion import require_known_ids
 
 
 def purge(database: Database, ids: Sequence[str], scope: Scope) -> str:
@@ -17,22 +18,22 @@ def purge(database: Database, ids: Sequence[str], scope: Scope) -> str:
     if not ids:
         raise SurveyCoderError("No respondent was chosen. Give their ids.")
     with database.read() as db:
-        present = {key for key, _ in respondents.named(db, ids, scope)}
-    _require(ids, present | purging.in_backups(database.folder, ids, scope), scope)
+        present = {key for key, _ in respondents.find_by_ids(db, ids, scope)}
+    require_known_ids(ids, present | purging.in_backups(database.folder, ids, scope), scope)
     control.cancel_all(database.folder)
     with database.write() as db:
         purging.erase_from_backups(database.folder, ids, scope)
         responses, retired = purging.erase(db, ids, scope)
         _clear_traces(database.folder)
-        model_files.sweep(database.folder, models.folders(db) | backups.model_folders(database.folder))
+        model_files.delete_unused(database.folder, models.folders(db) | backups.model_folders(database.folder))
     said = [
-        f"{counted(len(set(ids)), 'respondent')} with {counted(responses, 'response')} erased from the project, its "
+        f"{format_count(len(set(ids)), 'respondent')} with {format_count(responses, 'response')} erased from the project, its "
         "caches and its backups.",
-        *[f"{counted(retired, 'model')} that may have read them retired: train again."] * bool(retired),
+        *[f"{format_count(retired, 'model')} that may have read them retired: train again."] * bool(retired),
         "Exports, archives and model files made earlier still hold them, as does the file that you imported.",
     ]
     try:
-        with explained(database.folder):
+        with explain_storage_errors(database.folder):
             purging.compact(database.path)
     except SurveyCoderError:
         said.append("The database could not be rewritten just now, so an id may linger in its unused space.")

@@ -5,9 +5,10 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from coding.domain.errors import SurveyCoderError, counted, listed
+from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.tokens import fold
+from coding.domain.phrases import format_count, format_names
+from coding.domain.tokens import normalize_text
 from coding.formats.cells import BLANKS
 from coding.formats.table import Table
 from coding.store import groups, respondents
@@ -15,7 +16,7 @@ from coding.store.database import Connection, Database
 from coding.store.respondents import Scope
 
 
-def ids_in(table: Table, column: str | None) -> list[str]:
+def read_ids(table: Table, column: str | None) -> list[str]:
     if column is None:
         return [str(number) for number in range(1, len(table.rows) + 1)]
     ids = [value.strip() for value in table.values(column)]
@@ -27,7 +28,7 @@ def ids_in(table: Table, column: str | None) -> list[str]:
     return ids
 
 
-def kept_in(table: Table, weight: str | None, keep: Sequence[str]) -> list[dict[str, str]]:
+def read_kept_columns(table: Table, weight: str | None, keep: Sequence[str]) -> list[dict[str, str]]:
     columns = {table.named(name): table.labelled(name) for name in keep}
     if weight:
         columns[table.named(weight)] = _weights(table, weight)
@@ -44,21 +45,21 @@ def _weights(table: Table, column: str) -> list[str]:
         )
 
     for value in (distinct := dict.fromkeys(values)):
-        if not 0 <= as_weight(value) < math.inf:
+        if not 0 <= parse_weight(value) < math.inf:
             refuse(value, "is not a number of 0 or more. Correct it, or choose another weight column.")
     commas = [value for value in distinct if "," in value]
     could_be_thousands = commas and all(re.fullmatch(r"\s*[1-9]\d{0,2},\d{3}\s*", value) for value in commas)
     if could_be_thousands and any(
-        "." in value.strip(". ") or as_weight(value) >= 100 for value in distinct.keys() - commas
+        "." in value.strip(". ") or parse_weight(value) >= 100 for value in distinct.keys() - commas
     ):
         refuse(commas[0], "may have a decimal comma or a thousands separator. Save the weights without separators.")
     return values
 
 
-def as_weight(cell: str) -> float:
+def parse_weight(cell: str) -> float:
     """0 where there is none, and NaN for what is no number."""
     try:
-        return 0 if fold(cell) in BLANKS else float(cell.replace(",", "."))
+        return 0 if normalize_text(cell) in BLANKS else float(cell.replace(",", "."))
     except ValueError:
         return math.nan
 
@@ -73,11 +74,15 @@ class JoinSummary:
     """Ids of the project that the file does not have."""
 
     def __str__(self) -> str:
-        lines = [f"{listed(self.variables)} joined to {counted(self.matched, 'respondent')}."]
+        lines = [f"{format_names(self.variables)} joined to {format_count(self.matched, 'respondent')}."]
         if self.missing:
-            lines.append(f"The file has no row for {counted(len(self.missing), 'respondent')}: {listed(self.missing)}.")
+            lines.append(
+                f"The file has no row for {format_count(len(self.missing), 'respondent')}: {format_names(self.missing)}."
+            )
         if self.unknown:
-            lines.append(f"The project lacks {counted(len(self.unknown), 'id')} of the file: {listed(self.unknown)}.")
+            lines.append(
+                f"The project lacks {format_count(len(self.unknown), 'id')} of the file: {format_names(self.unknown)}."
+            )
         return "\n".join(lines)
 
 
@@ -88,7 +93,9 @@ def join_variables(
     if not weight and not keep:
         raise SurveyCoderError("No variable was chosen. Name a weight, or columns to keep.")
     by_id: dict[str, dict[str, str]] = {}
-    for index, (key, kept) in enumerate(zip(ids_in(table, id_column), kept_in(table, weight, keep), strict=True)):
+    for index, (key, kept) in enumerate(
+        zip(read_ids(table, id_column), read_kept_columns(table, weight, keep), strict=True)
+    ):
         if by_id.setdefault(key, kept) != kept:
             raise SurveyCoderError(
                 f"{table.row_named(index)} repeats the id “{key}” with other values. Keep one row for each id, or "
@@ -98,8 +105,8 @@ def join_variables(
         present = respondents.ids(db, scope)
         if not (matched := [key for key in present if key in by_id]):
             raise SurveyCoderError(
-                f"No id in “{table.name}” matches. The file has {listed(by_id, 3)}; the project has "
-                f"{listed(present, 3) or 'none in that wave'}. Check the id column."
+                f"No id in “{table.name}” matches. The file has {format_names(by_id, 3)}; the project has "
+                f"{format_names(present, 3) or 'none in that wave'}. Check the id column."
             )
         respondents.add_wordings(
             db, {name: table.wordings[name] for name in by_id[matched[0]] if name in table.wordings}
@@ -115,7 +122,7 @@ def _join(db: Connection, group: Group, wave: str | None, by_id: dict[str, dict[
     if by_id.keys().isdisjoint(respondents.ids(db, scope := Scope(group.id, wave))):
         return
     if not weight:
-        refuse_as_variable(group, next(iter(by_id.values())))
+        refuse_weight_as_variable(group, next(iter(by_id.values())))
     # Other waves keep their weights, so this wave's go under the name that those have.
     name = group.weight if wave is not None and group.weight else weight
 
@@ -128,7 +135,7 @@ def _join(db: Connection, group: Group, wave: str | None, by_id: dict[str, dict[
         groups.set_weight(db, group.id, name)
 
 
-def refuse_as_variable(group: Group, kept: Container[str]) -> None:
+def refuse_weight_as_variable(group: Group, kept: Container[str]) -> None:
     """A weight that came as any other column would go unchecked."""
     if group.weight in kept:
         raise SurveyCoderError(

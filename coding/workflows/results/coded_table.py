@@ -10,32 +10,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding.domain.decisions import Source, Standing, Status
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.labels import UNKNOWN, YES, CodeSets, Labels
-from coding.domain.tokens import fold
+from coding.domain.phrases import format_names
+from coding.domain.tokens import normalize_text
 from coding.store import audits, groups, purging, respondents, responses
 from coding.store.audits import Audit
 from coding.store.database import Database
-from coding.store.respondents import Who
+from coding.store.respondents import RespondentKey
 from coding.store.responses import Entry
-from coding.workflows.audit.frames import Audited, in_use, read_frame
-from coding.workflows.respondents.variables import as_weight
-from coding.workflows.suggestions.training_data import labels_of
+from coding.workflows.audit.frames import AuditFrame, audits_in_use, read_frame
+from coding.workflows.respondents.variables import parse_weight
+from coding.workflows.suggestions.training_data import label_matrix
 
 MISSING = "(missing)"
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class CodedTable:
     group: Group
     entries: list[Entry]
     """Blank ones too, which have no weight."""
-    frames: list[Audited]
+    frames: list[AuditFrame]
     audits: list[Audit]
     """All of them, in use or not."""
-    excluded: Mapping[Who, str]
+    excluded: Mapping[RespondentKey, str]
     """Respondents, with the reason for each."""
     purged: int
 
@@ -44,7 +45,7 @@ class Census:
         with database.read() as db:
             entries, found = list(responses.entries(db, group.id)), audits.of_group(db, group.id)
             by_key = {entry.response.key: entry for entry in entries}
-            frames = [read_frame(db, group, audit, by_key) for audit in in_use(found)]
+            frames = [read_frame(db, group, audit, by_key) for audit in audits_in_use(found)]
             return cls(
                 groups.get(db, group.id), entries, frames, found, respondents.excluded(db, group.id), purging.count(db)
             )
@@ -53,7 +54,7 @@ class Census:
     def open_audit(self) -> Audit | None:
         return next((audit for audit in self.audits if not audit.complete), None)
 
-    def rows_of(self, frame: Audited) -> NDArray[np.intp]:
+    def rows_of(self, frame: AuditFrame) -> NDArray[np.intp]:
         return np.searchsorted([entry.response.key for entry in self.entries], frame.keys)
 
     @cached_property
@@ -87,18 +88,18 @@ class Census:
     def labels(self) -> Labels:
         """People's."""
         distinct, which = self._standings
-        labels = labels_of(self.group, [(standing.codes, standing.judged) for standing in distinct])[which]
+        labels = label_matrix(self.group, [(standing.codes, standing.judged) for standing in distinct])[which]
         return np.where(self.read[:, None], labels, UNKNOWN).astype(np.int8)
 
     @cached_property
-    def as_they_stand(self) -> CodeSets:
+    def current_codes(self) -> CodeSets:
         """Final codes, and suggestions where there are none; or, if the model is retired, an audit's frozen ones."""
         nothing = frozenset[int]()
         sets = [
             (standing.codes if standing.judged or not suggestion else suggestion.codes, nothing)
             for _, standing, suggestion, _ in self.entries
         ]
-        given = np.asarray(labels_of(self.group, sets) == YES)
+        given = np.asarray(label_matrix(self.group, sets) == YES)
         for frame in self.frames:
             without = self._bare[rows := self.rows_of(frame)]
             given[rows[without]] = frame.predicted[without]
@@ -124,7 +125,9 @@ class Census:
         """0 for a response that is not counted, or has no weight."""
         if not weighted or not self.group.weight:
             return self.counted.astype(np.float64)
-        return np.asarray(self.counted * [as_weight(entry.kept.get(self.group.weight, "")) for entry in self.entries])
+        return np.asarray(
+            self.counted * [parse_weight(entry.kept.get(self.group.weight, "")) for entry in self.entries]
+        )
 
     @cached_property
     def variables(self) -> list[str]:
@@ -133,10 +136,10 @@ class Census:
         return ["question", "wave", *(name for name in kept if name not in ("question", "wave"))]
 
     def values(self, variable: str) -> NDArray[np.str_]:
-        name = next((known for known in self.variables if fold(known) == fold(variable)), None)
+        name = next((known for known in self.variables if normalize_text(known) == normalize_text(variable)), None)
         if name is None:
             raise SurveyCoderError(
-                f"The group has no variable “{variable}”. It has {listed(self.variables, most=30)}; join "
+                f"The group has no variable “{variable}”. It has {format_names(self.variables, most=30)}; join "
                 "another from a file, under Respondents or with “respondents join”."
             )
         own = (

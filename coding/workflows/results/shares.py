@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding.domain.decisions import Source
-from coding.domain.errors import SurveyCoderError, counted, listed
+from coding.domain.errors import SurveyCoderError
 from coding.domain.labels import UNKNOWN, YES, CodeSets
+from coding.domain.phrases import format_count, format_names
 from coding.stats.shares import Estimate, Floats, Frame, design_variance, with_sampling_error
-from coding.workflows.audit.sampling import lacking
-from coding.workflows.results.coded_table import Census
+from coding.workflows.audit.sampling import describe_missing_work
+from coding.workflows.results.coded_table import CodedTable
 
 MOST_LEVELS = 30
 
@@ -72,38 +73,38 @@ class Results:
 
 
 class _Tally:
-    """The census in the rows and columns that were asked for: responses or respondents, codes or categories."""
+    """The table in the rows and columns that were asked for: responses or respondents, codes or categories."""
 
-    def __init__(self, census: Census, wanted: Breakdown) -> None:
-        codebook, self.census = census.group.codebook, census
+    def __init__(self, table: CodedTable, wanted: Breakdown) -> None:
+        codebook, self.table = table.group.codebook, table
         owners = [(code.parent or code.name) if wanted.categories else code.name for code in codebook]
         self.names = list(dict.fromkeys(owners))
         self._column = np.array([self.names.index(owner) for owner in owners])
-        self.row = census.respondents if wanted.per_respondent else np.arange(len(census.entries))
+        self.row = table.respondents if wanted.per_respondent else np.arange(len(table.entries))
         self.first = np.unique(self.row, return_index=True)[1]
         self.weights = np.zeros(len(self.first))
-        np.maximum.at(self.weights, self.row, census.weights(wanted.weighted))
+        np.maximum.at(self.weights, self.row, table.weights(wanted.weighted))
 
         predicted, labels, framed = (
-            census.as_they_stand.copy(),
-            census.labels.copy(),
+            table.current_codes.copy(),
+            table.labels.copy(),
             np.zeros(len(self.row), dtype=bool),
         )
-        for audited in census.frames:
-            rows = census.rows_of(audited)
+        for audited in table.frames:
+            rows = table.rows_of(audited)
             predicted[rows], labels[rows], framed[rows] = audited.predicted, audited.labels, True
-        text = census.counted[:, None]
-        self.uncorrected, self.predicted = self._any(census.as_they_stand & text), self._any(predicted & text)
+        text = table.counted[:, None]
+        self.uncorrected, self.predicted = self._any(table.current_codes & text), self._any(predicted & text)
         self.truth = self._any((labels == YES) & text)
         unknown = self._any((labels == UNKNOWN) & text) & ~self.truth
         self.outside = ~self._some(framed)
         self.certain = self.outside.copy()
         self.unjudged = unknown & self.outside[:, None]
-        self.unaudited = self._some(census.counted & ~census.read & ~framed)
+        self.unaudited = self._some(table.counted & ~table.read & ~framed)
         self.frames: list[tuple[NDArray[np.intp], Frame]] = []
         self.valid = np.full(len(self.names), not self.unaudited.any())
-        for audited in census.frames:
-            rows, place = np.unique(self.row[census.rows_of(audited)], return_inverse=True)
+        for audited in table.frames:
+            rows, place = np.unique(self.row[table.rows_of(audited)], return_inverse=True)
             mixed = any(np.isin(rows, other).any() for other, _ in self.frames)
             if wanted.per_respondent and (mixed or len(np.unique(audited.units)) != len(rows)):
                 raise SurveyCoderError(
@@ -136,18 +137,18 @@ class _Tally:
         return total.at_least((weights * self.certain) @ self.truth).over(weights.sum())
 
 
-def results(census: Census, wanted: Breakdown) -> Results:
-    if census.with_text.any() and not census.counted.any():
+def estimate_shares(table: CodedTable, wanted: Breakdown) -> Results:
+    if table.with_text.any() and not table.counted.any():
         raise SurveyCoderError("Every respondent is excluded from results. Bring some back.")
-    if not census.group.codebook or not census.counted.any():
+    if not table.group.codebook or not table.counted.any():
         raise SurveyCoderError("Shares need responses and a codebook. Import them first.")
-    if census.has_gaps:
+    if table.has_gaps:
         raise SurveyCoderError("Some responses have neither codes nor suggestions. Code them, or train a model first.")
     if wanted.per_respondent and wanted.by == "question":
         raise SurveyCoderError("A respondent answers several questions. For shares by question, count responses.")
-    tally = _Tally(census, wanted)
+    tally = _Tally(table, wanted)
     if not tally.weights.any():
-        raise SurveyCoderError(f"No response with text has a weight in “{census.group.weight}”. Leave the weights out.")
+        raise SurveyCoderError(f"No response with text has a weight in “{table.group.weight}”. Leave the weights out.")
     widened = _sampling_error(tally, wanted)
 
     def both(weights: Floats) -> tuple[Estimate, Floats]:
@@ -162,7 +163,7 @@ def results(census: Census, wanted: Breakdown) -> Results:
 
     levels = {}
     if wanted.by:
-        values = census.levels(wanted.by, MOST_LEVELS)[tally.first]
+        values = table.levels(wanted.by, MOST_LEVELS)[tally.first]
         if len(found := np.unique(values[tally.weights > 0])) > MOST_LEVELS:
             raise SurveyCoderError(
                 f"“{wanted.by}” has {len(found):,} values. Join a variable that has {MOST_LEVELS} or fewer."
@@ -186,12 +187,12 @@ def _naturally(level: str) -> tuple[float, str]:
 def _sampling_error(tally: _Tally, wanted: Breakdown) -> Callable[[Estimate, Floats], Estimate]:
     if not (wanted.sampling_error or wanted.strata or wanted.clusters):
         return lambda share, weights: share
-    census = tally.census
+    table = tally.table
 
     def numbered(variable: str | None, otherwise: NDArray[np.intp]) -> NDArray[np.intp]:
-        return (np.unique(census.values(variable), return_inverse=True)[1] if variable else otherwise)[tally.first]
+        return (np.unique(table.values(variable), return_inverse=True)[1] if variable else otherwise)[tally.first]
 
-    people = np.unique([entry.response.id for entry in census.entries], return_inverse=True)[1]
+    people = np.unique([entry.response.id for entry in table.entries], return_inverse=True)[1]
     design = numbered(wanted.strata, np.zeros_like(people)), numbered(wanted.clusters, people)
     return lambda share, weights: with_sampling_error(
         share,
@@ -202,21 +203,21 @@ def _sampling_error(tally: _Tally, wanted: Breakdown) -> Callable[[Estimate, Flo
 
 
 def _notes(tally: _Tally, wanted: Breakdown) -> list[str]:
-    census, notes = tally.census, []
+    table, notes = tally.table, []
     what = "respondent" if wanted.per_respondent else "response"
     if unaudited := int(tally.unaudited.sum()):
         next_step = (
-            f"The audit is not complete. {lacking(census.open_audit)}"
-            if census.open_audit
+            f"The audit is not complete. {describe_missing_work(table.open_audit)}"
+            if table.open_audit
             else "Draw an audit to correct them."
         )
         notes.append(
-            f"These shares are uncorrected: for {counted(unaudited, what)} they count suggestions that no audit "
+            f"These shares are uncorrected: for {format_count(unaudited, what)} they count suggestions that no audit "
             f"covers, which can be well off. {next_step}"
         )
     else:
         if not tally.valid.all():
-            unasked = listed(np.array(tally.names)[~tally.valid])
+            unasked = format_names(np.array(tally.names)[~tally.valid])
             notes.append(f"These are uncorrected until the audit's responses have been asked about them: {unasked}.")
         sampling = wanted.sampling_error or wanted.strata or wanted.clusters
         if tally.outside[tally.weights > 0].all():
@@ -230,30 +231,30 @@ def _notes(tally: _Tally, wanted: Breakdown) -> list[str]:
             )
         if (unjudged := tally.unjudged[tally.weights > 0].any(axis=0)).any():
             notes.append(
-                f"Some coded responses have no yes or no for {listed(np.array(tally.names)[unjudged])}. They count "
+                f"Some coded responses have no yes or no for {format_names(np.array(tally.names)[unjudged])}. They count "
                 "as no, and the interval reaches up to all of them being yes."
             )
     trusted = {
-        "coded in view of a suggestion": census.count(Source.ACCEPTED, Source.CORRECTED),
-        "given the codes of an identical answer": census.count(Source.PROPAGATED),
+        "coded in view of a suggestion": table.count(Source.ACCEPTED, Source.CORRECTED),
+        "given the codes of an identical answer": table.count(Source.PROPAGATED),
     }
-    if parts := [f"{counted(count, 'response')} {how}" for how, count in trusted.items() if count]:
+    if parts := [f"{format_count(count, 'response')} {how}" for how, count in trusted.items() if count]:
         notes.append(f"Taken on trust, without an audit: {' and '.join(parts)}.")
-    if left_out := census.excluded and len(np.unique(census.respondents[census.with_text & ~census.counted])):
-        notes.append(f"Excluded from these results: {counted(left_out, 'respondent')}.")
-    if wanted.weighted and census.group.weight:
-        without = int((census.counted & (census.weights(True) == 0)).sum())
+    if left_out := table.excluded and len(np.unique(table.respondents[table.with_text & ~table.counted])):
+        notes.append(f"Excluded from these results: {format_count(left_out, 'respondent')}.")
+    if wanted.weighted and table.group.weight:
+        without = int((table.counted & (table.weights(True) == 0)).sum())
         notes.append(
-            f"Weighted by “{census.group.weight}”."
-            + f" Left out for lack of a weight: {counted(without, 'response')}." * bool(without)
+            f"Weighted by “{table.group.weight}”."
+            + f" Left out for lack of a weight: {format_count(without, 'response')}." * bool(without)
         )
     return notes
 
 
-def co_occurrence(census: Census, most: int = 15) -> list[tuple[str, str, int, float]]:
+def co_occurrence(table: CodedTable, most: int = 15) -> list[tuple[str, str, int, float]]:
     """The pairs of codes most often together, uncorrected: how often, and how many times what chance gives."""
-    sets = census.as_they_stand[census.counted].astype(np.float64)
-    together, names = sets.T @ sets, census.group.codebook.names
+    sets = table.current_codes[table.counted].astype(np.float64)
+    together, names = sets.T @ sets, table.group.codebook.names
     pairs = sorted(combinations(range(len(names)), 2), key=lambda pair: -together[pair])[:most]
     return [
         (names[a], names[b], int(together[a, b]), together[a, b] * len(sets) / (together[a, a] * together[b, b]))

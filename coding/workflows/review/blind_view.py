@@ -8,22 +8,22 @@ from typing import Self
 from coding.domain.decisions import Action
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.resolution import settle
-from coding.domain.tokens import text_key
+from coding.domain.resolution import resolve_standing
+from coding.domain.tokens import hash_text
 from coding.store import audits, blinding, decisions
 from coding.store.database import Connection, Database
 from coding.store.responses import Entry
 
 
 @dataclass(frozen=True)
-class Blindfold:
+class BlindView:
     group: Group
     coder: str
     hidden: frozenset[int]
     """The sample of an open audit, and the coder's share of any round that they have not finished."""
     waiting: tuple[int, ...]
     """Those that the coder has yet to code, and can still code blind."""
-    spoilt: int
+    already_seen: int
     """How many more would be waiting, had the coder not seen their suggestions."""
 
     @classmethod
@@ -33,9 +33,9 @@ class Blindfold:
         open_audits = [audit for audit in audits.of_group(db, group.id) if audit.unread]
         hidden = {a.key for a in own if a.round in unfinished}.union(*(audit.sample for audit in open_audits))
         todo = {a.key for a in own if not a.done}.union(*(audit.unread for audit in open_audits))
-        seen = blinding.shown(db, coder, todo)
+        seen = blinding.keys_shown_to(db, coder, todo)
         # In an order of the coder's own, so that two who share an audit do not work on the same response.
-        waiting = sorted(todo - seen, key=lambda key: text_key(coder, str(key)))
+        waiting = sorted(todo - seen, key=lambda key: hash_text(coder, str(key)))
         return cls(group, coder, frozenset(hidden), tuple(waiting), len(seen))
 
     def masked(self, db: Connection, entry: Entry, always: bool = False) -> Entry:
@@ -43,17 +43,19 @@ class Blindfold:
         if not always and entry.response.key not in self.hidden:
             return entry
         log = decisions.log(db, entry.response.key)
-        own = settle([d for d in log if d.coder == self.coder or d.action is Action.REOPEN], False, self.group.changes)
+        own = resolve_standing(
+            [d for d in log if d.coder == self.coder or d.action is Action.REOPEN], False, self.group.changes
+        )
         return entry._replace(standing=replace(own, last_request=entry.standing.last_request), suggestion=None)
 
     def visible(self, entries: Iterable[Entry]) -> list[Entry]:
         return [entry for entry in entries if entry.response.key not in self.hidden]
 
 
-def note_shown(database: Database, coder: str, keys: Sequence[int]) -> None:
+def record_shown(database: Database, coder: str, keys: Sequence[int]) -> None:
     """This coder can no longer code these responses blind."""
     with database.read() as db:
-        new = set(keys) - blinding.shown(db, coder, keys)
+        new = set(keys) - blinding.keys_shown_to(db, coder, keys)
     if new:
         with suppress(SurveyCoderError), database.write() as db:  # a read-only project can still be looked at
-            blinding.note_shown(db, coder, new)
+            blinding.record_shown(db, coder, new)

@@ -13,17 +13,18 @@ import numpy as np
 from coding.domain.changes import Edit
 from coding.domain.codebook import Code
 from coding.domain.decisions import Status
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
+from coding.domain.phrases import format_names
 from coding.models.kinds.quick.code_similarity import descriptions_of
 from coding.stats.selection import teaching_order
 from coding.store import audits, blinding, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import UNDECIDED, WITH_TEXT, Entry, Filter
 from coding.workflows.review import second_look
-from coding.workflows.review.blind_view import Blindfold
-from coding.workflows.suggestions.stored_models import active_in, active_model
-from coding.workflows.suggestions.text_vectors import Meanings
+from coding.workflows.review.blind_view import BlindView
+from coding.workflows.suggestions.stored_models import active_model, read_active_model
+from coding.workflows.suggestions.text_vectors import TextVectors
 
 POOL = 3000
 """Distinct uncoded answers among which the most instructive are sought."""
@@ -48,7 +49,7 @@ class Order(StrEnum):
     @classmethod
     def named(cls, name: str) -> "Order":
         if name not in list(cls):
-            raise SurveyCoderError(f"There is no queue called “{name}”. Choose from {listed(cls, most=20)}.")
+            raise SurveyCoderError(f"There is no queue called “{name}”. Choose from {format_names(cls, most=20)}.")
         return cls(name)
 
 
@@ -86,33 +87,35 @@ class Queue:
         return _CODED if self.order is Order.SECOND_LOOK else _OPEN
 
 
-def unasked(db: Connection, group: Group) -> dict[Code, int]:
+def count_unjudged_codes(db: Connection, group: Group) -> dict[Code, int]:
     """Codes that coded responses have no yes or no for, with how many."""
     counts = responses.count_judged(db, group.id)
     found = {code: sum(count for judged, count in counts if code.id not in judged) for code in group.codebook}
     return {code: count for code, count in found.items() if count}
 
 
-def upcoming(database: Database, group: Group, queue: Queue, limit: int, blindfold: Blindfold) -> list[Entry]:
+def next_in_queue(database: Database, group: Group, queue: Queue, limit: int, blind_view: BlindView) -> list[Entry]:
     """In a queue of uncoded responses, disputes come after them, and then those skipped longest ago.
 
     What the coder is to code blind is in the blind queue alone.
     """
     if queue.order is Order.BLIND:
-        return _blind(database, group, limit, blindfold)
+        return _blind(database, group, limit, blind_view)
     if queue.order is Order.SEEN:
         with database.read() as db:
-            seen = Filter(keys=tuple(blinding.seen_unread(db, group.id, blindfold.coder)))
-            return blindfold.visible(responses.entries(db, group.id, seen, by_last_decision=True))[:limit]
+            seen = Filter(keys=tuple(blinding.undecided_shown_to(db, group.id, blind_view.coder)))
+            return blind_view.visible(responses.entries(db, group.id, seen, by_last_decision=True))[:limit]
     chosen: list[Entry] = []
     once = queue.propagate and queue.order is not Order.SECOND_LOOK
     with database.read() as db:
-        put_off = {response.answer for response in responses.answers(db, group.id, Filter(statuses=(Status.SKIPPED,)))}
+        put_off = {
+            response.answer for response in responses.distinct_answers(db, group.id, Filter(statuses=(Status.SKIPPED,)))
+        }
     answers = set()
     for entry in _candidates(database, group, queue, limit):
         status, answer = entry.standing.status, entry.response.answer
         twin = (answer in answers and status is not Status.DISPUTED) or (answer in put_off and status is Status.OPEN)
-        if not (once and twin) and entry.response.key not in blindfold.hidden:
+        if not (once and twin) and entry.response.key not in blind_view.hidden:
             chosen.append(entry)
             answers.add(answer)
         if len(chosen) == limit:
@@ -120,17 +123,17 @@ def upcoming(database: Database, group: Group, queue: Queue, limit: int, blindfo
     return chosen
 
 
-def _blind(database: Database, group: Group, limit: int, blindfold: Blindfold) -> list[Entry]:
+def _blind(database: Database, group: Group, limit: int, blind_view: BlindView) -> list[Entry]:
     with database.read() as db:
-        passed = responses.passed_over(db, blindfold.waiting)
-        keys = sorted(blindfold.waiting, key=lambda key: key in passed)[:limit]
+        passed = responses.last_skipped(db, blind_view.waiting)
+        keys = sorted(blind_view.waiting, key=lambda key: key in passed)[:limit]
         found = {entry.response.key: entry for entry in responses.entries(db, group.id, Filter(keys=tuple(keys)))}
-        return [blindfold.masked(db, found[key]) for key in keys]
+        return [blind_view.masked(db, found[key]) for key in keys]
 
 
 def _candidates(database: Database, group: Group, queue: Queue, limit: int) -> Iterator[Entry]:
     if queue.order is Order.SECOND_LOOK:
-        keys = np.array([doubt.key for doubt in second_look.waiting(database, group)], dtype=np.intp)
+        keys = np.array([doubt.key for doubt in second_look.open_doubts(database, group)], dtype=np.intp)
     else:
         model = active_model(database, group)
         with database.read() as db:
@@ -143,7 +146,7 @@ def _candidates(database: Database, group: Group, queue: Queue, limit: int) -> I
         some = keys[start : start + _CHUNK].tolist()
         with database.read() as db:
             found = {e.response.key: e for e in responses.entries(db, group.id, Filter(keys=tuple(some)))}
-            passed = responses.passed_over(db, some) if queue.order is Order.NEW_CODE else set()
+            passed = responses.last_skipped(db, some) if queue.order is Order.NEW_CODE else set()
         skipped += [found[key] for key in some if key in passed]
         yield from (found[key] for key in some if key not in passed)
     yield from skipped
@@ -163,8 +166,8 @@ def _ordered(folder: Path, group: Group, queue: Queue, state: object) -> np.ndar
         by_confidence = queue.order in (Order.LEAST_SURE, Order.MOST_SURE)
         keys = np.array(responses.keys(db, group.id, Filter(), by_confidence), dtype=np.intp)
         if queue.order is Order.REPEATED:
-            times = responses.answers(db, group.id, Filter(statuses=WITH_TEXT))
-            coded = {response.answer for response in responses.answers(db, group.id, _CODED)}
+            times = responses.distinct_answers(db, group.id, Filter(statuses=WITH_TEXT))
+            coded = {response.answer for response in responses.distinct_answers(db, group.id, _CODED)}
             new = [response for response in times if times[response] > 1 and response.answer not in coded]
             return np.array([response.key for response in sorted(new, key=lambda r: -times[r])], dtype=np.intp)
     if queue.order is Order.MOST_SURE:
@@ -184,16 +187,17 @@ def _ordered(folder: Path, group: Group, queue: Queue, state: object) -> np.ndar
 
 def _instructive(database: Database, group: Group) -> list[int]:
     with database.read() as db:
-        pool = {r.key: r.text for r in responses.answers(db, group.id, Filter(statuses=UNDECIDED), POOL)}
+        pool = {r.key: r.text for r in responses.distinct_answers(db, group.id, Filter(statuses=UNDECIDED), POOL)}
         coded = [
-            r.text for r in responses.answers(db, group.id, Filter(statuses=(Status.CODED,), by_people=True), POOL)
+            r.text
+            for r in responses.distinct_answers(db, group.id, Filter(statuses=(Status.CODED,), by_people=True), POOL)
         ]
-        model = active_in(database, db, group)
-        keys, chances = responses.chances(db, group.id, Filter(keys=tuple(pool)))
+        model = read_active_model(database, db, group)
+        keys, chances = responses.stored_probabilities(db, group.id, Filter(keys=tuple(pool)))
     if model is None or not len(keys):
         return []
     texts = [*(pool[key] for key in keys), *coded]
-    vectors = Meanings.of(database, group, texts).vectors(texts)
+    vectors = TextVectors.of(database, group, texts).vectors(texts)
     given = np.array([code.coded for code in model.about.codes], dtype=np.float64)
     order = teaching_order(vectors[: len(keys)], chances.astype(np.float64), vectors[len(keys) :], given, _TAUGHT)
     return [int(keys[row]) for row in order]
@@ -203,16 +207,17 @@ def _likeliest(database: Database, group: Group, queue: Queue) -> list[int]:
     """By the model, or by likeness to the code's own words and responses where the model does not know it."""
     wanted = queue.asks(group) or (queue.code,)
     with database.read() as db:
-        model = active_in(database, db, group)
+        model = read_active_model(database, db, group)
         if model and set(wanted) <= set(model.code_ids):
-            keys, chances = responses.chances(db, group.id, queue.waiting())
+            keys, chances = responses.stored_probabilities(db, group.id, queue.waiting())
             scores = chances[:, [code in wanted for code in model.code_ids]].max(axis=1) if len(keys) else keys
             return [int(key) for key in keys[np.argsort(-scores, kind="stable")]]
-        pool = list(responses.answers(db, group.id, queue.waiting(), 10 * POOL))
+        pool = list(responses.distinct_answers(db, group.id, queue.waiting(), 10 * POOL))
         having = [
-            r.text for r in responses.answers(db, group.id, Filter(code=queue.code, statuses=(Status.CODED,)), 30)
+            r.text
+            for r in responses.distinct_answers(db, group.id, Filter(code=queue.code, statuses=(Status.CODED,)), 30)
         ]
     described = [text for code in group.codebook if code.id in wanted for text in descriptions_of(code)]
-    meanings = Meanings.of(database, group, texts := [response.text for response in pool])
+    meanings = TextVectors.of(database, group, texts := [response.text for response in pool])
     likeness = meanings.vectors(texts) @ meanings.vectors([*described, *having]).mean(axis=0) if pool else np.zeros(0)
     return [pool[row].key for row in np.argsort(-likeness, kind="stable")]

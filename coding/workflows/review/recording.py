@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 
 from coding.domain.codebook import Code
 from coding.domain.decisions import Action, Decision, Source, Status
-from coding.domain.errors import Rejected, SurveyCoderError
+from coding.domain.errors import RejectedDecisionError, SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.resolution import opinions, settle
+from coding.domain.resolution import opinions_by_coder, resolve_standing
 from coding.store import audits, blinding, codes, decisions, groups, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import UNDECIDED, Filter
-from coding.workflows.codebook.editing import bring_back, take_in
-from coding.workflows.codebook.files import checked
+from coding.workflows.codebook.editing import add_or_update_codes, restore_retired_codes
+from coding.workflows.codebook.files import validate_codes
 
 
 @dataclass(frozen=True)
-class Made:
+class DecisionRequest:
     """A decision, and what the coder asked for with it."""
 
     decision: Decision
@@ -31,7 +31,7 @@ class Made:
     """Nothing of the response's history was on screen, and nothing of it is to be told."""
 
 
-def record(database: Database, group: Group, made: Sequence[Made]) -> list[str]:
+def record_decisions(database: Database, group: Group, made: Sequence[DecisionRequest]) -> list[str]:
     """Commit the decisions, and return what their coder should be told. A request that is there already is not
     written again."""
     notices = []
@@ -42,13 +42,15 @@ def record(database: Database, group: Group, made: Sequence[Made]) -> list[str]:
             decision = replace(one.decision, request=one.decision.request or uuid.uuid4().hex)
             entry = next(responses.entries(db, group.id, Filter(keys=(decision.response,))), None)
             if entry is None or not decision.codes <= decision.judged <= ever:
-                raise Rejected("A decision was not saved: its response or one of its codes is not in the group.")
+                raise RejectedDecisionError(
+                    "A decision was not saved: its response or one of its codes is not in the group."
+                )
             if not decision.coder.strip():
-                raise Rejected("A decision needs the name of its coder. Give one.")
+                raise RejectedDecisionError("A decision needs the name of its coder. Give one.")
             log = decisions.log(db, decision.response)
             requests = [earlier.request for earlier in log]
             if any(other.request == decision.undoes and other.coder != decision.coder for other in log):
-                raise Rejected("Only its own coder can undo a decision. Code the response again instead.")
+                raise RejectedDecisionError("Only its own coder can undo a decision. Code the response again instead.")
             if decision.request in requests:
                 log = log[: requests.index(decision.request)]
             else:
@@ -67,25 +69,25 @@ def record(database: Database, group: Group, made: Sequence[Made]) -> list[str]:
 def _with_new_codes(db: Connection, group: Group, decision: Decision, names: Sequence[str]) -> tuple[Group, Decision]:
     try:
         for name in names:
-            if bring_back(db, group, code := checked([Code(name)])):
+            if restore_retired_codes(db, group, code := validate_codes([Code(name)])):
                 group = groups.get(db, group.id)
-                decisions.settle_again(db, group.id, group.changes)
-            take_in(db, group, code, decision.coder)
+                decisions.resolve_all_standings(db, group.id, group.changes)
+            add_or_update_codes(db, group, code, decision.coder)
             group = groups.get(db, group.id)
     except SurveyCoderError as error:
-        raise Rejected(str(error)) from None
+        raise RejectedDecisionError(str(error)) from None
     new = frozenset(map(group.code_id, names))
     return group, replace(decision, codes=decision.codes | new, judged=decision.judged | new)
 
 
-def _write(db: Connection, group: Group, made: Made, log: Sequence[Decision]) -> None:
+def _write(db: Connection, group: Group, made: DecisionRequest, log: Sequence[Decision]) -> None:
     decision = made.decision
     source = _source(group, replace(decision, after=None) if made.blind else decision, log)
-    if source is Source.BLIND and blinding.shown(db, decision.coder, [decision.response]):
+    if source is Source.BLIND and blinding.keys_shown_to(db, decision.coder, [decision.response]):
         source = Source.CORRECTED
     decisions.append(db, replace(decision, source=source), group.changes)
     if decision.suggestion is not None or (source and source.assisted):
-        blinding.note_shown(db, decision.coder, [decision.response])
+        blinding.record_shown(db, decision.coder, [decision.response])
     if any(other.action is Action.REOPEN for other in _unseen(decision, log)):  # made on the old text
         decisions.append(db, Decision(decision.response, Action.UNDO, undoes=decision.request), group.changes)
     elif decision.action is Action.UNDO:
@@ -100,14 +102,14 @@ def _write(db: Connection, group: Group, made: Made, log: Sequence[Decision]) ->
             decisions.append(db, replace(copy, response=key, batch=decision.batch or decision.request), group.changes)
 
 
-def _to_copy_to(db: Connection, group: Group, made: Made) -> list[int]:
+def _to_copy_to(db: Connection, group: Group, made: DecisionRequest) -> list[int]:
     """A copy never outranks a person's own judgement, so one further answer can go to every coded twin.
 
     Nothing is copied within an open audit's frame, nor to an audited or automatic response, nor from a blind one.
     """
     if not made.propagate or made.blind:
         return []
-    twins = responses.identical(db, made.decision.response)
+    twins = responses.identical_answers(db, made.decision.response)
     if made.one_question:
         keys = {key for key, status, source in twins if status is Status.CODED and source is not Source.AUTOMATIC}
     else:
@@ -146,8 +148,13 @@ def _source(group: Group, decision: Decision, log: Sequence[Decision]) -> Source
     if decision.action is not Action.CODE:
         return None
     seen = [] if decision.after is None or _overtaken(decision, log) else log
-    views = [(coder, view) for coder, view in opinions(seen, group.changes).items() if view.judged & decision.judged]
-    others, before = [view for coder, view in views if coder != decision.coder], settle(seen, False, group.changes)
+    views = [
+        (coder, view) for coder, view in opinions_by_coder(seen, group.changes).items() if view.judged & decision.judged
+    ]
+    others, before = (
+        [view for coder, view in views if coder != decision.coder],
+        resolve_standing(seen, False, group.changes),
+    )
     overrules = any(view.coder and _differ(view, decision) for view in others)
     if overrules or (views and (before.status is Status.DISPUTED or before.source is Source.ADJUDICATED)):
         return Source.ADJUDICATED
@@ -158,10 +165,10 @@ def _source(group: Group, decision: Decision, log: Sequence[Decision]) -> Source
     return Source.BLIND
 
 
-def record_batch(database: Database, group: Group, made: Sequence[Made]) -> list[str]:
+def record_batch(database: Database, group: Group, made: Sequence[DecisionRequest]) -> list[str]:
     """One undo takes them all back."""
     first = uuid.uuid4().hex
-    return record(
+    return record_decisions(
         database,
         group,
         [
@@ -177,22 +184,26 @@ def settle_dispute(database: Database, group: Group, key: int, given: Iterable[i
     if entry is None:
         raise SurveyCoderError(f"No response with the key {key} is in dispute. Choose one whose status is “disputed”.")
     decision = Decision(key, Action.CODE, frozenset(given), frozenset(group.codebook.ids), coder, reason=reason)
-    record(database, group, [Made(replace(decision, after=entry.standing.last_request))])
+    record_decisions(database, group, [DecisionRequest(replace(decision, after=entry.standing.last_request))])
 
 
 def undo_last(database: Database, group: Group, coder: str) -> None:
     with database.read() as db:
-        latest = decisions.undoable(db, group.id, coder, 1)
+        latest = decisions.latest_undoable(db, group.id, coder, 1)
     if not latest:
         raise SurveyCoderError(f"“{coder}” has no decision to undo in this group.")
-    record(database, group, [Made(Decision(latest[0].response, Action.UNDO, coder=coder, undoes=latest[0].request))])
+    record_decisions(
+        database,
+        group,
+        [DecisionRequest(Decision(latest[0].response, Action.UNDO, coder=coder, undoes=latest[0].request))],
+    )
 
 
 def recently_accepted(db: Connection, group: Group, coder: str, most: int = 50) -> tuple[int, int]:
     """Of this coder's latest decisions on a suggestion: how many took it unchanged, and how many there were."""
     made = [
         d
-        for d in decisions.undoable(db, group.id, coder, most)
+        for d in decisions.latest_undoable(db, group.id, coder, most)
         if d.suggestion is not None and d.source and not d.batch
     ]
     return sum(decision.codes == decision.suggestion for decision in made), len(made)

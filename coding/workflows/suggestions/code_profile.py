@@ -9,14 +9,14 @@ import numpy as np
 
 from coding.domain.explanation import Unit
 from coding.domain.groups import Group
-from coding.domain.tokens import terms
+from coding.domain.tokens import split_terms
 from coding.models.trained.predictor import Predictor
 from coding.store import responses
 from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
 
 
-class Strength(NamedTuple):
+class WordStrength(NamedTuple):
     word: str
     value: float
     """Its mean value in the explanations, drawn toward 0 where it is rare."""
@@ -28,7 +28,7 @@ class CodeProfile:
     unit: Unit
     read: int
     """How many responses it rests on."""
-    words: list[Strength]
+    words: list[WordStrength]
     """Those most for the code, then those most against it, where the unit has a sign."""
     examples: list[tuple[Entry, float]]
     """With the code's probability, highest first; of equals the shorter, which shows the code more plainly."""
@@ -50,13 +50,13 @@ def profile_code(
     for entry in chosen.values():
         explanation = predictor.explain(entry.response)
         unit = explanation.unit
-        for term, value in zip(terms(entry.response.text), explanation.values_for(code), strict=True):
+        for term, value in zip(split_terms(entry.response.text), explanation.values_for(code), strict=True):
             if any(character.isalnum() for character in term):
                 values[term].append(float(value))
         if entry.response.key in keys and entry.response.key not in hidden:
             examples.append((entry, explanation.probability(code)))
     ranked = sorted(
-        (Strength(word, float(np.sum(found)) / (len(found) + 1), len(found)) for word, found in values.items()),
+        (WordStrength(word, float(np.sum(found)) / (len(found) + 1), len(found)) for word, found in values.items()),
         key=lambda strength: -strength.value,
     )
     words = [s for s in ranked[:most] if s.value > 0.01] + [s for s in ranked[-most // 2 :] if s.value < -0.01]

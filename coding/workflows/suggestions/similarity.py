@@ -9,25 +9,25 @@ import numpy as np
 
 from coding.domain.decisions import Status
 from coding.domain.groups import Group
-from coding.domain.progress import Progress, silent
+from coding.domain.progress import Progress, no_progress
 from coding.domain.responses import Response
 from coding.models.text.embeddings import Vectors
 from coding.store import decisions, responses
 from coding.store.database import Database
 from coding.store.responses import Entry, Filter
-from coding.workflows.suggestions.text_vectors import Meanings
+from coding.workflows.suggestions.text_vectors import TextVectors
 
 _MOST_CODED, _LEAST_LIKENESS = 6000, 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class _Precedents:
-    meanings: Meanings
+    meanings: TextVectors
     keys: list[int]
     vectors: Vectors
 
 
-def similar_coded(database: Database, group: Group, some: Sequence[Response], most: int = 3) -> list[list[Entry]]:
+def find_similar_coded(database: Database, group: Group, some: Sequence[Response], most: int = 3) -> list[list[Entry]]:
     """For each, the most similar other responses that people have coded, with their codes as they are now."""
     with database.read() as db:
         latest = decisions.latest_id(db)
@@ -55,18 +55,20 @@ def _precedents(folder: Path, group: Group, moment: int) -> _Precedents:
     """`moment` moves on with every decision in a small project, and with every twentieth in a large one."""
     database = Database(folder)
     with database.read() as db:
-        coded = responses.answers(db, group.id, Filter(statuses=(Status.CODED,), by_people=True), _MOST_CODED)
-    meanings = Meanings.of(database, group, texts := [response.text for response in coded])
+        coded = responses.distinct_answers(db, group.id, Filter(statuses=(Status.CODED,), by_people=True), _MOST_CODED)
+    meanings = TextVectors.of(database, group, texts := [response.text for response in coded])
     return _Precedents(meanings, [response.key for response in coded], meanings.vectors(texts))
 
 
-def by_meaning(database: Database, group: Group, query: str, only: Filter, progress: Progress = silent) -> list[int]:
+def rank_by_meaning(
+    database: Database, group: Group, query: str, only: Filter, progress: Progress = no_progress
+) -> list[int]:
     """The keys of the distinct answers that pass the filter, the most like the query first."""
     with database.read() as db:
-        found = list(responses.answers(db, group.id, only))
+        found = list(responses.distinct_answers(db, group.id, only))
     if not found:
         return []
-    meanings = Meanings.of(database, group)
+    meanings = TextVectors.of(database, group)
     likeness = (
         meanings.vectors([response.text for response in found], progress) @ meanings.vectors([query], keep=False)[0]
     )

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from coding.domain.changes import successor
+from coding.domain.changes import successor_of
 from coding.domain.codebook import Code
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.tokens import fold
+from coding.domain.phrases import format_names
+from coding.domain.tokens import normalize_text
 from coding.models.base.cache import Cache
-from coding.models.decoding.known_answers import CodedAnswers
+from coding.models.decoding.known_answers import KnownAnswers
 from coding.models.kinds.presets import title_of
-from coding.models.kinds.registry import AUTO, KINDS, kind_named
-from coding.models.trained.metadata import About
+from coding.models.kinds.registry import AUTO, KINDS, find_kind
+from coding.models.trained.metadata import ModelMetadata
 from coding.models.trained.predictor import Predictor
 from coding.models.trained.suggester import Suggester
 from coding.store import model_files, models
@@ -26,7 +27,7 @@ from coding.store.responses import Suggestion
 @dataclass(frozen=True, repr=False)
 class StoredModel:
     id: int
-    about: About
+    about: ModelMetadata
     code_ids: tuple[int | None, ...]
     """For each of the model's codes, the code here that it stands for."""
     folder: Path
@@ -64,7 +65,7 @@ class StoredModel:
 
     def mismatches(self, group: Group) -> list[str]:
         """Sentences on what the model and the group do not share."""
-        trained = {fold(question.name) for question in self.about.questions}
+        trained = {normalize_text(question.name) for question in self.about.questions}
         lists = {
             "Codes of the model that are not in this codebook, and are left out": [
                 code.name for code, here in zip(self.about.codes, self.code_ids, strict=True) if here is None
@@ -73,28 +74,30 @@ class StoredModel:
                 code.name for code in group.codebook if code.id not in self.code_ids
             ],
             "Questions that the model was not trained on, so that it goes by the words alone": [
-                question.name for question in group.questions if fold(question.name) not in trained and len(trained) > 1
+                question.name
+                for question in group.questions
+                if normalize_text(question.name) not in trained and len(trained) > 1
             ],
         }
-        return [f"{what}: {listed(names, most=100)}." for what, names in lists.items() if names]
+        return [f"{what}: {format_names(names, most=100)}." for what, names in lists.items() if names]
 
 
-def stored_models(database: Database, group: Group) -> list[StoredModel]:
+def list_models(database: Database, group: Group) -> list[StoredModel]:
     """Newest first."""
     with database.read() as db:
         return [_stored(database, group, row) for row in models.of_group(db, group.id)]
 
 
 def _stored(database: Database, group: Group, row: models.ModelRow) -> StoredModel:
-    about, folder = About.model_validate_json(row.about), model_files.folder_of(database.folder, row.folder)
-    today = (code and successor(code, group.changes) for code in row.codes)
+    about, folder = ModelMetadata.model_validate_json(row.about), model_files.folder_of(database.folder, row.folder)
+    today = (code and successor_of(code, group.changes) for code in row.codes)
     codes = tuple(code if code in group.codebook.ids else None for code in today)
     return StoredModel(row.id, about, codes, folder, row.loaded_from, row.last_decision)
 
 
 def find_model(database: Database, group: Group, which: StoredModel | str | int | None = None) -> StoredModel:
     """The active model, the newest of a kind, or the one with a number."""
-    available = stored_models(database, group)
+    available = list_models(database, group)
     if not available:
         raise SurveyCoderError(f"The group “{group.name}” has no model yet. Train or load one first.")
     if which in (None, AUTO) and (active := active_model(database, group)):
@@ -103,28 +106,30 @@ def find_model(database: Database, group: Group, which: StoredModel | str | int 
     for model in available:
         if wanted in (str(model.id), model.about.kind):
             return model
-    what = f"model number {wanted}" if wanted.isdigit() else f"“{kind_named(wanted).name}” model"
-    raise SurveyCoderError(f"The group has no {what}. Train one, or choose from {listed(m.title for m in available)}.")
+    what = f"model number {wanted}" if wanted.isdigit() else f"“{find_kind(wanted).name}” model"
+    raise SurveyCoderError(
+        f"The group has no {what}. Train one, or choose from {format_names(m.title for m in available)}."
+    )
 
 
 def active_model(database: Database, group: Group) -> StoredModel | None:
     """As it is now, which may be newer than `group` knows."""
     with database.read() as db:
-        return active_in(database, db, group)
+        return read_active_model(database, db, group)
 
 
-def active_in(database: Database, db: Connection, group: Group) -> StoredModel | None:
+def read_active_model(database: Database, db: Connection, group: Group) -> StoredModel | None:
     """The model whose suggestions this transaction sees."""
     active = models.active(db, group.id)
     return next((_stored(database, group, row) for row in models.of_group(db, group.id) if row.id == active), None)
 
 
-def cache_of(database: Database) -> Cache:
+def project_cache(database: Database) -> Cache:
     return Cache(database.folder / "cache")
 
 
 @lru_cache(maxsize=2)
-def lasting_cache(project: Path) -> Cache:
+def shared_project_cache(project: Path) -> Cache:
     """For a process that serves many models of one project, so that it holds their embeddings once."""
     return Cache(project / "cache")
 
@@ -136,18 +141,18 @@ def open_model(group: Group, model: StoredModel) -> Predictor:
 
 def open_suggester(group: Group, model: StoredModel) -> Suggester:
     with _damage_explained(model.title):
-        return Suggester(model.about, CodedAnswers.load(model.folder), model.codes_in(group), group.codebook.one_code)
+        return Suggester(model.about, KnownAnswers.load(model.folder), model.codes_in(group), group.codebook.one_code)
 
 
 @lru_cache(maxsize=3)
 def _speaking(folder: Path, title: str, codes: tuple[Code | None, ...], one_code: bool) -> Predictor:
-    return _loaded(folder, title).speaking_of(codes, one_code)
+    return _loaded(folder, title).with_codebook(codes, one_code)
 
 
 @lru_cache(maxsize=3)
 def _loaded(folder: Path, title: str) -> Predictor:
     with _damage_explained(title):
-        return Predictor.load(folder, lasting_cache(folder.parents[1]))
+        return Predictor.load(folder, shared_project_cache(folder.parents[1]))
 
 
 @contextmanager

@@ -1,35 +1,29 @@
 """Keeping the quick model up to date in the background, while a coder works."""
 
-from contextlib import suppress
-
-from coding.domain.errors import SurveyCoderError
-from coding.domain.groups import Group
-from coding.models.base.cache import fingerprint
-from coding.store import decisions
-from coding.store.database import Database
-from coding.store.jobs import State
-from coding.workflows.jobs.control import latest_job
-from coding.workflows.suggestions.stored_models import active_model
-
-pass
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import psutil
 
-from coding.store import jobs
-from coding.store.jobs import Job
-from coding.workflows.jobs.control import LOG_FILE, cancel
-from coding.workflows.suggestions.training_data import read_coded
+from coding.domain.errors import SurveyCoderError
+from coding.domain.groups import Group
+from coding.models.base.cache import fingerprint
+from coding.store import decisions, jobs
+from coding.store.database import Database
+from coding.store.jobs import Job, State
+from coding.workflows.jobs.control import LOG_FILE, cancel, latest_job
+from coding.workflows.suggestions.stored_models import active_model
+from coding.workflows.suggestions.training_data import read_training_data
 from coding.workflows.training.recipe import Recipe
 
 _SHARE, _MOST = 0.05, 50  # of the coded responses, and in number: the new decisions that call for a refresh
 
 
-def keep_fresh(database: Database, group: Group) -> bool:
+def retrain_if_due(database: Database, group: Group) -> bool:
     """Start a refresh if one is due; True while any training runs. Only a quick model is ever replaced."""
     if (job := latest_job(database, group)) and job.state is State.RUNNING:
         return True
@@ -40,7 +34,7 @@ def keep_fresh(database: Database, group: Group) -> bool:
     with database.read() as db:
         codebook, latest = fingerprint([group.codebook]), decisions.latest_id(db)
         tried_with, _, tried_at = db.fact(f"refresh of {group.id}").partition(" ")
-        since = decisions.coded_since(db, group.id, max(int(tried_at or 0), model.last_decision if model else 0))
+        since = decisions.count_coded_since(db, group.id, max(int(tried_at or 0), model.last_decision if model else 0))
     if tried_with == codebook and since < min(max(_SHARE * (model.about.trained_on if model else 0), 1), _MOST):
         return False
     with suppress(SurveyCoderError):  # another tab was quicker, or the project is read-only
@@ -53,7 +47,7 @@ def keep_fresh(database: Database, group: Group) -> bool:
 
 def start_training(database: Database, group: Group, recipe: Recipe) -> Job:
     if not recipe.in_background:
-        coded = read_coded(database, group)  # what cannot be trained is refused here and now
+        coded = read_training_data(database, group)  # what cannot be trained is refused here and now
         if recipe.needs_coded_responses:
             coded.require_enough()
     running = latest_job(database, group)  # notices a worker that has died

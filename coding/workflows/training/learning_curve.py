@@ -7,20 +7,20 @@ import numpy as np
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
-from coding.domain.progress import Progress, part, silent
-from coding.models.decoding.code_sets import Rules, always_coded
+from coding.domain.progress import Progress, no_progress, sub_progress
+from coding.models.decoding.code_sets import DecodingRules, always_has_a_code
 from coding.models.kinds.registry import KINDS
 from coding.stats.metrics import sample_f1
 from coding.store.database import Database
 from coding.workflows.suggestions.text_vectors import quick_settings
-from coding.workflows.suggestions.training_data import read_coded
+from coding.workflows.suggestions.training_data import read_training_data
 
-MORE = 200
+EXTRA_RESPONSES = 200
 _FEWEST, _MOST, _ENOUGH_HELD_OUT = 40, 5000, 300
 
 
 @dataclass(frozen=True)
-class Curve:
+class LearningCurve:
     points: list[tuple[int, float]]
     """Distinct answers trained on, and the sample F1 on held-out ones."""
     coded: int
@@ -32,17 +32,17 @@ class Curve:
         verdict = (
             "That is worth doing" if self.gain >= 0.01 else "That is little: checking suggestions is time better spent"
         )
-        return f"Coding {MORE} more responses should raise sample F1 by {gain}. {verdict}."
+        return f"Coding {EXTRA_RESPONSES} more responses should raise sample F1 by {gain}. {verdict}."
 
 
-def learning_curve(database: Database, group: Group, progress: Progress = silent) -> Curve:
-    coded = read_coded(database, group)
+def learning_curve(database: Database, group: Group, progress: Progress = no_progress) -> LearningCurve:
+    coded = read_training_data(database, group)
     if coded.different < _FEWEST or not coded.enough:
         raise SurveyCoderError(
             f"A learning curve needs {_FEWEST} different coded responses. Until then, more will help."
         )
     data, settings = coded.data, quick_settings(database, group)
-    rules, shares = Rules.of(data.codebook, always_coded(data.labels)), (1 / 8, 1 / 4, 1 / 2, 1)
+    rules, shares = DecodingRules.of(data.codebook, always_has_a_code(data.labels)), (1 / 8, 1 / 4, 1 / 2, 1)
     splits = data.splits(5, 0)[: -(-5 * _ENOUGH_HELD_OUT // coded.different)]
     most = min(_MOST, *(int(training.answers.max()) + 1 for training, _ in splits))
     points = []
@@ -52,10 +52,12 @@ def learning_curve(database: Database, group: Group, progress: Progress = silent
             rank = np.random.default_rng(fold).permutation(training.answers.max() + 1)[training.answers]
             done = (i + fold / len(splits)) / len(shares)
             model = KINDS["quick"].model.fit(
-                training.take(np.flatnonzero(rank < size)), settings, part(progress, done, done)
+                training.take(np.flatnonzero(rank < size)), settings, sub_progress(progress, done, done)
             )
             scores.append(sample_f1(held_out.labels, rules.decode(model.probabilities(held_out.responses))))
         points.append((size, fmean(scores)))
     sizes, scores_at = np.array(points[1:]).T
     slope = max(float(np.polyfit(np.log(sizes), scores_at, 1)[0]), 0)
-    return Curve(points, coded.different, min(slope * float(np.log1p(MORE / coded.different)), 1 - points[-1][1]))
+    return LearningCurve(
+        points, coded.different, min(slope * float(np.log1p(EXTRA_RESPONSES / coded.different)), 1 - points[-1][1])
+    )

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
-from coding.domain.errors import SurveyCoderError, listed
+from coding.domain.errors import SurveyCoderError
+from coding.domain.phrases import format_names
 from coding.models.base.settings import HAS_GENSIM, Effort
-from coding.models.kinds.presets import PRESETS, preset_named
-from coding.models.kinds.registry import AUTO, FROM_CODEBOOK, KINDS, kind_named
+from coding.models.kinds.presets import PRESETS, find_preset
+from coding.models.kinds.registry import AUTO, FROM_CODEBOOK, KINDS, find_kind
 from coding.models.search.plan import Search
 
 _SEARCHED_TOGETHER = ("linear", "lstm", "rnn", *["vectors"] * HAS_GENSIM)
@@ -38,9 +39,11 @@ class Recipe:
         if model in PRESETS and not preset:
             model, preset = AUTO, model
         if effort not in get_args(Effort):
-            raise SurveyCoderError(f"There is no effort called “{effort}”. Choose from {listed(get_args(Effort))}.")
+            raise SurveyCoderError(
+                f"There is no effort called “{effort}”. Choose from {format_names(get_args(Effort))}."
+            )
         if preset:
-            kind, preset_settings = preset_named(preset)
+            kind, preset_settings = find_preset(preset)
             if model not in (AUTO, kind):
                 raise SurveyCoderError(f"The preset “{preset}” is for the “{kind}” model, not “{model}”. Drop one.")
             model, chosen = kind, preset_settings | chosen
@@ -50,7 +53,7 @@ class Recipe:
             )
         if search and model in FROM_CODEBOOK:
             raise SurveyCoderError(f"The “{model}” model has nothing to search for. Drop the search.")
-        kinds = _SEARCHED_TOGETHER if model == AUTO and search else (kind_named(model).name,)
+        kinds = _SEARCHED_TOGETHER if model == AUTO and search else (find_kind(model).name,)
         checked = {}
         for name, value in chosen.items():
             owners = [KINDS[kind].defaults for kind in kinds if name in type(KINDS[kind].defaults).model_fields]

@@ -8,9 +8,9 @@ import numpy as np
 
 from coding.models.base.settings import DEEPER_ENCODER, DEFAULT_ENCODER, TunedSettings
 from coding.models.kinds.tuned.plan import Plan, encoder_to_tune, usual_epochs
-from coding.models.text.downloads import MEGABYTES, on_this_computer, work_per_token
+from coding.models.text.downloads import DOWNLOAD_MEGABYTES, find_local_weights, work_per_token
 from coding.models.text.language import encoder_for
-from coding.workflows.suggestions.training_data import Coded
+from coding.workflows.suggestions.training_data import TrainingData
 from coding.workflows.training.recipe import Recipe
 
 FEWEST_TO_TUNE = 20
@@ -20,7 +20,7 @@ _BF16 = 2.2  # how much faster it is, where it is faster; whether it is, only to
 
 
 @dataclass(frozen=True)
-class Forecast:
+class TrainingEstimate:
     encoder: str
     """The quick model's."""
     tuned: TunedSettings
@@ -29,7 +29,7 @@ class Forecast:
 
     @property
     def downloaded(self) -> bool:
-        return on_this_computer(self.encoder) is not None
+        return find_local_weights(self.encoder) is not None
 
     @property
     def download(self) -> str:
@@ -37,9 +37,11 @@ class Forecast:
         names = [
             n
             for n in {self.encoder, self.tuned.encoder if self.fine_tunes else self.encoder}
-            if not on_this_computer(n)
+            if not find_local_weights(n)
         ]
-        size = f" ({sum(MEGABYTES[name] for name in names)} MB)" if set(names) <= set(MEGABYTES) else ""
+        size = (
+            f" ({sum(DOWNLOAD_MEGABYTES[name] for name in names)} MB)" if set(names) <= set(DOWNLOAD_MEGABYTES) else ""
+        )
         return f"It first downloads the language models that it needs from huggingface.co, once{size}." * bool(names)
 
     def __str__(self) -> str:
@@ -53,7 +55,7 @@ class Forecast:
         return f"Training will take {took}. {self.download}".strip()
 
 
-def forecast(coded: Coded, recipe: Recipe, in_bf16: bool = True) -> Forecast:
+def estimate_training(coded: TrainingData, recipe: Recipe, in_bf16: bool = True) -> TrainingEstimate:
     data, texts, thorough = coded.data, coded.texts, recipe.effort == "thorough"
     sample = [response.text for response in (*data.responses, *data.uncoded)]
     encoder = recipe.settings.get("encoder") or encoder_for(list(dict.fromkeys(sample)))
@@ -78,7 +80,7 @@ def forecast(coded: Coded, recipe: Recipe, in_bf16: bool = True) -> Forecast:
         work += (passes + texts + rows / 5) * work_per_token(tuned.encoder)
     encoding = work * tokens / (_SHARE_OF_PEAK * _operations_a_second())
     besides = 8 + min(coded.different, 20_000) / 300 + texts / 2000
-    return Forecast(encoder, tuned, fine_tunes, (besides + encoding / _BF16, besides + encoding))
+    return TrainingEstimate(encoder, tuned, fine_tunes, (besides + encoding / _BF16, besides + encoding))
 
 
 @cache

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import xlogy
 
-from coding.domain.progress import Progress, silent
+from coding.domain.progress import Progress, no_progress
 
 CLUSTERS = 200
 MOST_WORDS = 20_000
@@ -21,7 +21,7 @@ _EDGE = ""  # stands before and after each text
 
 
 def brown_clusters(
-    sentences: Sequence[Sequence[str]], count: int = CLUSTERS, progress: Progress = silent
+    sentences: Sequence[Sequence[str]], count: int = CLUSTERS, progress: Progress = no_progress
 ) -> dict[str, int]:
     """The cluster of each word that occurs twice or more; one context says too little about a word."""
     frequency = Counter(word for sentence in sentences for word in (_EDGE, *sentence))

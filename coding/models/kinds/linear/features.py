@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from coding.domain.progress import Progress, part
+from coding.domain.progress import Progress, sub_progress
 from coding.domain.responses import Response
-from coding.domain.tokens import terms
+from coding.domain.tokens import split_terms
 from coding.models.base.cache import Arrays, Cache, fingerprint
 from coding.models.base.settings import LinearSettings
 from coding.models.base.storage import pack_words, unpack_words
@@ -32,25 +32,31 @@ class Extractor:
     def prepare(cls, data: TrainingSet, settings: LinearSettings, progress: Progress) -> "Extractor":
         """Do the slow work that these settings need, or find it done in the cache."""
         if settings.entities != "off":
-            named_entities([response.text for response in data.responses], data.cache, part(progress, 0, 0.8))
+            named_entities([response.text for response in data.responses], data.cache, sub_progress(progress, 0, 0.8))
         if settings.tags != "off":
             parts_of_speech([response.text for response in data.responses], data.cache)
-        return cls(data.cache, _clusters(data, part(progress, 0.8, 1)) if settings.clusters != "off" else {})
+        return cls(data.cache, _clusters(data, sub_progress(progress, 0.8, 1)) if settings.clusters != "off" else {})
 
     def occurrences(self, family: str, responses: Sequence[Response]) -> list[list[Occurrence]]:
         texts = [response.text for response in responses]
         match family:
             case "unigrams":
-                return [_each(terms(text)) for text in texts]
+                return [_each(split_terms(text)) for text in texts]
             case "bigrams":
-                return [[(" ".join(pair), (i, i + 1)) for i, pair in enumerate(pairwise(terms(t)))] for t in texts]
+                return [
+                    [(" ".join(pair), (i, i + 1)) for i, pair in enumerate(pairwise(split_terms(t)))] for t in texts
+                ]
             case "conjoined":
                 return [
-                    [(f"{term} {trait}", (i,)) for i, term in enumerate(terms(r.text)) for trait in r.question.traits]
+                    [
+                        (f"{term} {trait}", (i,))
+                        for i, term in enumerate(split_terms(r.text))
+                        for trait in r.question.traits
+                    ]
                     for r in responses
                 ]
             case "clusters":
-                return [_each([str(self.clusters.get(term, "")) for term in terms(text)]) for text in texts]
+                return [_each([str(self.clusters.get(term, "")) for term in split_terms(text)]) for text in texts]
             case "tags":
                 return [_each(tags) for tags in parts_of_speech(texts, self.cache)]
             case "entities":
@@ -65,7 +71,7 @@ def _each(names: Sequence[str]) -> list[Occurrence]:
 
 def _clusters(data: TrainingSet, progress: Progress) -> dict[str, int]:
     def induce() -> Arrays:
-        clusters = brown_clusters([terms(text) for text in data.texts], progress=progress)
+        clusters = brown_clusters([split_terms(text) for text in data.texts], progress=progress)
         return {"words": pack_words(list(clusters)), "clusters": np.array(list(clusters.values()), dtype=np.int32)}
 
     arrays = data.cache.arrays(f"clusters-{fingerprint(data.texts)}", induce)

@@ -15,7 +15,7 @@ from scipy.special import expit
 from coding.domain.errors import SurveyCoderError
 from coding.domain.explanation import Explanation, Unit
 from coding.domain.labels import UNKNOWN, YES, Probabilities
-from coding.domain.progress import Progress, part, silent
+from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Response
 from coding.domain.tokens import split_words
 from coding.models.base.cache import Cache
@@ -25,7 +25,7 @@ from coding.models.base.training_set import TrainingSet
 from coding.models.kinds.linear.features import Extractor, FeatureIndex
 from coding.models.kinds.linear.solver import l1_path
 from coding.models.kinds.penalty import choose_penalty
-from coding.models.text.downloads import fetch
+from coding.models.text.downloads import download_if_missing
 
 PENALTIES = (2.0, 1.0, 0.4, 0.1, 0.02)
 
@@ -45,14 +45,14 @@ class LinearModel:
 
     @classmethod
     def fit(
-        cls, data: TrainingSet, settings: LinearSettings, progress: Progress = silent, previous: Self | None = None
+        cls, data: TrainingSet, settings: LinearSettings, progress: Progress = no_progress, previous: Self | None = None
     ) -> Self:
         settings = previous.settings if previous else settings
         if all(getattr(settings, family) == "off" for family in FAMILIES):
             raise SurveyCoderError("Every feature family is switched off. Switch on one at least, such as unigrams.")
         if settings.entities != "off":
-            fetch(ENTITY_TAGGER, part(progress, 0, 0))
-        extractor = Extractor.prepare(data, settings, part(progress, 0, 0.1))
+            download_if_missing(ENTITY_TAGGER, sub_progress(progress, 0, 0))
+        extractor = Extractor.prepare(data, settings, sub_progress(progress, 0, 0.1))
         fit_each = partial(cls._fit_each, settings, extractor)
         penalty = settings.penalty or choose_penalty(
             data,
@@ -61,9 +61,9 @@ class LinearModel:
                 model.probabilities(held_out.responses) for model in fit_each(training, PENALTIES, step)
             ],
             settings.seed,
-            part(progress, 0.1, 0.95),
+            sub_progress(progress, 0.1, 0.95),
         )
-        return fit_each(data, [penalty], part(progress, 0.1 if settings.penalty else 0.95, 1))[0]
+        return fit_each(data, [penalty], sub_progress(progress, 0.1 if settings.penalty else 0.95, 1))[0]
 
     @classmethod
     def _fit_each(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from coding.domain.progress import Progress, silent
+from coding.domain.progress import Progress, no_progress
 from coding.domain.tokens import split_words
 from coding.models.base.batches import prediction_batches
 from coding.models.base.cache import Cache
@@ -27,7 +27,7 @@ def parts_of_speech(texts: Sequence[str], kept: Cache) -> list[list[str]]:
     return kept.tags("parts-of-speech", texts, tag)
 
 
-def named_entities(texts: Sequence[str], kept: Cache, progress: Progress = silent) -> list[list[str]]:
+def named_entities(texts: Sequence[str], kept: Cache, progress: Progress = no_progress) -> list[list[str]]:
     """PER, ORG, LOC or MISC, from DistilBERT fine-tuned on CoNLL-2003."""
     return kept.tags("named-entities", texts, lambda missing: _find_entities(missing, progress))
 

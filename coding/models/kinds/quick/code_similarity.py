@@ -11,8 +11,8 @@ from scipy import sparse
 
 from coding.domain.codebook import Code, Codebook
 from coding.domain.responses import Response
-from coding.models.kinds.quick.ngrams import Grams
-from coding.models.text.embeddings import Embeddings, Vectors, unit
+from coding.models.kinds.quick.ngrams import NgramFeatures
+from coding.models.text.embeddings import Embeddings, Vectors, to_unit_length
 
 _SHARPNESS = 16
 """From cosines to log-odds."""
@@ -34,7 +34,7 @@ def descriptions_of(code: Code) -> list[str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Likeness:
+class CodeSimilarity:
     centre: Vectors
     """The mean response. Half of it is taken from each, or codes that resemble every response would always win."""
     typical: Vectors
@@ -45,7 +45,7 @@ class Likeness:
     """Character features x codes."""
 
     @classmethod
-    def of(cls, codebook: Codebook, grams: Grams, embeddings: Embeddings | None, centre: Vectors) -> Self:
+    def of(cls, codebook: Codebook, grams: NgramFeatures, embeddings: Embeddings | None, centre: Vectors) -> Self:
         described = [descriptions_of(code) for code in codebook]
         spelling = grams.features([Response(" ".join(texts)) for texts in described])[1].T.toarray()
         if embeddings is None:
@@ -54,12 +54,14 @@ class Likeness:
         listed = [phrases_of(code) for code in codebook]
         most = max(map(len, listed))
         phrases = embeddings.vectors([text for texts in listed for text in (texts * most)[:most]])
-        typical = unit(np.array([embeddings.vectors(texts).mean(axis=0) for texts in described]))
+        typical = to_unit_length(np.array([embeddings.vectors(texts).mean(axis=0) for texts in described]))
         return cls(centre, typical / 2, phrases.reshape(len(codebook), most, -1) / 2, spelling * _SPELLING)
 
     def drawn_to(self, vectors: Vectors, chances: Vectors) -> Self:
         """Moved toward the responses that probably have each code, coded or not (Rocchio's feedback)."""
-        found = unit((chances**2).T @ (vectors - self.centre) + 2 * unit(2 * self.typical - self.centre / 2))
+        found = to_unit_length(
+            (chances**2).T @ (vectors - self.centre) + 2 * to_unit_length(2 * self.typical - self.centre / 2)
+        )
         typical = (self.typical + found / 2) / 1.4
         return replace(self, typical=typical, phrases=self.phrases / 1.4, spelling=self.spelling / 1.4)
 

@@ -13,17 +13,17 @@ from scipy.special import expit, log_softmax, softmax
 
 from coding.domain.explanation import Explanation, Unit
 from coding.domain.labels import Probabilities
-from coding.domain.progress import Progress, part, silent
+from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Response
-from coding.domain.tokens import split_words, terms
+from coding.domain.tokens import split_terms, split_words
 from coding.models.base.cache import Cache
 from coding.models.base.settings import QuickSettings
 from coding.models.base.storage import load_parts, save_parts
 from coding.models.base.training_set import TrainingSet
-from coding.models.kinds.quick.code_similarity import Likeness, descriptions_of
-from coding.models.kinds.quick.ngrams import Family, Grams
+from coding.models.kinds.quick.code_similarity import CodeSimilarity, descriptions_of
+from coding.models.kinds.quick.ngrams import NgramFamily, NgramFeatures
 from coding.models.kinds.quick.solver import kernel_of, solve
-from coding.models.text.downloads import fetch
+from coding.models.text.downloads import download_if_missing
 from coding.models.text.embeddings import Embeddings, Vectors
 from coding.models.text.language import encoder_for
 
@@ -39,15 +39,15 @@ class QuickModel:
     codes: tuple[str, ...]
     settings: QuickSettings
     questions: list[str]
-    grams: Grams
-    likeness: Likeness
+    grams: NgramFeatures
+    likeness: CodeSimilarity
     weights: NDArray[np.float32]
     """Features x codes: words, characters, the embedding, the questions, and the bias."""
     embeddings: Embeddings | None
 
     @classmethod
     def fit(
-        cls, data: TrainingSet, settings: QuickSettings, progress: Progress = silent, previous: Self | None = None
+        cls, data: TrainingSet, settings: QuickSettings, progress: Progress = no_progress, previous: Self | None = None
     ) -> Self:
         rows, repeats = data.distinct()
         if len(rows) > MOST_ROWS:
@@ -57,13 +57,13 @@ class QuickModel:
         embeddings = None
         if settings.embeddings:
             settings = settings.changed(encoder=settings.encoder or encoder_for([r.text for r in seen]))
-            fetch(settings.encoder, part(progress, 0, 0.1))
+            download_if_missing(settings.encoder, sub_progress(progress, 0, 0.1))
             embeddings = Embeddings.of(settings.encoder, data.cache)
-        vectors = _vectors(embeddings, seen, part(progress, 0.1, 0.7), keep=True)
+        vectors = _vectors(embeddings, seen, sub_progress(progress, 0.1, 0.7), keep=True)
         questions = sorted({response.question.name for response in seen})
         described = [Response(text) for code in data.codebook for text in descriptions_of(code)]
-        grams = Grams.learn([*seen, *described], with_question=len(questions) > 1)
-        likeness = Likeness.of(data.codebook, grams, embeddings, vectors.mean(axis=0))
+        grams = NgramFeatures.learn([*seen, *described], with_question=len(questions) > 1)
+        likeness = CodeSimilarity.of(data.codebook, grams, embeddings, vectors.mean(axis=0))
         model = cls(data.codebook.names, settings, questions, grams, likeness, np.empty(0, np.float32), embeddings)
 
         coded, (grams_of, dense, characters) = slice(len(rows)), model._features(seen, vectors)
@@ -75,12 +75,12 @@ class QuickModel:
             dual = solve(kernel, targets, weights, start, settings.penalty, step)
             model.weights = np.vstack([grams_of[coded].T @ dual, dense[coded].T @ dual])
 
-        regress(part(progress, 0.7, 0.9))
+        regress(sub_progress(progress, 0.7, 0.9))
         if embeddings and len(rows) < _FEW_ROWS:
             chances = expit(model._combined(vectors, grams_of, dense, characters))
             chances[coded] = np.where(weights >= 1, targets, chances[coded])
             model.likeness = likeness.drawn_to(vectors, chances)
-            regress(part(progress, 0.9, 1))
+            regress(sub_progress(progress, 0.9, 1))
         return model
 
     def _features(
@@ -106,7 +106,7 @@ class QuickModel:
 
     def log_odds(self, responses: Sequence[Response]) -> NDArray[np.float64]:
         log_odds = np.zeros((len(responses), len(self.codes)))
-        vectors = _vectors(self.embeddings, responses, silent, keep=all(response.key for response in responses))
+        vectors = _vectors(self.embeddings, responses, no_progress, keep=all(response.key for response in responses))
         for start in range(0, len(responses), _CHUNK):
             some = slice(start, start + _CHUNK)
             log_odds[some] = self._combined(vectors[some], *self._features(responses[some], vectors[some]))
@@ -118,8 +118,8 @@ class QuickModel:
     def explain(self, response: Response) -> Explanation:
         """N-grams belong to their words. What the embedding adds is shared out by how much each word, read alone,
         would add: within a sentence, every word's vector carries the meaning of the whole."""
-        words, text = split_words(response.text), terms(response.text)
-        [vector] = _vectors(self.embeddings, [response], silent, keep=False)
+        words, text = split_words(response.text), split_terms(response.text)
+        [vector] = _vectors(self.embeddings, [response], no_progress, keep=False)
         in_context, characters = self.grams.by_word(response)
         grams = _joined(in_context, characters)
         of_grams, of_embedding, of_questions, _ = np.split(
@@ -147,10 +147,10 @@ class QuickModel:
     def load(cls, folder: Path, cache: Cache | None = None, prefix: str = "") -> Self:
         facts, arrays = load_parts(folder, prefix)
         settings, questions = QuickSettings(**facts["settings"]), facts["questions"]
-        words, characters = (Family(facts[key], arrays[key]) for key in ("words", "characters"))
-        likeness = Likeness(*(arrays[field.name] for field in fields(Likeness)))
+        words, characters = (NgramFamily(facts[key], arrays[key]) for key in ("words", "characters"))
+        likeness = CodeSimilarity(*(arrays[field.name] for field in fields(CodeSimilarity)))
         embeddings = Embeddings.of(settings.encoder, cache or Cache()) if settings.embeddings else None
-        grams = Grams(words, characters, len(questions) > 1)
+        grams = NgramFeatures(words, characters, len(questions) > 1)
         return cls(tuple(facts["codes"]), settings, questions, grams, likeness, arrays["weights"], embeddings)
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from coding.domain.responses import Response
-from coding.domain.tokens import terms
+from coding.domain.tokens import split_terms
 
 _MOST_FEATURES = 60_000
 
@@ -31,7 +31,7 @@ def _in_context(words: Sequence[str], traits: Sequence[str]) -> list[tuple[str, 
 
 
 @dataclass(eq=False)
-class Family:
+class NgramFamily:
     names: list[str]
     rarity: NDArray[np.float32]
 
@@ -58,9 +58,9 @@ class Family:
 
 
 @dataclass(eq=False)
-class Grams:
-    words: Family
-    characters: Family
+class NgramFeatures:
+    words: NgramFamily
+    characters: NgramFamily
     with_question: bool
 
     @classmethod
@@ -68,30 +68,30 @@ class Grams:
         words: Counter[str] = Counter()
         vocabulary: Counter[str] = Counter()
         for response in responses:
-            found = terms(response.text)
+            found = split_terms(response.text)
             words.update({name for name, _, _ in _in_context(found, response.question.traits * with_question)})
             vocabulary.update(set(found))
         characters: Counter[str] = Counter()
         for term, count in vocabulary.items():
             for gram in _of_word(term):
                 characters[gram] += count
-        return cls(Family.of(words, len(responses)), Family.of(characters, len(responses)), with_question)
+        return cls(NgramFamily.of(words, len(responses)), NgramFamily.of(characters, len(responses)), with_question)
 
     def features(self, responses: Sequence[Response]) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Responses x word features, and responses x character features."""
-        texts = [terms(response.text) for response in responses]
+        texts = [split_terms(response.text) for response in responses]
         words = self.words.matrix(
             {name for name, _, _ in _in_context(text, response.question.traits * self.with_question)}
             for text, response in zip(texts, responses, strict=True)
         )
         vocabulary = sorted({term for text in texts for term in text})
-        having = Family(vocabulary, np.ones(len(vocabulary), dtype=np.float32)).matrix(map(set, texts))[:, :-1]
+        having = NgramFamily(vocabulary, np.ones(len(vocabulary), dtype=np.float32)).matrix(map(set, texts))[:, :-1]
         spelt = self.characters.matrix(map(_of_word, vocabulary))
         return _scaled(words, _squares(words)), _scaled(having @ spelt, having @ _squares(spelt))
 
     def by_word(self, response: Response) -> tuple[sparse.csr_array, sparse.csr_array]:
         """The response's `features`, shared among the words that caused them: words x features."""
-        text = terms(response.text)
+        text = split_terms(response.text)
         found = _in_context(text, response.question.traits * self.with_question)
         times = Counter(name for name, _, _ in found)
         shares = np.array([0.5 / times[name] for name, _, _ in found] * 2)

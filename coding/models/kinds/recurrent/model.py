@@ -12,17 +12,17 @@ from scipy.special import expit
 
 from coding.domain.explanation import Explanation, Unit
 from coding.domain.labels import UNKNOWN, YES, Probabilities
-from coding.domain.progress import Progress, part, silent
+from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Response
 from coding.domain.tokens import split_words
 from coding.models.base.batches import prediction_batches
 from coding.models.base.cache import Cache
-from coding.models.base.protocol import Diverged
+from coding.models.base.protocol import DivergedError
 from coding.models.base.settings import RecurrentSettings
 from coding.models.base.storage import load_parts, save_parts
 from coding.models.base.torch_utils import hold_unlearnable_codes, start_at_priors
 from coding.models.base.training_set import TrainingSet
-from coding.models.decoding.code_sets import at_half
+from coding.models.decoding.code_sets import decode_at_half
 from coding.models.kinds.recurrent.network import Network
 from coding.models.kinds.recurrent.training import train
 from coding.models.kinds.recurrent.vocabulary import Vocabulary
@@ -39,9 +39,15 @@ class RecurrentModel:
 
     @classmethod
     def fit(
-        cls, data: TrainingSet, settings: RecurrentSettings, progress: Progress = silent, previous: Self | None = None
+        cls,
+        data: TrainingSet,
+        settings: RecurrentSettings,
+        progress: Progress = no_progress,
+        previous: Self | None = None,
     ) -> Self:
-        vectors = word_vectors(data, settings, fasttext=False, progress=part(progress, 0, 0 if previous else 0.1))
+        vectors = word_vectors(
+            data, settings, fasttext=False, progress=sub_progress(progress, 0, 0 if previous else 0.1)
+        )
         training, validation = data.splits(10, settings.seed)[0] if settings.early_stopping else (data, None)
         vocabulary = Vocabulary.of(training, settings)
         torch.manual_seed(settings.seed)
@@ -51,9 +57,9 @@ class RecurrentModel:
             start_at_priors(network.head, data)
         model = cls(data.codebook.names, settings, vocabulary, network)
         validate = partial(model._validate, validation) if validation else None
-        epochs = train(network, vocabulary, training, validate, part(progress, 0 if previous else 0.1, 1))
+        epochs = train(network, vocabulary, training, validate, sub_progress(progress, 0 if previous else 0.1, 1))
         if not all(parameter.isfinite().all() for parameter in network.parameters()):
-            raise Diverged
+            raise DivergedError
         hold_unlearnable_codes(network.head, data)
         return replace(model, settings=settings.changed(epochs=epochs))
 
@@ -62,7 +68,7 @@ class RecurrentModel:
         self.network.eval()
         probabilities = self.probabilities(validation.responses)
         errors = (probabilities - (validation.labels == YES))[validation.labels != UNKNOWN]
-        return sample_f1(validation.labels, at_half(probabilities)), -float(np.square(errors).sum())
+        return sample_f1(validation.labels, decode_at_half(probabilities)), -float(np.square(errors).sum())
 
     @torch.inference_mode()
     def probabilities(self, responses: Sequence[Response]) -> Probabilities:

@@ -11,7 +11,7 @@ import torch
 
 from coding.domain.progress import Progress
 from coding.models.base.batches import training_batches
-from coding.models.base.protocol import OutOfTime
+from coding.models.base.protocol import OutOfTimeError
 from coding.models.base.torch_utils import distinct_rows, masked_loss, warm_up_and_decay
 from coding.models.base.training_set import TrainingSet
 from coding.models.kinds.recurrent.network import OOV, Network
@@ -55,7 +55,7 @@ def train(
                 optimiser.step()
                 if schedule:
                     schedule.step()
-        except OutOfTime:
+        except OutOfTimeError:
             if not validate:
                 raise
             stopping.carry_on(validate())

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from coding.domain.responses import Response
-from coding.domain.tokens import terms
+from coding.domain.tokens import split_terms
 from coding.models.base.settings import RecurrentSettings
 from coding.models.base.training_set import TrainingSet
 from coding.models.kinds.recurrent.network import OOV, Batch
@@ -38,7 +38,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, data: TrainingSet, settings: RecurrentSettings) -> "Vocabulary":
-        counts = Counter(term for response in data.responses for term in terms(response.text))
+        counts = Counter(term for response in data.responses for term in split_terms(response.text))
         traits = {trait for question in data.questions for trait in question.traits}
         return cls(
             sorted(term for term, count in counts.items() if count >= settings.word_threshold),
@@ -51,7 +51,7 @@ class Vocabulary:
 
     def encode(self, responses: Sequence[Response]) -> Encoded:
         """A blank text is read as one unknown word."""
-        words = [[self._numbers.get(term, OOV) for term in terms(r.text)] or [OOV] for r in responses]
+        words = [[self._numbers.get(term, OOV) for term in split_terms(r.text)] or [OOV] for r in responses]
         traits = [[trait in response.question.traits for trait in self.traits] for response in responses]
         return Encoded(
             [torch.tensor(numbers) for numbers in words],

@@ -12,9 +12,9 @@ from scipy.special import expit, logit
 
 from coding.domain.explanation import Explanation, Unit
 from coding.domain.labels import Probabilities
-from coding.domain.progress import Progress, part, silent
+from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Response
-from coding.domain.tokens import split_words, text_key
+from coding.domain.tokens import hash_text, split_words
 from coding.models.base.cache import Cache
 from coding.models.base.settings import DEEPER_ENCODER, DEFAULT_ENCODER, QuickSettings, TunedSettings
 from coding.models.base.storage import load_parts, save_parts
@@ -23,9 +23,9 @@ from coding.models.kinds.quick.model import QuickModel
 from coding.models.kinds.tuned.network import NEVER, Network, traits_of
 from coding.models.kinds.tuned.plan import FEW_ROWS, Plan, encoder_to_tune, usual_epochs
 from coding.models.kinds.tuned.training import Examples, start_from_codebook, train
-from coding.models.text.downloads import fetch
+from coding.models.text.downloads import download_if_missing
 from coding.models.text.embeddings import Embeddings
-from coding.models.text.encoder import Reader, batches_of, pretrained_reader, windows_of
+from coding.models.text.encoder import TextEncoder, batches_of, pretrained_encoder, windows_of
 from coding.models.text.hardware import bf16_is_faster
 from coding.models.text.language import encoder_for
 
@@ -44,7 +44,7 @@ class TunedModel:
 
     @classmethod
     def fit(
-        cls, data: TrainingSet, settings: TunedSettings, progress: Progress = silent, previous: Self | None = None
+        cls, data: TrainingSet, settings: TunedSettings, progress: Progress = no_progress, previous: Self | None = None
     ) -> Self:
         """With `previous`, it learns what that has not, and replays as much of the rest."""
         torch.manual_seed(settings.seed)
@@ -57,8 +57,8 @@ class TunedModel:
             name = settings.encoder or encoder_to_tune(
                 encoder_for([r.text for r in (*rows.responses, *data.uncoded)]), rows.responses, bf16_is_faster()
             )
-            fetch(name, part(progress, 0, 0.02))
-            reader = pretrained_reader(name).twin()
+            download_if_missing(name, sub_progress(progress, 0, 0.02))
+            reader = pretrained_encoder(name).twin()
             # Wider and deeper encoders need smaller steps.
             usual = 2.5e-4 * min(384 / reader.width, 2) ** 1.5 * (6 / reader.network.config.num_hidden_layers) ** 0.8
             settings = settings.changed(encoder=name, learning_rate=settings.learning_rate or round(usual, 6))
@@ -77,14 +77,14 @@ class TunedModel:
         plan = Plan.of(len(fresh), int(fresh.sum()), settings.epochs or 0)
         if plan.steps:
             rate, in_bf16 = settings.learning_rate or 0, settings.precision == "auto"
-            train(network, examples, fresh, plan, rate, in_bf16, settings.seed, part(progress, 0.02, 0.96))
+            train(network, examples, fresh, plan, rate, in_bf16, settings.seed, sub_progress(progress, 0.02, 0.96))
         with torch.no_grad():  # a code that was always given stays so, whatever the words
             always = torch.from_numpy(~data.learnable & (data.prior > 0))
             network.head.weight[always], network.head.bias[always] = 0, _CERTAIN
         frozen = DEFAULT_ENCODER if settings.encoder == DEEPER_ENCODER else settings.encoder
         beside = QuickSettings(seed=settings.seed, encoder=frozen, embeddings=len(rows) < FEW_ROWS)
         # As before, or the calibration would not carry over.
-        quick = QuickModel.fit(data, previous.quick.settings if previous else beside, part(progress, 0.96, 1))
+        quick = QuickModel.fit(data, previous.quick.settings if previous else beside, sub_progress(progress, 0.96, 1))
         earlier = previous.learnt[~np.isin(previous.learnt[:, 0], keys[:, 0])] if previous else keys[:0]
         return cls(data.codebook.names, settings, network, np.vstack([keys, earlier]), quick)
 
@@ -179,7 +179,7 @@ class TunedModel:
     def load(cls, folder: Path, cache: Cache | None = None) -> Self:
         facts, arrays = load_parts(folder)
         learnt = arrays.pop("learnt")
-        network = Network(Reader.open(folder, use_safetensors=True), len(facts["codes"]), facts["traits"])
+        network = Network(TextEncoder.open(folder, use_safetensors=True), len(facts["codes"]), facts["traits"])
         network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
         quick = QuickModel.load(folder, cache, "quick-")
         return cls(tuple(facts["codes"]), TunedSettings(**facts["settings"]), network, learnt, quick)
@@ -187,5 +187,5 @@ class TunedModel:
 
 def _keys(rows: TrainingSet) -> NDArray[np.int64]:
     pairs = zip(rows.responses, rows.labels, strict=True)
-    keys = [(text_key(*r.answer), text_key(*r.answer, labels.tobytes().hex())) for r, labels in pairs]
+    keys = [(hash_text(*r.answer), hash_text(*r.answer, labels.tobytes().hex())) for r, labels in pairs]
     return np.array(keys, dtype=np.int64)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from coding.domain.responses import Question
-from coding.models.text.encoder import Reader, Window
+from coding.models.text.encoder import TextEncoder, Window
 from coding.models.text.hardware import device
 
 NEVER = -1e4
@@ -16,7 +16,7 @@ NEVER = -1e4
 class Network(nn.Module):
     """The odds of all positions are added up: a soft form of the paper's maximum, through which every word learns."""
 
-    def __init__(self, reader: Reader, codes: int, traits: Sequence[str]) -> None:
+    def __init__(self, reader: TextEncoder, codes: int, traits: Sequence[str]) -> None:
         super().__init__()
         self.reader, self.traits = reader, list(traits)
         self.head = nn.Linear(reader.network.config.hidden_size, codes)

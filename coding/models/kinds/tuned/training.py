@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from coding.domain.progress import Progress
 from coding.domain.responses import Question
 from coding.models.base.batches import training_batches
-from coding.models.base.protocol import Diverged
+from coding.models.base.protocol import DivergedError
 from coding.models.base.torch_utils import warm_up_and_decay
 from coding.models.base.training_set import TrainingSet
 from coding.models.kinds.quick.code_similarity import descriptions_of
 from coding.models.kinds.tuned.network import Network, by_row
 from coding.models.kinds.tuned.plan import BATCH_SIZE, Plan
-from coding.models.text.embeddings import Embeddings, unit
+from coding.models.text.embeddings import Embeddings, to_unit_length
 from coding.models.text.encoder import Tokens, windows_of
 from coding.models.text.hardware import bf16_is_faster, device
 
@@ -63,8 +63,8 @@ class Examples:
 def start_from_codebook(network: Network, examples: Examples, rows: TrainingSet, embeddings: Embeddings) -> None:
     """Each code's weights point toward its name and definition, and its bias gives it its share."""
     embeddings.vectors([text for code in rows.codebook for text in descriptions_of(code)])  # all in one batch
-    names = unit(np.array([embeddings.vectors(descriptions_of(code)).mean(axis=0) for code in rows.codebook]))
-    toward = torch.from_numpy(unit(names - names.mean(axis=0)) if len(names) > 1 else names).to(device())
+    names = to_unit_length(np.array([embeddings.vectors(descriptions_of(code)).mean(axis=0) for code in rows.codebook]))
+    toward = torch.from_numpy(to_unit_length(names - names.mean(axis=0)) if len(names) > 1 else names).to(device())
     shortest = sorted(range(0, len(rows), 1 + len(rows) // 80), key=lambda row: len(examples.tokens[row]))[:64]
     embedded, real = network.reader.embed(windows_of([examples.tokens[row][:40] for row in shortest]))
     states = network.reader.read(embedded, real)
@@ -108,7 +108,7 @@ def train(
                     log_odds = examples.log_odds(network, some)
                 (_loss(log_odds, examples.targets[some], examples.weights[some]) / BATCH_SIZE).backward()
             if not nn.utils.clip_grad_norm_(trained, 1.0, foreach=device().type != "mps").isfinite():
-                raise Diverged
+                raise DivergedError
             optimiser.step()
             optimiser.zero_grad()
             schedule.step()
