@@ -9,13 +9,35 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from coding.api.project import Project
     from coding.benchmark.api import benchmark_anes
-    from coding.domain.errors import SurveyCoderError
+    from coding.domain.errors import (
+        InvalidInputError,
+        NotFoundError,
+        NotReadyError,
+        ProjectBusyError,
+        StorageError,
+        SurveyCoderError,
+        UnavailableError,
+    )
     from coding.formats.table import Reading
     from coding.models.search.plan import Search
     from coding.models.text.downloads import fetch_weights
     from coding.workflows.projects.accounts import Accounts
 
-__all__ = ["Accounts", "Project", "Reading", "Search", "SurveyCoderError", "benchmark_anes", "fetch_weights"]
+__all__ = [
+    "Accounts",
+    "InvalidInputError",
+    "NotFoundError",
+    "NotReadyError",
+    "Project",
+    "ProjectBusyError",
+    "Reading",
+    "Search",
+    "StorageError",
+    "SurveyCoderError",
+    "UnavailableError",
+    "benchmark_anes",
+    "fetch_weights",
+]
 __version__ = "1.0.0"
 
 # Imported on first use, so that the command's --help does not wait for NumPy.
@@ -24,7 +46,13 @@ _HOMES = {
     "Project": "coding.api.project",
     "Reading": "coding.formats.table",
     "Search": "coding.models.search.plan",
+    "InvalidInputError": "coding.domain.errors",
+    "NotFoundError": "coding.domain.errors",
+    "NotReadyError": "coding.domain.errors",
+    "ProjectBusyError": "coding.domain.errors",
+    "StorageError": "coding.domain.errors",
     "SurveyCoderError": "coding.domain.errors",
+    "UnavailableError": "coding.domain.errors",
     "benchmark_anes": "coding.benchmark.api",
     "fetch_weights": "coding.models.text.downloads",
 }

@@ -7,11 +7,11 @@ from pathlib import Path
 import psutil
 
 from coding.domain.errors import TaskCancelledError, user_message
+from coding.runtime.error_log import error_log_path, log_error
 from coding.runtime.memory import reduce_garbage_collection
 from coding.store import groups, jobs
 from coding.store.database import Database
 from coding.store.jobs import State
-from coding.workflows.jobs.control import LOG_FILE
 from coding.workflows.training.recipe import Recipe
 from coding.workflows.training.trainer import train
 
@@ -38,7 +38,8 @@ def work(database: Database, job_id: int) -> None:
     try:
         train(database, group, Recipe.from_json(job.task), report)
     except Exception as error:
-        unexpected = f"Training failed unexpectedly, and nothing was changed. The project's {LOG_FILE} has the details."
+        log_error("running a job", error)
+        unexpected = f"Training failed unexpectedly, and nothing was changed. {error_log_path()} has the details."
         with database.write() as db:
             jobs.end(db, job_id, State.FAILED, user_message(error) or unexpected)
         raise

@@ -12,8 +12,9 @@ from typer.core import TyperGroup
 
 from coding import __version__
 from coding.cli import app, backups, benchmark, codebook, data, models, respondents, statistics
-from coding.cli.shared import print_text
-from coding.domain.errors import user_message
+from coding.cli.shared import option_hint, print_text
+from coding.domain.errors import SurveyCoderError, user_message
+from coding.runtime.error_log import log_error
 from coding.runtime.memory import reduce_garbage_collection
 
 Command = Callable[..., None]
@@ -130,7 +131,10 @@ def main() -> None:
         cli(_spelt_out(sys.argv[1:]), prog_name="survey-coder")
     except Exception as error:
         if (message := user_message(error)) is None:
+            log_error("running a command", error)
             raise
+        if isinstance(error, SurveyCoderError) and error.argument:
+            message += f" {option_hint([error.argument])}"
         print_text(message, error=True)
         sys.exit(1)
 

@@ -3,7 +3,7 @@
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -67,3 +67,9 @@ def progress_bar() -> Iterator[Progress]:
                 print_text(f"{done:4.0%} {message}", error=True)
 
         yield report
+
+
+def option_hint(arguments: Sequence[str]) -> str:
+    """Name the options that stand for these arguments of the library, such as `--last-row` for `last_row`."""
+    options = " or ".join(f"--{argument.replace('_', '-')}" for argument in arguments)
+    return f"Use the option {options}."

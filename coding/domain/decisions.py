@@ -37,7 +37,13 @@ class Source(StrEnum):
 
     @property
     def by_person(self) -> bool:
+        """Whether a person decided this very response. Models learn from these decisions alone."""
         return self not in (Source.PROPAGATED, Source.AUTOMATIC, Source.SUGGESTED)
+
+    @property
+    def read(self) -> bool:
+        """Whether a person decided this response, or an identical answer whose codes were copied to it."""
+        return self.by_person or self is Source.PROPAGATED
 
 
 class Status(StrEnum):
@@ -96,7 +102,12 @@ class Standing:
     @property
     def read(self) -> bool:
         """Decided by a person, here or on an identical answer."""
-        return self.source not in (None, Source.AUTOMATIC)
+        return self.source is not None and self.source.read
+
+    @property
+    def read_or_disputed(self) -> bool:
+        """Whether `codes` and `judged` come from people. In a dispute they hold what the coders agree on."""
+        return self.read or self.status is Status.DISPUTED
 
 
 def decisions_in_force(log: Sequence[Decision]) -> list[Decision]:

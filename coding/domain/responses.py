@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from coding.domain.tokens import normalize_text
+from coding.domain.tokens import hash_text, normalize_text
 
 
 @dataclass(frozen=True)
@@ -38,3 +38,9 @@ class Response:
     def answer(self) -> tuple[str, str]:
         """What identical answers share."""
         return self.question.name, normalize_text(self.text)
+
+    @property
+    def answer_hash(self) -> int:
+        """`answer` as the number that the store indexes."""
+        question_name, text = self.answer
+        return hash_text(normalize_text(question_name), text)

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from coding.domain.errors import SurveyCoderError
+from coding.runtime.error_log import log_error
 
 T = TypeVar("T")
 _ONE_AT_A_TIME = threading.Lock()  # or one file's crash would be laid at another's door
@@ -20,7 +21,8 @@ def read_isolated(read: Callable[..., T], content: bytes, *more: object) -> T | 
     with _ONE_AT_A_TIME:
         try:
             found: T | None = _process().submit(_tried, read, content, *more).result(20 + len(content) / 10**5)
-        except (BrokenProcessPool, TimeoutError):
+        except (BrokenProcessPool, TimeoutError) as error:
+            log_error("waiting for the process that reads a file", error)
             _process().shutdown(wait=False, kill_workers=True)
             _process.cache_clear()
             return None
@@ -46,5 +48,6 @@ def _tried(read: Callable[..., T], *arguments: object) -> T | None:
         return read(*arguments)
     except SurveyCoderError:
         raise
-    except BaseException:  # each reader has its own errors, and a panic is no Exception
+    except BaseException as error:  # each reader has its own errors, and a panic is no Exception
+        log_error("reading a file", error)
         return None

@@ -3,9 +3,7 @@
 import csv
 import io
 import json
-import os
 import re
-import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +11,7 @@ from typing import IO
 
 from coding.domain.errors import SurveyCoderError, is_full_disk
 from coding.formats.cells import escape_formula
+from coding.runtime.drafts import draft_of
 
 
 def write_csv(out: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -36,16 +35,9 @@ def open_output_file(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole."""
     if path.is_dir():
         raise SurveyCoderError(f"“{path}” is a folder. Name a file to write.")
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
     try:
-        with draft.open("wb") as file:
+        with draft_of(path) as draft, draft.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
     except OSError as error:
         remedy = "Free some space" if is_full_disk(error) else "Check its folder, and close it in other programs"
         raise SurveyCoderError(f"“{path}” could not be written: {error.strerror}. {remedy}.") from None
-    finally:
-        if draft.exists():
-            draft.unlink()

@@ -1,6 +1,5 @@
 """A whole project as one file: its database and its models, without caches and backups."""
 
-import os
 import re
 import shutil
 import tempfile
@@ -11,10 +10,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
 
-import psutil
-
 from coding.domain import limits
 from coding.domain.errors import SurveyCoderError
+from coding.runtime.drafts import draft_in, publish_draft
 from coding.store import backups, model_files, models, restoring
 from coding.store.database import FILE_NAME, Connection, Database, explain_storage_errors
 
@@ -41,17 +39,15 @@ def unpacked(name: str, file: IO[bytes], folder: Path) -> Iterator[Database]:
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise SurveyCoderError(f"“{folder}” exists already. Name a new folder for the project.")
         folder.parent.mkdir(parents=True, exist_ok=True)
-        for left in folder.parent.glob(".unpacking-[0-9]*-*"):  # by a kill
-            if not psutil.pid_exists(int(left.name.split("-")[1])):
-                shutil.rmtree(left, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix=f".unpacking-{os.getpid()}-", dir=folder.parent) as scratch:
-            draft, foreign = Path(scratch) / "project", Path(scratch) / "foreign.sqlite"
+        with draft_in(folder.parent) as scratch:
+            scratch.mkdir(0o700)
+            draft, foreign = scratch / "project", scratch / "foreign.sqlite"
             _extract(name, file, draft)
             restoring.rebuild(draft, (draft / FILE_NAME).rename(foreign), name)
             yield Database(draft)
             if folder.exists():
                 folder.rmdir()
-            draft.rename(folder)
+            publish_draft(draft, folder)
 
 
 def _extract(name: str, file: IO[bytes], draft: Path) -> None:

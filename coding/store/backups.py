@@ -10,6 +10,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from coding.runtime.drafts import draft_in, publish_draft
+
 Occasion = Literal["import", "codebook", "variables", "migration", "restore", "request"]
 FOLDER = "backups"
 NEWEST, DAYS = 10, 14
@@ -54,22 +56,17 @@ def snapshot(source: Path, target: Path) -> None:
 
 
 @contextmanager
-def drafted(source: Path, occasion: Occasion) -> Iterator[Path]:
+def draft_backup(source: Path) -> Iterator[Path]:
     """A copy that is deleted again unless it is kept. Only while holding the project's write lock."""
     folder = source.parent / FOLDER
     folder.mkdir(exist_ok=True)
-    for left in folder.glob("*.part*"):  # by a kill
-        left.unlink(missing_ok=True)
-    draft = folder / f"{datetime.now(UTC):{_TIME}}-{occasion}.part"
-    try:
+    with draft_in(folder) as draft:
         snapshot(source, draft)
         yield draft
-    finally:
-        draft.unlink(missing_ok=True)
 
 
-def keep(draft: Path) -> None:
-    draft.replace(draft.with_suffix(".sqlite"))
+def keep(draft: Path, occasion: Occasion) -> None:
+    publish_draft(draft, draft.with_name(f"{datetime.now(UTC):{_TIME}}-{occasion}.sqlite"))
     found = of_project(draft.parents[1])
     first_of_day = {backup.time.date(): backup for backup in found}
     for backup in set(found[NEWEST:]) - set(list(first_of_day.values())[:DAYS]):

@@ -106,10 +106,10 @@ class Database:
             with transaction(self.path, references, wait) as db:
                 if not (found := check_format(db, self.folder.name)):
                     schema.create(db)
-                with backups.drafted(self.path, backup) if backup and found else nullcontext() as draft:
+                with backups.draft_backup(self.path) if backup and found else nullcontext() as draft:
                     yield db
-                    if draft and (db.total_changes or found != schema.FORMAT or backup == "request"):
-                        backups.keep(draft)
+                    if backup and draft and (db.total_changes or found != schema.FORMAT or backup == "request"):
+                        backups.keep(draft, backup)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typing import Any
 from coding.domain.changes import Change
 from coding.domain.decisions import Action, Decision, Source, Standing
 from coding.domain.resolution import resolve_standing
+from coding.store.conditions import NOT_COPIED_OR_AUTOMATIC
 from coding.store.database import Connection
 
 _COLUMNS = """response_id, action, codes, judged, coder, source, unsure, reason, suggestion, model_id, request, after,
@@ -90,9 +91,9 @@ def latest_id(db: Connection) -> int:
 
 def count_coded_since(db: Connection, group_id: int, decision_id: int) -> int:
     """Responses that a person has coded, or stopped having coded, after that decision."""
-    query = """SELECT count(DISTINCT response_id) FROM decisions d JOIN responses r ON r.id = response_id
-               WHERE d.id > ? AND +group_id = ? AND action != 'skip'
-                 AND coalesce(d.source, '') NOT IN ('propagated', 'automatic')"""
+    query = f"""SELECT count(DISTINCT response_id) FROM decisions
+                WHERE id > ? AND action != 'skip' AND {NOT_COPIED_OR_AUTOMATIC}
+                  AND (SELECT group_id FROM responses WHERE responses.id = response_id) = ?"""
     return int(db.execute(query, [decision_id, group_id]).fetchone()[0])
 
 

@@ -32,7 +32,7 @@ def find(db: Connection, name: str | None) -> Group | None:
     named = dict(db.execute("SELECT name, id FROM groups ORDER BY id"))
     if name is None and len(named) > 1:
         raise SurveyCoderError(
-            f"This project has several groups: {format_names(named, most=20)}. Name one with --group."
+            f"This project has several groups: {format_names(named, most=20)}. Name one.", argument="group"
         )
     return next(
         (get(db, named[known]) for known in named if name is None or normalize_text(known) == normalize_text(name)),

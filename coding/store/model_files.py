@@ -1,9 +1,7 @@
 """Model folders under `models/`, and the one file in which a model travels."""
 
-import os
 import re
 import shutil
-import tempfile
 import uuid
 import zipfile
 from collections.abc import Iterator
@@ -11,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-import psutil
-
 from coding.domain import limits
 from coding.domain.errors import SurveyCoderError
+from coding.runtime.drafts import draft_in, publish_draft
+from coding.runtime.error_log import log_error
 
 SUFFIX = ".scmodel"
 FOLDER_NAME = "[0-9a-f]{12}"
@@ -34,32 +32,26 @@ def folder_exists(project: Path, name: str) -> bool:
 def draft(project: Path) -> Iterator[Path]:
     """An empty folder that is deleted again unless it is published. Drafts of killed processes go too."""
     models = project / "models"
-    for left in models.glob("draft-[0-9]*-*"):
-        if not psutil.pid_exists(int(left.name.split("-")[1])):
-            shutil.rmtree(left, ignore_errors=True)
-    folder = None
     try:
         models.mkdir(exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix=f"draft-{os.getpid()}-", dir=models))
-        folder.chmod(project.stat().st_mode)
-        yield folder
+        with draft_in(models) as folder:
+            folder.mkdir()
+            folder.chmod(project.stat().st_mode)
+            yield folder
     except Exception as error:
         in_rust = re.search(r"\(os error \d+\)", str(error))  # safetensors and tokenizers raise no OSError
         if not in_rust and not isinstance(error, OSError):
             raise
+        log_error("storing a model", error)
         cause = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
         raise SurveyCoderError(f"The model could not be stored: {cause}. Check the project's disk.") from None
-    finally:
-        if folder:
-            shutil.rmtree(folder, ignore_errors=True)
 
 
 def publish(folder: Path) -> str:
     """Give a finished draft its lasting name, in one step."""
-    for path in folder.iterdir():
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
-    return folder.rename(folder.with_name(uuid.uuid4().hex[:12])).name
+    name = uuid.uuid4().hex[:12]
+    publish_draft(folder, folder.with_name(name))
+    return name
 
 
 def delete_unused(project: Path, in_use: set[str]) -> None:

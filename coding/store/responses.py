@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from coding.domain.decisions import CodeIds, Source, Standing, Status
 from coding.domain.responses import Response
-from coding.domain.tokens import hash_text, normalize_text
+from coding.domain.tokens import normalize_text
 from coding.store import groups
+from coding.store.conditions import NOT_COPIED_OR_AUTOMATIC, NOT_READ
 from coding.store.database import Connection
 
 
@@ -212,17 +213,22 @@ def add(db: Connection, group_id: int, question_id: int, response: Response, kep
     added = db.execute(
         """INSERT INTO responses (group_id, question_id, respondent, wave, text, answer, kept, status)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-        [group_id, question_id, response.id, response.wave, response.text, _answer(response), json.dumps(kept), status],
+        [
+            group_id,
+            question_id,
+            response.id,
+            response.wave,
+            response.text,
+            response.answer_hash,
+            json.dumps(kept),
+            status,
+        ],
     )
     return added.lastrowid or 0
 
 
-def _answer(response: Response) -> int:
-    return hash_text(normalize_text(response.question.name), normalize_text(response.text))
-
-
 def replace_text(db: Connection, key: int, response: Response) -> None:
-    db.execute("UPDATE responses SET text = ?, answer = ? WHERE id = ?", [response.text, _answer(response), key])
+    db.execute("UPDATE responses SET text = ?, answer = ? WHERE id = ?", [response.text, response.answer_hash, key])
     db.execute("DELETE FROM suggestions WHERE response_id = ?", [key])
 
 
@@ -263,9 +269,9 @@ def _where(db: Connection, group_id: int, only: Filter, in_order: bool = False) 
     if not only.automatic:
         tests["source IS NOT 'automatic'"] = []
     if only.unread:
-        tests["status != 'blank' AND coalesce(source, 'automatic') = 'automatic'"] = []
+        tests[f"status != 'blank' AND {NOT_READ}"] = []
     if only.by_people:
-        tests["coalesce(source, '') NOT IN ('propagated', 'automatic')"] = []
+        tests[NOT_COPIED_OR_AUTOMATIC] = []
     if only.statuses:
         tests[f"status IN ({', '.join('?' * len(only.statuses))})"] = list(only.statuses)
     if only.source:

@@ -2,13 +2,13 @@
 
 import shutil
 import sqlite3
-import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from coding.domain.errors import DamagedProjectError, SurveyCoderError
+from coding.runtime.drafts import draft_in
 from coding.store import backups, model_files, models, schema
 from coding.store.backups import Backup
 from coding.store.database import FILE_NAME, Connection, Database, check_format, explain_storage_errors, transaction
@@ -18,8 +18,8 @@ def restore(folder: Path, backup: Backup) -> None:
     """The project as it is now is kept too: as a backup or, if it is damaged, as the file that it is."""
     with (
         explain_storage_errors(folder),
-        tempfile.TemporaryDirectory(".part", dir=folder) as scratch,
-        _up_to_date(Path(shutil.copyfile(backup.path, Path(scratch) / FILE_NAME)), backup.name) as source,
+        draft_in(folder) as copy,
+        _up_to_date(shutil.copyfile(backup.path, copy), backup.name) as source,
     ):
         if not _is_sound(folder):
             backups.set_aside(folder / FILE_NAME)

@@ -66,7 +66,7 @@ def test_an_error_is_one_plain_message(toy, tmp_path, arguments, message):
         ("import coding.cli.main", {"numpy", "torch", "streamlit"}),
         ("from coding import Project", {"torch", "sklearn", "streamlit"}),
         (
-            "import os; [__import__('coding.ui.' + name[:-3]) for name in os.listdir('coding/ui') if name[0] != '_']",
+            "import pkgutil, coding.ui; [__import__(m.name) for m in pkgutil.walk_packages(coding.ui.__path__, 'coding.ui.')]",
             {"torch"},
         ),
     ],

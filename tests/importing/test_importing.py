@@ -75,8 +75,9 @@ def test_text_columns_join_their_groups(empty):
         ("like", {"w": "1.5"}),
         ("dislike", {"w": "1.5"}),
     ]
-    with pytest.raises(SurveyCoderError, match=r"several groups.*--group"):
+    with pytest.raises(SurveyCoderError, match="several groups") as refusal:
         empty.train()
+    assert refusal.value.argument == "group"
 
 
 def test_reimport(load, empty):

@@ -103,7 +103,7 @@ def tampered(project, tmp_path, sql="", members=None):
     ids=range(10),
 )
 def test_an_archive_that_we_did_not_write_is_refused_whole(trained, tmp_path, change):
-    file, home = tampered(trained, tmp_path, **change), tmp_path / "home"
+    file, home = tampered(trained, tmp_path, **change), tmp_path / "projects"
     with pytest.raises(SurveyCoderError, match=r"town\.scproject"):
         Project.open_archive(file, home / "town")
     assert not list(home.iterdir()) and not list(tmp_path.rglob("outside.json"))

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,8 @@ from typing import Any, TypeVar
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
+
+from coding.runtime.drafts import draft_of
 
 T = TypeVar("T")
 Arrays = dict[str, NDArray[Any]]
@@ -79,6 +80,5 @@ class Cache:
         if self.folder:
             with suppress(OSError, SafetensorError):
                 self.folder.mkdir(exist_ok=True)
-                draft = self.folder / f"{name}.{os.getpid()}.part"
-                save_file(arrays, draft)
-                draft.replace(self.folder / f"{name}.safetensors")
+                with draft_of(self.folder / f"{name}.safetensors") as draft:
+                    save_file(arrays, draft)

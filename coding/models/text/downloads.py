@@ -15,6 +15,7 @@ from coding.domain.errors import SurveyCoderError, UnavailableError
 from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.models.base.settings import DEEPER_ENCODER, DEFAULT_ENCODER, ENTITY_TAGGER, MULTILINGUAL_ENCODER
 from coding.runtime.environment import on_server, projects_folder
+from coding.runtime.error_log import log_error
 
 DOWNLOAD_MEGABYTES = {DEFAULT_ENCODER: 92, DEEPER_ENCODER: 134, MULTILINGUAL_ENCODER: 485, ENTITY_TAGGER: 262}
 """For saying beforehand, without asking the hub."""
@@ -57,6 +58,7 @@ def download_if_missing(name: str, progress: Progress = no_progress) -> Path:
         files = _wanted([file.rfilename for file in HfApi().model_info(name, timeout=10).siblings or []])
         sizes = {file: get_hf_file_metadata(hf_hub_url(name, file)).size or 0 for file in files}
     except Exception as error:  # the hub's client and its HTTP library each have their own
+        log_error("looking for pretrained weights", error)
         raise unavailable_error(name) from error
     total, done = sum(sizes.values()) or 1, 0
     message = f"Downloading {name}, once: {total / 1e6:,.0f} MB."
@@ -66,6 +68,7 @@ def download_if_missing(name: str, progress: Progress = no_progress) -> Path:
             hf_hub_download(name, file, tqdm_class=_bar(progress, message, done, total))
         except Exception as error:
             progress(done / total, message)  # raises again if it was the user who stopped it
+            log_error("downloading pretrained weights", error)
             raise unavailable_error(name) from error
         done += size
     if folder := find_local_weights(name):

@@ -11,14 +11,14 @@ import streamlit as st
 from coding.domain.errors import user_message
 from coding.domain.progress import Progress
 from coding.domain.tokens import split_words
+from coding.runtime.error_log import log_error
 
 Tone = Literal["info", "success", "warning", "error"]
-_FLAGS = re.compile(r" \(--(sheet|encoding|header-row|last-row|wave|group)\)")  # of use on the command line only
 
 
 def show_message(text: object, tone: Tone = "info") -> None:
     role = "alert" if tone == "error" else "status"
-    st.html(f'<div class="sc-notice sc-{tone}" role="{role}">{escape(_FLAGS.sub("", str(text)))}</div>')
+    st.html(f'<div class="sc-notice sc-{tone}" role="{role}">{escape(str(text))}</div>')
 
 
 def show_heading(text: str) -> None:
@@ -62,6 +62,7 @@ def show_errors() -> Iterator[None]:
         yield
     except Exception as error:
         if (message := user_message(error)) is None:
+            log_error("showing a page", error)
             raise
         show_message(message, "error")
 

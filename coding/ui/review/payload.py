@@ -121,7 +121,7 @@ class CardPayload:
             "blind": blind,
             "views": self._views(entry),
             "key": response.key,
-            "answer": str(hash(response.answer)),
+            "answer": str(response.answer_hash),
             "id": response.id,
             "wave": response.wave,
             "question": response.question.label,

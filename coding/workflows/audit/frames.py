@@ -69,9 +69,7 @@ def read_frame(db: Connection, group: Group, audit: Audit, entries: Mapping[int,
     units, bands = (np.unique(numbers, return_inverse=True)[1] for numbers in (units, bands))  # a purge leaves gaps
     predicted = label_matrix(group, [(to_current_codes(group, row.codes), nothing) for row in frozen]) == 1
     standings = [entries[row.key].standing for row in frozen]
-    blank, read = np.array(
-        [[standing.status == "blank", standing.read or standing.status == "disputed"] for standing in standings]
-    ).T
+    blank, read = np.array([[standing.status == "blank", standing.read_or_disputed] for standing in standings]).T
     return AuditFrame(
         audit, keys, predicted, label_matrix(group, sets), confidence, bands, units, sampled, read | blank, blank
     )

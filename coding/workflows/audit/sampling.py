@@ -135,3 +135,9 @@ def describe_model(model: StoredModel) -> str:
     encoder = f" ({settings['encoder']})" if settings.get("encoder") and settings.get("embeddings", True) else ""
     size, origin = format_count(model.about.trained_on, "response"), " of another project" * bool(model.loaded_from)
     return f"{model.title}{encoder}, trained on {size}{origin} on {model.about.trained:%d %B %Y}"
+
+
+def list_audits(database: Database, group: Group) -> list[Audit]:
+    """Return the group's audits, oldest first."""
+    with database.read() as db:
+        return audits.of_group(db, group.id)

@@ -117,7 +117,8 @@ def _with_unknown(table: Table, codes: list[Code], codings: list[Coding | None],
 
 def _people_only(table: Table, codings: list[Coding | None], notes: list[str]) -> list[Coding | None]:
     """Or a model would learn from, and be tested on, its own guesses."""
-    guessed = [source in (Source.SUGGESTED, Source.AUTOMATIC, Source.PROPAGATED) for source in table.values("source")]
+    not_by_person = {source for source in Source if not source.by_person}
+    guessed = [source in not_by_person for source in table.values("source")]
     if count := sum(guess and coding is not None for guess, coding in zip(guessed, codings, strict=True)):
         notes.append(
             f"The codes of {format_count(count, 'row')} were only suggested or copied, so they were left out. Where a "

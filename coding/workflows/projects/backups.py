@@ -5,6 +5,7 @@ from typing import IO
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.phrases import format_names
+from coding.runtime.error_log import log_error
 from coding.store import archives, audits, backups, decisions, groups, responses, restoring
 from coding.store.backups import Backup
 from coding.store.database import Database
@@ -37,6 +38,7 @@ def open_archive(name: str, file: IO[bytes], folder: Path) -> Database:
         try:
             _read_through(draft)
         except Exception as error:  # whatever a row can hold that we would not have written
+            log_error("opening an archive", error)
             raise SurveyCoderError(f"“{name}” holds a damaged project. Have it made again.") from error
     return Database(folder)
 

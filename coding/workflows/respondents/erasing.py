@@ -6,6 +6,7 @@ from pathlib import Path
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.phrases import format_count
+from coding.runtime.drafts import DRAFT_PATTERN
 from coding.store import backups, model_files, models, purging, respondents
 from coding.store.database import Database, explain_storage_errors
 from coding.store.respondents import Scope
@@ -41,15 +42,9 @@ def purge(database: Database, ids: Sequence[str], scope: Scope) -> str:
 
 
 def _clear_traces(project: Path) -> None:
-    patterns = (
-        "cache",
-        "searches",
-        control.LOG_FILE,
-        "*.part",
-        "models/draft-*",
-        "backups/*.part*",
-        "backups/*.damaged",
-    )
+    drafts = [f"{folder}{DRAFT_PATTERN}" for folder in ("", "models/", "backups/")]
+    drafts_of_release_1 = ["*.part", "models/draft-*", "backups/*.part*"]
+    patterns = ["cache", "searches", control.LOG_FILE, "backups/*.damaged", *drafts, *drafts_of_release_1]
     for path in (path for pattern in patterns for path in list(project.glob(pattern))):
         if path.is_dir():
             shutil.rmtree(path)

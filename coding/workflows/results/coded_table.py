@@ -82,7 +82,7 @@ class CodedTable:
     @cached_property
     def read(self) -> NDArray[np.bool_]:
         """Decided by people. In a dispute, the codes that they agree on are."""
-        return self._each(lambda standing: standing.read or standing.status is Status.DISPUTED)
+        return self._each(lambda standing: standing.read_or_disputed)
 
     @cached_property
     def labels(self) -> Labels:

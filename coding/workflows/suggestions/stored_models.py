@@ -19,7 +19,8 @@ from coding.models.kinds.registry import AUTO, KINDS, find_kind
 from coding.models.trained.metadata import ModelMetadata
 from coding.models.trained.predictor import Predictor
 from coding.models.trained.suggester import Suggester
-from coding.store import model_files, models
+from coding.runtime.error_log import log_error
+from coding.store import decisions, model_files, models
 from coding.store.database import Connection, Database
 from coding.store.responses import Suggestion
 
@@ -160,6 +161,15 @@ def _damage_explained(title: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # each library has its own errors for a damaged file
+        log_error("loading a stored model", error)
         raise SurveyCoderError(
             f"The files of {title} are missing or damaged. Train a new model, or make another one active."
         ) from error
+
+
+def count_coded_since_training(database: Database, group: Group, model: StoredModel) -> int:
+    """Return how many responses people have coded since the model was trained; 0 for a model from a file."""
+    if model.loaded_from:
+        return 0
+    with database.read() as db:
+        return decisions.count_coded_since(db, group.id, model.last_decision)

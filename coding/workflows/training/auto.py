@@ -18,6 +18,8 @@ from coding.models.kinds.registry import KINDS
 from coding.models.text.downloads import download_if_missing, find_local_weights
 from coding.models.text.embeddings import Embeddings
 from coding.models.trained.evaluation import HeldOutResult, untested_result
+from coding.runtime.drafts import draft_of
+from coding.runtime.error_log import log_error
 from coding.store import responses
 from coding.workflows.suggestions.stored_models import StoredModel, active_model
 from coding.workflows.training.fitting import Fitting
@@ -146,16 +148,18 @@ def _test_run(fitting: Fitting, settings: TunedSettings, carry_on: bool, progres
     cache = fitting.database.folder / "cache"
     folder = cache / f"{ours}-{fingerprint([settings, training.codebook.ids, described, training.questions])}"
     previous = None
-    with suppress(Exception):  # missing or damaged; each library has its own errors for that
-        previous = TunedModel.load(folder, training.cache) if carry_on and folder.is_dir() else None
+    if carry_on and folder.is_dir():
+        try:
+            previous = TunedModel.load(folder, training.cache)
+        except Exception as error:  # each library has its own errors for a damaged file
+            log_error("loading the last test run of fine-tuning", error)
     if previous and (previous.has_read(held_out) or previous.share_unlearnt(training) > _MOST_NEW):
         previous = None
     tested = TunedModel.fit(training, settings, progress, previous)
     del previous
     for old in cache.glob(f"{ours}-*"):
         shutil.rmtree(old, ignore_errors=True)
-    with suppress(OSError):
-        (draft := folder.with_suffix(".part")).mkdir(parents=True)
+    with suppress(OSError), draft_of(folder) as draft:
+        draft.mkdir(parents=True)
         tested.save(draft)
-        draft.rename(folder)
     return tested

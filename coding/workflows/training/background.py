@@ -53,7 +53,7 @@ def start_training(database: Database, group: Group, recipe: Recipe) -> Job:
     running = latest_job(database, group)  # notices a worker that has died
     if running and running.task["in_background"] and not recipe.in_background:
         cancel(database, running.id)
-    package_parent = str(Path(__file__).parents[2])
+    package_parent = str(Path(__file__).parents[3])
     search_path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_parent]))
     with database.write() as db:
         if (job := jobs.latest(db, group.id)) and job.state is State.RUNNING:

@@ -20,6 +20,7 @@ from coding.models.kinds.quick.model import QuickModel
 from coding.models.text.downloads import download_if_missing
 from coding.models.trained.metadata import FILE_NAME, FORMAT
 from coding.models.trained.predictor import Predictor
+from coding.runtime.error_log import log_error
 from coding.store import groups, model_files
 from coding.store.database import Database
 from coding.workflows.codebook.editing import add_or_update_codes
@@ -70,6 +71,7 @@ def _unpacked(name: str, file: IO[bytes], draft: Path, cache: Cache, progress: P
     except Exception as error:  # each library has its own errors for a damaged file
         if is_full_disk(error) or (isinstance(error, UnavailableError) and predictor):
             raise  # not the file's fault
+        log_error("loading a model file", error)
         raise SurveyCoderError(
             f"“{name}” is damaged, is not a Survey Coder model, or unpacks to more than {MODEL_BYTES / 1e9:.0f} GB. "
             "Download it again from the project that it was trained in. Nothing was changed."

@@ -1,0 +1,33 @@
+"""Listing and counting a group's responses."""
+
+from coding.domain.decisions import Status
+from coding.domain.groups import Group
+from coding.store import responses
+from coding.store.database import Database
+from coding.store.responses import EVERYTHING, Entry, Filter
+
+
+def list_entries(
+    database: Database, group: Group, only: Filter = EVERYTHING, limit: int = -1, offset: int = 0
+) -> list[Entry]:
+    """Return the responses that pass the filter, in import order, each with its standing and its suggestion."""
+    with database.read() as db:
+        return list(responses.entries(db, group.id, only, limit, offset))
+
+
+def list_response_keys(database: Database, group: Group, only: Filter = EVERYTHING) -> list[int]:
+    """Return the keys of the responses that pass the filter, in import order."""
+    with database.read() as db:
+        return responses.keys(db, group.id, only)
+
+
+def count_responses(database: Database, group: Group, only: Filter = EVERYTHING) -> int:
+    """Return the number of responses that pass the filter."""
+    with database.read() as db:
+        return responses.count(db, group.id, only)
+
+
+def count_by_status(database: Database, group: Group) -> dict[Status, int]:
+    """Return the number of responses with each status, including the statuses that none has."""
+    with database.read() as db:
+        return responses.status_counts(db, group.id)
