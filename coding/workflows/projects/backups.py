@@ -13,6 +13,16 @@ from coding.workflows.jobs import control
 from coding.workflows.suggestions.stored_models import list_models
 
 
+def list_backups(folder: Path) -> list[Backup]:
+    """Return the backups of the project in `folder`, newest first."""
+    return backups.of_project(folder)
+
+
+def write_archive(database: Database, out: IO[bytes]) -> None:
+    """Write the whole project to `out` as one archive, without its caches and backups."""
+    archives.pack(database, out)
+
+
 def back_up(database: Database) -> Backup:
     with database.write(backup="request"):
         pass
