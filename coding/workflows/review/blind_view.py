@@ -52,6 +52,18 @@ class BlindView:
         return [entry for entry in entries if entry.response.key not in self.hidden]
 
 
+def load_blind_view(database: Database, group: Group, coder: str) -> BlindView:
+    """Return what is hidden from the coder in this group, and what they have yet to code blind."""
+    with database.read() as db:
+        return BlindView.of(db, group, coder)
+
+
+def count_seen_undecided(database: Database, group: Group, coder: str) -> int:
+    """Return the number of responses that no person has decided, and that the coder can no longer code blind."""
+    with database.read() as db:
+        return len(blinding.undecided_shown_to(db, group.id, coder))
+
+
 def record_shown(database: Database, coder: str, keys: Sequence[int]) -> None:
     """This coder can no longer code these responses blind."""
     with database.read() as db:

@@ -1,5 +1,7 @@
 """Listing and counting a group's responses."""
 
+from collections.abc import Iterable
+
 from coding.domain.decisions import Status
 from coding.domain.groups import Group
 from coding.store import responses
@@ -13,6 +15,13 @@ def list_entries(
     """Return the responses that pass the filter, in import order, each with its standing and its suggestion."""
     with database.read() as db:
         return list(responses.entries(db, group.id, only, limit, offset))
+
+
+def list_entries_by_keys(database: Database, group: Group, keys: Iterable[int]) -> list[Entry]:
+    """Return the responses with these keys, in the order of the keys. A key that is not in the group is left out."""
+    keys = tuple(keys)
+    by_key = {entry.response.key: entry for entry in list_entries(database, group, Filter(keys=keys))}
+    return [by_key[key] for key in keys if key in by_key]
 
 
 def list_response_keys(database: Database, group: Group, only: Filter = EVERYTHING) -> list[int]:

@@ -16,6 +16,7 @@ from coding.domain.decisions import Status
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.phrases import format_names
+from coding.domain.progress import Progress, no_progress
 from coding.models.kinds.quick.code_similarity import descriptions_of
 from coding.stats.selection import teaching_order
 from coding.store import audits, blinding, responses
@@ -85,6 +86,24 @@ class Queue:
         if self.order in (Order.BLIND, Order.DISPUTES):
             return Filter(statuses=WITH_TEXT if self.order is Order.BLIND else (Status.DISPUTED,))
         return _CODED if self.order is Order.SECOND_LOOK else _OPEN
+
+
+def remembered_queue(database: Database, group: Group, coder: str) -> Queue:
+    """Return the queue that the coder last chose in this group, or else the group's default."""
+    with database.read() as db:
+        return Queue.remembered(db, group, coder)
+
+
+def remember_queue(database: Database, group: Group, coder: str, queue: Queue) -> None:
+    """Store the coder's choice of queue. An empty `coder` sets the default for coders who have not chosen."""
+    with database.write() as db:
+        queue.remember(db, group, coder)
+
+
+def prepare_queue(database: Database, group: Group, queue: Queue, progress: Progress = no_progress) -> None:
+    """Do the work that a queue needs before it is opened: the second-look queue needs its doubts found."""
+    if queue.order is Order.SECOND_LOOK:
+        second_look.find_doubts(database, group, progress)
 
 
 def count_unjudged_codes(db: Connection, group: Group) -> dict[Code, int]:
