@@ -4,7 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from coding.ui.auth.middleware import SecurityMiddleware
-from coding.ui.shell import run
+from coding.ui.shell import run_app
 
 # The sidebar lists the steps. A step's further views are tabs on its page.
 STEPS = {
@@ -20,8 +20,9 @@ STEPS = {
 
 
 def main() -> None:
-    run(STEPS)
+    """Draw the page that the user is on."""
+    run_app(STEPS)
 
 
-# As a plain script beside a pages/ folder, this file would be skipped by a link straight to a page.
+# If this file were a plain script beside a pages/ folder, a link straight to a page would skip it.
 app = st.App(main, middleware=[Middleware(SecurityMiddleware)])

@@ -1,3 +1,5 @@
+"""Data, Backups: restore a backup, or download a copy of the project."""
+
 import streamlit as st
 
 from coding.ui.common import session

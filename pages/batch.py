@@ -1,9 +1,11 @@
+"""Review, Many at once: confirm a screenful of responses together."""
+
 from coding.ui.common import session
-from coding.ui.review.batch import many_at_once
+from coding.ui.review.batch import batch_page
 from coding.ui.review.page import prepare_suggestions
 
-space = session.require_workspace()
-if not space.group.codebook:
+workspace = session.require_workspace()
+if not workspace.group.codebook:
     session.stop_with_link("There are no codes to choose from yet.", "codebook", "Write or upload a codebook")
-prepare_suggestions(space)
-many_at_once(space)
+prepare_suggestions(workspace)
+batch_page(workspace)

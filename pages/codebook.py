@@ -1,3 +1,5 @@
+"""Codebook, Codes: add, edit, merge, split and retire codes."""
+
 import streamlit as st
 
 from coding.ui.auth import roles
@@ -5,22 +7,22 @@ from coding.ui.codebook import editor
 from coding.ui.common import session
 from coding.ui.projects import overview
 
-space = session.require_workspace()
+workspace = session.require_workspace()
 if not roles.is_lead():
-    editor.read_only(space)
+    editor.show_read_only_codebook(workspace)
     st.stop()
-if space.group.codebook:
-    editor.edit_codes(space)
-    editor.offer_to_ask(space)
-    overview.next_step(space)
+if workspace.group.codebook:
+    editor.codes_editor(workspace)
+    editor.offer_new_code_queues(workspace)
+    overview.next_step(workspace)
     st.header("Add codes", anchor=False)
     st.caption("A new code is unknown, not absent, on responses that were coded before it.")
 else:
     st.write("A codebook lists the codes that a response can get. You can change it at any time.")
     session.show_page_link("themes", "No codebook yet? Find themes in the responses")
-editor.add_codes(space)
-if space.group.changes:
+editor.add_codes_form(workspace)
+if workspace.group.changes:
     st.header("Merge, split and retire", anchor=False)
-    editor.restructure(space)
+    editor.restructuring_tabs(workspace)
 st.header("Questions", anchor=False)
-editor.edit_questions(space)
+editor.questions_editor(workspace)

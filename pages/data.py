@@ -1,3 +1,5 @@
+"""Data, Add responses: import a file or a sample survey."""
+
 import streamlit as st
 
 from coding.ui.importing.own_file import upload_form

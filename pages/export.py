@@ -1,3 +1,5 @@
+"""Export: download the coded responses."""
+
 from coding.ui.common import session
 from coding.ui.exporting.form import export_form
 

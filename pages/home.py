@@ -1,16 +1,19 @@
+"""Overview: see where the project stands, or start or open one."""
+
 import streamlit as st
 
 from coding.ui.auth import roles
 from coding.ui.common import session
 from coding.ui.projects import accounts, home, overview
 
-if space := session.current_workspace():
-    overview.where_it_stands(space)
+workspace = session.current_workspace()
+if workspace:
+    overview.where_it_stands(workspace)
 else:
+    machine = "your lab's server" if roles.account() else "this computer"
     st.write(
         "Survey Coder helps you code open-ended survey responses. It learns from those that you have coded, suggests "
-        "codes for the rest, and shows the words behind each suggestion. Your data never leaves "
-        + ("your lab's server." if roles.account() else "this computer.")
+        f"codes for the rest, and shows the words behind each suggestion. Your data never leaves {machine}."
     )
 if roles.is_lead():
     home.new_project()

@@ -1,17 +1,19 @@
+"""Models, Train: train or load a model, and choose the active one."""
+
 import streamlit as st
 
 from coding.ui.common import session
 from coding.ui.training import form, job_progress, model_list
 
-space = session.require_workspace()
+workspace = session.require_workspace()
 with st.container():
-    running = job_progress.job_panel(space)
+    running = job_progress.job_panel(workspace)
 with st.container():
     if not running:
-        ways = ["Train a model", "Load a model file"]
-        new, from_file = st.tabs(ways, default=ways[not space.group.codebook])
-        with new:
-            form.train_form(space)
-        with from_file:
-            form.load_form(space)
-model_list.model_list(space)
+        default_tab = "Train a model" if workspace.group.codebook else "Load a model file"
+        train_tab, load_tab = st.tabs(["Train a model", "Load a model file"], default=default_tab)
+        with train_tab:
+            form.train_form(workspace)
+        with load_tab:
+            form.load_form(workspace)
+model_list.model_list(workspace)

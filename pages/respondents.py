@@ -1,13 +1,15 @@
+"""Data, Respondents: add variables, and exclude or erase respondents."""
+
 import streamlit as st
 
 from coding.ui.common import session
 from coding.ui.respondents.forms import choose_scope, exclusion_form, join_form, purge_form
 
-space = session.require_workspace()
+workspace = session.require_workspace()
 forms = {
     "Add weights or variables": join_form,
     "Exclude from results": exclusion_form,
     "Erase for good": purge_form,
 }
 chosen = st.segmented_control("Task", forms, default=next(iter(forms)), required=True, label_visibility="collapsed")
-forms[chosen](space, choose_scope(space))
+forms[chosen](workspace, choose_scope(workspace))

@@ -1,4 +1,6 @@
-from coding.ui.common import session
-from coding.ui.review.browse import response_table
+"""Data, Browse: search and filter the table of responses."""
 
-response_table(session.require_workspace())
+from coding.ui.common import session
+from coding.ui.review.browse import browse_page
+
+browse_page(session.require_workspace())

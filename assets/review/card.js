@@ -29,7 +29,7 @@ class Card {
     if (saved.length && data.notices.length) this.notice = data.notices.join("\n");
     this.data = data;
     this.deck.update(data);
-    if (data.more && !this.outbox.pending.length) this.outbox.send(); // it had no time to explain the whole queue
+    if (data.more && !this.outbox.pending.length) this.outbox.send(); // the server had no time to explain the whole queue
     if (!before || before !== this.deck.card) this.render();
     else this.renderStatus();
   }
@@ -80,7 +80,7 @@ class Card {
     }
   }
 
-  // Arrows only look at the choices, since some take a while to prepare. Enter takes one.
+  // Arrow keys only move through the choices, because some take a while to prepare. Enter chooses one.
   onQueueKey(select, key) {
     this.byKeys = true;
     if (key === "Enter" && select === this.$("order") && !this.$("queue-code").hidden) this.$("queue-code").focus();
@@ -146,8 +146,9 @@ class Card {
     const state = { coded: `coded${who ? ` by ${who}` : ""}`, disputed: "disputed", skipped: "skipped" };
     this.$("question").textContent = card.question;
     this.$("about").textContent = [`Respondent ${card.id}`, card.wave, state[status]].filter(Boolean).join(" · ");
-    const twins = `${card.twins.toLocaleString()} identical answer${card.twins > 1 ? "s" : ""}`;
-    const copies = card.twins ? (this.deck.queue.propagate ? `Also decides ${twins}.` : `${twins} left to decide.`) : "";
+    const identical = `${card.identical.toLocaleString()} identical answer${card.identical > 1 ? "s" : ""}`;
+    const outcome = this.deck.queue.propagate ? `Also decides ${identical}.` : `${identical} left to decide.`;
+    const copies = card.identical ? outcome : "";
     this.$("remark").textContent = [card.remark, copies].filter(Boolean).join(" ");
     this.$("reason").value = draft.reason;
     this.$("unsure").ariaPressed = String(draft.unsure);
@@ -183,7 +184,7 @@ class Card {
     this.$("spoken").textContent = words;
   }
 
-  // What the eye takes in at a glance: the response, the ticked codes with their words, and the keys of the others.
+  // Describes the card for a screen reader: the response, the ticked codes with their words, and the keys of the others.
   inWords(card) {
     const { rows, chosen } = this.deck.draft;
     const described = (id) => {
@@ -208,7 +209,7 @@ class Card {
     const { card, draft } = this.deck;
     const code = this.deck.codes.get(id);
     const { name, definition } = code;
-    const chance = card.probabilities[id];
+    const probability = card.probabilities[id];
     const label = element(
       "label",
       { className: "row", title: definition },
@@ -217,10 +218,10 @@ class Card {
       element("span", { className: "name", dir: "auto" }, name),
       element("span", { className: "definition", dir: "auto" }, definition),
       element("span", { className: "tag" }, card.suggestion?.includes(id) ? "suggested" : ""),
-      element("span", { className: "chance" }, percent(chance)),
+      element("span", { className: "probability" }, percent(probability)),
     );
     label.style.setProperty("--colour", COLOURS[row % COLOURS.length]);
-    label.style.setProperty("--chance", chance ?? 0);
+    label.style.setProperty("--probability", probability ?? 0);
     label.onmousemove = () => this.pointed !== id && this.renderText(id);
     label.onmouseleave = () => this.renderText();
     return label;
@@ -243,7 +244,7 @@ class Card {
     this.$("text").replaceChildren(...pieces);
   }
 
-  // The codes that the chosen order can be about. Returns the one selected.
+  // Lists the codes that the chosen order can be about, and returns the selected one.
   renderQueueCodes(wanted = Number(this.$("queue-code").value)) {
     const order = this.$("order").value;
     const asked = ({ id, unasked }) => order === "new-code" && (unasked || id === this.deck.queue.code);
@@ -281,7 +282,7 @@ class Card {
     }[order];
     this.renderQueue();
     Object.assign(this.$("progress"), { max: total || 1, value: coded });
-    this.$("progress").style.visibility = left ? "hidden" : ""; // it would be about all responses, not this queue
+    this.$("progress").style.visibility = left ? "hidden" : ""; // the bar counts all responses, not this queue
     this.$("count").textContent =
       (left && `${left[0].toLocaleString()} left to ${left[1]}`) ||
       `${coded.toLocaleString()} of ${total.toLocaleString()} coded, ${(total - coded).toLocaleString()} left` +

@@ -60,7 +60,7 @@ class Deck {
     return Boolean(this.outbox.extra.queue);
   }
 
-  // Another order clears the screen until the server has answered.
+  // Choosing another order clears the screen until the server has answered.
   choose(changes) {
     this.queue = { ...this.queue, ...changes };
     this.outbox.extra.queue = { ...this.queue, ticket: randomId() };
@@ -80,7 +80,7 @@ class Deck {
     if (!this.card) return;
     const { standing, asks, suggestion, likely, views } = this.card;
     const chosen = (standing.codes ?? suggestion ?? []).filter((id) => this.codes.has(id) && (!asks || asks.includes(id)));
-    const all = this.data.codes.map((code) => code.id); // without suggestions, none may be easier to see than another
+    const all = this.data.codes.map((code) => code.id); // without suggestions, no code may stand out
     const contested = views.flatMap(([, codes]) => codes);
     const rows = asks ?? (likely ? [...chosen, ...contested, ...likely, ...(all.length <= 9 ? all : [])] : [...contested, ...all]);
     if (!this.card.blind && (likely || standing.codes)) this.outbox.noteSeen(this.data.coder, this.card.key);
@@ -88,7 +88,8 @@ class Deck {
     this.draft = { chosen: new Set(chosen), rows: [...new Set(rows)], judged, unsure: standing.unsure, reason: standing.reason };
   }
 
-  // The server's queue is older than the decisions on their way, so it may still hold their responses and twins.
+  // The server's queue is older than the decisions on their way, so it may still hold their responses,
+  // or answers identical to them.
   draw() {
     const sent = this.outbox.pending.filter((decision) => decision.action !== "undo");
     const waiting = new Set(this.outbox.pending.map((decision) => decision.response));
@@ -165,7 +166,7 @@ class Deck {
   undo() {
     const { request, card, before } = this.undoable.pop();
     card.standing = { ...before, last: this.post(card, { action: "undo", undoes: request }) };
-    // It goes just before the card that was on screen, so that going on retraces the way back.
+    // The undone card goes just before the card that was on screen, so that going on retraces the way back.
     const [behind, ahead] = [this.trail.slice(0, this.at), this.trail.slice(this.at)].map((cards) =>
       cards.filter((other) => other !== card),
     );

@@ -9,12 +9,12 @@ function folded(text) {
   return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 }
 
-function percent(chance) {
-  if (chance === undefined) return "";
-  return chance < 0.01 ? "<1%" : chance > 0.99 ? ">99%" : `${Math.round(chance * 100)}%`;
+function percent(probability) {
+  if (probability === undefined) return "";
+  return probability < 0.01 ? "<1%" : probability > 0.99 ? ">99%" : `${Math.round(probability * 100)}%`;
 }
 
-// Only when they differ, so that a list that is open stays so.
+// Replaces the options only if they differ, so that an open list stays open.
 function setOptions(select, options, value) {
   const wanted = JSON.stringify(options);
   if (select.dataset.options !== wanted) {

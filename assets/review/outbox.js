@@ -26,7 +26,8 @@ class Outbox {
     }
   }
 
-  // One item for each decision, so that two tabs never overwrite each other's. Without storage, memory must do.
+  // Stores a decision, or removes it if it is null. Each has its own item, so that two tabs never overwrite each other's.
+  // If the browser has no storage, decisions are kept in memory only.
   keep(request, decision) {
     try {
       if (decision) localStorage.setItem(this.prefix + request, JSON.stringify(decision));

@@ -1,4 +1,4 @@
-"""`project.codebook`"""
+"""The part of the API that builds and changes a codebook: `project.codebook`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -16,19 +16,57 @@ from coding.workflows.codebook.themes import Themes, find_themes, themes_to_code
 
 
 class ProjectCodebook(ProjectPart):
-    """The codes themselves are `project.group().codebook`, and their history is `project.group().changes`."""
+    """Builds and changes the codebook of a question group. Every change is kept in a history, and can be undone.
+
+    The codes themselves are `project.group().codebook`, and their history is `project.group().changes`.
+    """
 
     def add(self, definitions: Mapping[str, str]) -> str:
-        """By name. A code that is there already gets the definition."""
-        return editing.add_codes(self._database, self._name, [Code(*code) for code in definitions.items()])
+        """Add codes to the codebook.
+
+        A code that is there already gets the new definition, unless that is empty. A retired code comes back with
+        its decisions.
+
+        Args:
+            definitions: The definition of each code, by its name. A definition may be empty.
+
+        Returns:
+            A sentence that says how many codes were added and updated.
+
+        Raises:
+            InvalidInputError: A name is empty or reserved, two names are the same, or there are too many codes.
+        """
+        codes = [Code(name, definition) for name, definition in definitions.items()]
+        return str(editing.add_codes(self._database, self._name, codes))
 
     def import_file(self, file: File) -> str:
-        """From a file with the column `name`, and any of the others that `export` writes."""
-        return editing.import_codes(self._database, self._name, *read_name_and_content(file))
+        """Add the codes in a file to the codebook, and fill in the codes that are there already.
+
+        Args:
+            file: A table with the column `name`, and any of `definition`, `number`, `parent`, `examples` and
+                `exclusive`, as `export` writes them.
+
+        Returns:
+            A sentence that says how many codes were added and updated, then a line for each guess about the file.
+
+        Raises:
+            InvalidInputError: The file is no table, or its codes cannot stand together in one codebook.
+        """
+        name, content = read_name_and_content(file)
+        return str(editing.import_codes(self._database, self._name, name, content))
 
     def export(self, file: File) -> None:
-        with open_output_file(Path(file)) as out:
-            write_dataset(out, Path(file).suffix, codebook_variables(self._group().codebook))
+        """Write the codebook to a file that `import_file` can read.
+
+        Args:
+            file: The file to write. Its suffix, such as `.csv` or `.xlsx`, chooses the format.
+
+        Raises:
+            SurveyCoderError: The suffix names no known format, or the file cannot be written.
+        """
+        path = Path(file)
+        with open_output_file(path) as out:
+            write_dataset(out, path.suffix, codebook_variables(self._group().codebook))
 
     def edit(
         self,
@@ -41,36 +79,135 @@ class ProjectCodebook(ProjectPart):
         examples: Names | None = None,
         exclusive: bool | None = None,
     ) -> None:
-        """Change what is given. Decisions and models follow a new name."""
-        group, phrases = self._group(), None if examples is None else tuple(as_list(examples))
-        given: dict[str, Any] = {"name": name, "definition": definition, "number": number, "parent": parent}
-        given |= {"examples": phrases, "exclusive": exclusive}
-        edited = replace(group.code(code), **{key: value for key, value in given.items() if value is not None})
-        editing.edit_codes(self._database, group, [edited])
+        """Rename or describe a code. Whatever is not given stays as it is.
+
+        Args:
+            code: The code's present name.
+            name: Its new name. Decisions and models follow a rename.
+            definition: What the code means.
+            number: Your own number for the code, such as `12` or `3.1`.
+            parent: The category that the code belongs to.
+            examples: One or more phrases that the code applies to. They replace the present examples.
+            exclusive: Whether the code is never suggested together with another, like "don't know".
+
+        Raises:
+            NotFoundError: The codebook has no such code.
+            InvalidInputError: The new name is empty, or another code has that name or number.
+        """
+        group = self._group()
+        fields: dict[str, Any] = {
+            "name": name,
+            "definition": definition,
+            "number": number,
+            "parent": parent,
+            "examples": None if examples is None else tuple(as_list(examples)),
+            "exclusive": exclusive,
+        }
+        changes = {field: value for field, value in fields.items() if value is not None}
+        editing.edit_codes(self._database, group, [replace(group.code(code), **changes)])
 
     def require_one_code(self, required: bool = True) -> None:
-        """Every suggestion is then exactly one code."""
-        editing.edit_codes(self._database, self._group(), [], required)
+        """Make every suggestion exactly one code.
+
+        Args:
+            required: False allows any number of codes again.
+        """
+        editing.edit_codes(self._database, self._group(), [], one_code=required)
 
     def merge(self, codes: Sequence[str], into: str) -> str:
-        return editing.merge_codes(self._database, self._group(), as_list(codes), into)
+        """Merge several codes into one. A response has the merged code if it had any of them.
+
+        Args:
+            codes: The names of two or more codes.
+            into: The name of the merged code, which may be one of theirs.
+
+        Returns:
+            A sentence that says what was merged.
+
+        Raises:
+            NotFoundError: The codebook lacks one of the codes.
+            InvalidInputError: Fewer than two codes were named, or a code outside the merge is called `into`.
+        """
+        return str(editing.merge_codes(self._database, self._group(), as_list(codes), into))
 
     def split(self, code: str, into: Sequence[str]) -> str:
-        """Responses that had the code are unknown on the new ones, and wait in the `new-code` queue."""
-        return editing.split_code(self._database, self._group(), code, list(map(Code, as_list(into))))
+        """Split one code into several.
+
+        Responses that had the code are unknown on the new codes, and wait in the `new-code` queue. Responses that
+        did not have it get none of them.
+
+        Args:
+            code: The name of the code to split.
+            into: The names of two or more new codes.
+
+        Returns:
+            A sentence that says what was split.
+
+        Raises:
+            NotFoundError: The codebook has no such code.
+            InvalidInputError: Fewer than two new codes were named, or one of the names is taken.
+        """
+        new_codes = [Code(name) for name in as_list(into)]
+        return str(editing.split_code(self._database, self._group(), code, new_codes))
 
     def retire(self, code: str) -> str:
-        return editing.retire_code(self._database, self._group(), code)
+        """Take a code out of use. Its decisions are kept, and come back if its name is added again.
+
+        Args:
+            code: The code's name.
+
+        Returns:
+            A sentence that says what was retired.
+
+        Raises:
+            NotFoundError: The codebook has no such code.
+        """
+        return str(editing.retire_code(self._database, self._group(), code))
 
     def undo(self) -> str:
-        return editing.undo_change(self._database, self._group())
+        """Undo the latest change to the codebook that is not undone yet.
+
+        Returns:
+            A sentence that says what was undone.
+
+        Raises:
+            NotReadyError: There is no change to undo.
+            InvalidInputError: The change added a code that responses have been given since. Retire it instead.
+        """
+        return str(editing.undo_change(self._database, self._group()))
 
     def themes(self, count: int | None = None, *, misfits: bool = False, progress: Progress = no_progress) -> Themes:
-        """Among all responses, or with `misfits` among those that no code fits. Nothing is stored."""
-        return find_themes(self._database, self._group(), count, misfits, progress=progress)
+        """Find themes among the responses. Nothing is stored; `adopt` turns themes into codes.
+
+        The first call downloads a language model, if it is not on this computer yet.
+
+        Args:
+            count: The number of themes. By default it follows the survey's size.
+            misfits: Whether to look only among the responses that no code fits.
+            progress: A function that is called with the share of the work that is done, and a message.
+
+        Returns:
+            The themes, the largest first, with a map of the responses.
+
+        Raises:
+            InvalidInputError: `count` is less than 2.
+            NotReadyError: There are fewer than 10 different responses to look among.
+        """
+        return find_themes(self._database, self._group(), count, misfits=misfits, progress=progress)
 
     def adopt(self, themes: Themes, names: Mapping[int, str]) -> str:
-        """Add codes, by the themes' positions from 0. Themes with one name become one code."""
-        return editing.add_codes(
-            self._database, self._name, themes_to_codes(themes.themes, names, self._group().codebook)
-        )
+        """Add themes to the codebook as codes, with typical responses as their examples.
+
+        Args:
+            themes: The result of `themes`.
+            names: The code's name for each theme, by the theme's position from 0. Themes with the same name become
+                one code. Themes with an empty name, or with none, are dropped.
+
+        Returns:
+            A sentence that says how many codes were added and updated.
+
+        Raises:
+            InvalidInputError: No theme was given a name.
+        """
+        codes = themes_to_codes(themes.themes, names, self._group().codebook)
+        return str(editing.add_codes(self._database, self._name, codes))

@@ -9,6 +9,8 @@ from coding.cli.shared import DataFile, Folder, GroupName, open_project, print_t
 
 CodeName = Annotated[str, typer.Argument(metavar="CODE", help="A code's name.")]
 
+_MAX_QUOTE_LENGTH = 100  # characters of the response that is printed under each theme
+
 
 def import_codebook(project: Folder, file: DataFile, group: GroupName = None) -> None:
     """Add codes from a file with the column name, and any of definition, number, parent, examples and exclusive."""
@@ -61,7 +63,7 @@ def merge(
     into: Annotated[str, typer.Option(metavar="NAME", help="The merged code's name.")],
     group: GroupName = None,
 ) -> None:
-    """Make one code of several. A response has it if it had any of them."""
+    """Merge several codes into one. A response has the merged code if it had any of them."""
     print_text(open_project(project, group).codebook.merge(codes, into))
 
 
@@ -71,7 +73,7 @@ def split(
     into: Annotated[list[str], typer.Argument(help="The new codes' names.")],
     group: GroupName = None,
 ) -> None:
-    """Make several codes of one. Responses that had it wait to be asked which."""
+    """Split a code into several. Responses that had it wait in the new-code queue."""
     print_text(open_project(project, group).codebook.split(code, into))
 
 
@@ -81,14 +83,16 @@ def retire(project: Folder, code: CodeName, group: GroupName = None) -> None:
 
 
 def undo(project: Folder, group: GroupName = None) -> None:
-    """Take back the latest change."""
+    """Undo the latest change to the codebook."""
     print_text(open_project(project, group).codebook.undo())
 
 
 def history(project: Folder, group: GroupName = None) -> None:
-    """List the changes, oldest first."""
+    """List the changes to the codebook, oldest first."""
     for change in open_project(project, group).group().changes:
-        print_text(f"{change.time[:16].replace('T', ' ')}  {change.summary}{' (undone)' * change.undone}")
+        minute = change.time[:16].replace("T", " ")
+        state = " (undone)" if change.undone else ""
+        print_text(f"{minute}  {change.summary}{state}")
 
 
 def themes(
@@ -101,13 +105,15 @@ def themes(
     """Find themes among the responses."""
     opened = open_project(project, group)
     with progress_bar() as progress:
-        found = opened.codebook.themes(count, misfits=misfits, progress=progress)
-    for theme in found.themes:
-        print_text(f"{theme.size:6,}  {', '.join(theme.words)}\n        “{' '.join(theme.typical[0].split())[:100]}”")
-    for note in found.notes:
+        result = opened.codebook.themes(count, misfits=misfits, progress=progress)
+    for theme in result.themes:
+        quote = _on_one_line(theme.typical[0])[:_MAX_QUOTE_LENGTH]
+        print_text(f"{theme.size:6,}  {', '.join(theme.words)}\n        “{quote}”")
+    for note in result.notes:
         print_text(note)
     if adopt:
-        print_text(opened.codebook.adopt(found, {i: theme.name for i, theme in enumerate(found.themes)}))
+        names = {position: theme.name for position, theme in enumerate(result.themes)}
+        print_text(opened.codebook.adopt(result, names))
 
 
 def queue(
@@ -126,4 +132,8 @@ def queue(
     with progress_bar() as progress:
         entries = open_project(project, group).queue(order, limit, code=code, progress=progress)
     for response, *_ in entries:
-        print_text(f"{response.id}\t{response.question.name}\t{' '.join(response.text.split())}")
+        print_text(f"{response.id}\t{response.question.name}\t{_on_one_line(response.text)}")
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -33,7 +33,8 @@ def does_the_main_job(command, folder, page):
         app.press_button("Train")  # in a worker process
         app.sees("Quick model #")
         app.go("Export")
-        assert app.download_rows()[key - 1]["status"] == "coded" and not app.errors
+        assert app.download_rows()[key - 1]["status"] == "coded"
+        assert not app.errors
         assert page.locator("html").evaluate("root => getComputedStyle(root).fontSize") == "15px"  # our theme
     finally:
         server.kill(with_workers=True)

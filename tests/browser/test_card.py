@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from coding.store import decisions
 from coding.store.database import Database
-from coding.workflows.review.queues import Order, Queue
+from coding.workflows.review.queues import Order, Queue, remember_queue
 from tests.surveys import exported, write_csv
 
 
@@ -14,7 +14,7 @@ def made(project):
 def review(open_app, project):
     with Database(project.folder).write() as db:
         db.set_fact("place of ", '{"coder": "kim"}')
-        Queue(Order.FILE).remember(db, project.group(), "kim")
+    remember_queue(Database(project.folder), project.group(), "kim", Queue(Order.FILE))
     app = open_app(project, path="review")
     app.on_card()
     return app
@@ -47,13 +47,15 @@ def test_decisions_wait_out_a_dead_server_and_a_closed_tab(open_app, trained):
     app.server.start()
     app = open_app(path="review")
     app.saved()
-    assert [decision.response for decision in made(trained)] == [121, 122, 123] and app.on_card() == 124
+    assert [decision.response for decision in made(trained)] == [121, 122, 123]
+    assert app.on_card() == 124
 
     app.server.kill()
     app.keys("0")
     app.server.start()
     app.saved()
-    assert made(trained)[-1].response == 124 and app.on_card() == 125
+    assert made(trained)[-1].response == 124
+    assert app.on_card() == 125
 
 
 def test_skip_back_and_undo(open_app, trained):
@@ -79,7 +81,8 @@ def test_skip_back_and_undo(open_app, trained):
     app.card.get_by_role("button", name="Undo").click()
     assert (app.on_card(), app.ticked()) == (121, suggested)
     app.saved()
-    assert made(trained) == [] and {row["status"] for row in exported(trained)[120:]} == {"open"}
+    assert made(trained) == []
+    assert {row["status"] for row in exported(trained)[120:]} == {"open"}
     app.keys("Enter")
     assert app.on_card() == 122
 

@@ -44,7 +44,8 @@ def test_joining_excluding_purging_restoring_and_travelling(open_app, toy, tmp_p
     before = exported(toy)
     app.press_button("Restore")
     app.sees("Before variables were joined")
-    assert len(exported(toy)) == 159 and not toy.group().weight
+    assert len(exported(toy)) == 159
+    assert not toy.group().weight
 
     (toy.folder / "project.sqlite").write_bytes(b"damaged" * 999)
     app.page.reload()

@@ -70,7 +70,8 @@ def test_on_anes_party(open_app, shared, offline, monkeypatch):
     app.on_card()
     app.keys("i")
     accepted_key, accepted = app.on_card(), app.ticked()
-    assert accepted and app.card.locator("mark").count()
+    assert accepted
+    assert app.card.locator("mark").count()
     app.card.get_by_role("button", name="Accept").click()
     corrected_key, suggested = app.on_card(), app.ticked()
     app.keys("1", "/", *"electab", "Enter", "u", "r", *"odd one", "Enter", "Enter")
@@ -84,7 +85,8 @@ def test_on_anes_party(open_app, shared, offline, monkeypatch):
     app.sees("3,950 of 4,393 coded")
     app.go("Export")
     rows = app.download_rows()
-    assert len(rows) == 4393 and sum(row["source"] == "imported" for row in rows) == 3948
+    assert len(rows) == 4393
+    assert sum(row["source"] == "imported" for row in rows) == 3948
 
     def outcome(key):
         row = rows[key - 1]

@@ -58,7 +58,8 @@ def test_through_themes_to_a_coded_export(open_app, tmp_path, encoder):
     assert sorted(row["source"] for row in rows) == ["accepted"] * 54 + ["propagated"] * 54
     by_topic = [[row["codes"] for row in rows[start : start + 18]] for start in (0, 18, 36)]
     usual = [max(codes, key=codes.count) for codes in by_topic]
-    assert len(set(usual)) == 3 and all(codes.count(code) >= 16 for codes, code in zip(by_topic, usual, strict=True))
+    assert len(set(usual)) == 3
+    assert all(codes.count(code) >= 16 for codes, code in zip(by_topic, usual, strict=True))
 
     app.go("Codebook")
     for code in usual[:2]:

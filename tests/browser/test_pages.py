@@ -29,7 +29,8 @@ def test_a_first_visit_then_the_sample(open_app):
     app.press_button("Try the sample")
     app.sees("model-written")
     first = app.on_card()
-    assert app.ticked() and app.card.locator("mark").count()
+    assert app.ticked()
+    assert app.card.locator("mark").count()
     app.fill("Your name", "kim")
     assert app.on_card() == first
 
@@ -73,7 +74,8 @@ def test_every_page_keeps_users_text_as_text_and_is_accessible(open_app, tmp_pat
             expect(app.main.get_by_test_id("stButtonGroup").last).to_contain_text("💩![x](http:127.0.0.1:9x)*again*")
         if title == "One at a time":
             expect(app.card.locator("#text")).to_have_text(rows[-1][1])
-            assert app.ticked() == [markup] and app.card.locator("mark").all_text_contents() == ["wages"]
+            assert app.ticked() == [markup]
+            assert app.card.locator("mark").all_text_contents() == ["wages"]
             expect(app.card.locator("#spoken")).to_contain_text(re.compile(r"wages\. .*Ticked: 1, .*%, for wages"))
         if title == "Results":
             app.choose("Compare by", "*again*")

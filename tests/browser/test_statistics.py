@@ -53,8 +53,10 @@ def test_from_blind_coding_to_the_report(open_app, empty, tmp_path):
         app.sees("12 left to code blind")
         code_blind(app, empty, 12, slip)
         sent = b"".join(frames).decode(errors="replace")
-        assert '"suggestion": null' in sent and not re.search(r'"(suggestion|likely|similar|views)": \[[^\]]', sent)
-        assert not re.search(r'"probabilities": \{"', sent) and '"who": "kim"' not in sent * (name == "lee")
+        assert '"suggestion": null' in sent
+        assert not re.search(r'"(suggestion|likely|similar|views)": \[[^\]]', sent)
+        assert not re.search(r'"probabilities": \{"', sent)
+        assert '"who": "kim"' not in sent * (name == "lee")
 
     app.go("Agreement")
     app.sees("Over all codes, alpha is 0.9")

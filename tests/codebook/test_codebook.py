@@ -27,17 +27,19 @@ def small(empty, tmp_path):
 
 
 def labels(project, code):
-    return "".join("?" if code in r["unknown"] else "1" if code in r["codes"] else "0" for r in exported(project))
+    return "".join("?" if code in row["unknown"] else "1" if code in row["codes"] else "0" for row in exported(project))
 
 
 def test_a_merge_is_yes_if_any_was_and_no_only_if_all_were(small):
     small.codebook.merge(["A", "B"], "AB")
-    assert small.group().codebook.names == ("AB", "C") and labels(small, "AB") == "11110?1??"
+    assert small.group().codebook.names == ("AB", "C")
+    assert labels(small, "AB") == "11110?1??"
 
 
 def test_a_split_keeps_the_noes_and_asks_about_the_rest(small):
     small.codebook.split("A", ["A1", "A2"])
-    assert labels(small, "A1") == labels(small, "A2") == "???000???" and small.group().code("A1").parent == "A"
+    assert labels(small, "A1") == labels(small, "A2") == "???000???"
+    assert small.group().code("A1").parent == "A"
     assert {entry.response.key for entry in small.queue("new-code", code="A1")} == {1, 2, 3, 7, 8, 9}
     small.decide(1, "A2", "kim", among=["A1", "A2"])
     first = exported(small)[0]
@@ -92,10 +94,10 @@ def test_a_retired_code_comes_back_whole_and_a_used_one_cannot_be_unadded(small)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda p: p.codebook.merge(["A", "a"], "X"), "two codes or more"),
-        (lambda p: p.codebook.merge(["A", "B"], "c"), "the same code"),
-        (lambda p: p.codebook.split("A", ["X"]), "two new codes"),
-        (lambda p: p.codebook.retire("Z"), "no code “Z”"),
+        (lambda project: project.codebook.merge(["A", "a"], "X"), "two codes or more"),
+        (lambda project: project.codebook.merge(["A", "B"], "c"), "the same code"),
+        (lambda project: project.codebook.split("A", ["X"]), "two new codes"),
+        (lambda project: project.codebook.retire("Z"), "no code “Z”"),
     ],
 )
 def test_an_impossible_change_changes_nothing(small, change, message):
@@ -113,7 +115,8 @@ def test_a_codebook_travels_whole_by_the_command_line(small, tmp_path):
     other = Project(tmp_path / "other", create=True)
     other.codebook.import_file(tmp_path / "codes.csv")
     ours, theirs = ([vars(code) | {"id": 0} for code in project.group().codebook] for project in (small, other))
-    assert ours == theirs and ours[0]["examples"] == ("a; b", '"c"')
+    assert ours == theirs
+    assert ours[0]["examples"] == ("a; b", '"c"')
     assert "Renamed “A” to “Ä”" in command("codebook", "history", small.folder).stdout
 
 
@@ -124,10 +127,12 @@ STEPS = st.tuples(
 )
 
 
-def take(project, number, kind, key, picks, coder):
-    """Returns how to undo it, if it was possible and changed something."""
-    names, history = project.group().codebook.names, project.group().changes
-    codes, new = [names[pick % len(names)] for pick in picks if names], f"New {number}"
+def take_step(project, number, kind, key, picks, coder):
+    """Take one step, and return the function that undoes it, or None if the step changed nothing."""
+    names = project.group().codebook.names
+    history = project.group().changes
+    codes = [names[pick % len(names)] for pick in picks if names]
+    new = f"New {number}"
     if kind in ("decide", "ask", "batch"):
         among = list(names[:2]) if kind == "ask" else None
         project.decide([key, 3, OPEN + 2] if kind == "batch" else key, codes, coder, among=among, propagate=True)
@@ -149,14 +154,14 @@ def take(project, number, kind, key, picks, coder):
 def test_undoing_any_decisions_and_changes_restores_the_export_step_by_step(trained_once, steps):
     with tempfile.TemporaryDirectory() as folder:
         project = Project(shutil.copytree(trained_once, Path(folder) / "project"))
-        twins = [["text"], *[[project.responses()[OPEN - 1].response.text.upper()]] * 2]
-        project.import_file(write_csv(Path(folder) / "twins.csv", twins), "text", wave="2")
+        identical = [["text"], *[[project.responses()[OPEN - 1].response.text.upper()]] * 2]
+        project.import_file(write_csv(Path(folder) / "identical.csv", identical), "text", wave="2")
 
         def state():  # confidence is worked out again from probabilities stored in 32 bits
             rows = exported(project, suggestions=True)
             return [row | {"confidence": pytest.approx(row["confidence"], abs=1e-4)} for row in rows]
 
-        done = [(state(), take(project, number, *step)) for number, step in enumerate(steps)]
+        done = [(state(), take_step(project, number, *step)) for number, step in enumerate(steps)]
         for before, undo in reversed(done):
             if undo:
                 undo()
@@ -178,7 +183,8 @@ def test_importing_a_file_again_after_a_rename_and_a_merge_changes_nothing(empty
 def test_a_model_is_not_sure_of_no_code_where_a_split_code_would_apply(trained):
     trained.codebook.split("Health", ["Doctors", "Hospitals"])
     about_health = [row for row in exported(trained)[120:] if "doctors" in row["text"]]
-    assert {row["confidence"] for row in about_health} == {0} and trained.explain("doctors").incomplete
+    assert {row["confidence"] for row in about_health} == {0}
+    assert trained.explain("doctors").incomplete
 
 
 def test_a_retired_name_typed_on_the_card_brings_the_code_back(small):

@@ -1,3 +1,5 @@
+"""Recording decisions: their sources, repeated requests, and conflicts between coders."""
+
 import uuid
 
 import pytest
@@ -20,10 +22,10 @@ def on_screen(project, key, codes=None, coder="kim", **more):
     return Decision(key, Action.CODE, frozenset(codes), frozenset(project.group().codebook.ids), coder, **fields)
 
 
-def record(project, *made):
-    return recording.record_decisions(
-        Database(project.folder), project.group(), list(map(recording.DecisionRequest, made))
-    )
+def record(project, *new_decisions):
+    """Record the decisions, and return the notices as the coder reads them."""
+    requests = [recording.DecisionRequest(decision) for decision in new_decisions]
+    return [str(notice) for notice in recording.record_decisions(Database(project.folder), project.group(), requests)]
 
 
 def log(project, key):
@@ -55,7 +57,8 @@ def test_a_repeated_request_writes_once(toy):
 
 
 def test_two_tabs_both_stay_in_the_history_and_the_later_is_told(toy):
-    first, second = on_screen(toy, OPEN, [1]), on_screen(toy, OPEN, [2])
+    first = on_screen(toy, OPEN, [1])
+    second = on_screen(toy, OPEN, [2])
     assert record(toy, first) == []
     assert "changed elsewhere" in record(toy, second)[0]
     assert record(toy, second), "the notice must survive a lost answer"

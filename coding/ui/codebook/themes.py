@@ -1,4 +1,4 @@
-"""Themes: browsing them on a map, and naming them into codes."""
+"""The page on which themes are found, browsed on a map, and named into codes."""
 
 import altair as alt
 import pandas as pd
@@ -14,98 +14,111 @@ from coding.workflows.codebook import editing
 from coding.workflows.codebook.themes import Themes, find_themes, themes_to_codes
 from coding.workflows.suggestions.text_vectors import chosen_encoder
 
-_ALL, _MISFITS = "All responses", "Those that no code fits"
+_ALL = "All responses"
+_MISFITS = "Those that no code fits"
+_QUOTES_SHOWN = 5  # typical responses beside the map
+_MAX_QUOTE_LENGTH = 160  # characters
+_MAX_TOOLTIP_LENGTH = 200  # characters
 
 
-def themes_page(space: Workspace) -> None:
-    st.write(
-        "See what the codebook misses, among the responses that no code fits."
-        if space.group.codebook
-        else "No codebook yet? Let responses that say similar things form themes, then name the themes to get one."
-    )
+def themes_page(workspace: Workspace) -> None:
+    """Show the form that finds themes, and then the themes that it last found in this group."""
+    if workspace.group.codebook:
+        st.write("See what the codebook misses, among the responses that no code fits.")
+    else:
+        st.write("No codebook yet? Let responses that say similar things form themes, then name the themes to get one.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        choices = [_MISFITS, _ALL] if space.group.codebook else [_ALL]
-        which = st.selectbox("Among", choices, width=240)
-        count = st.number_input("Themes", 2, 100, None, placeholder="Automatic", width=160)
+        among = st.selectbox("Among", [_MISFITS, _ALL] if workspace.group.codebook else [_ALL], width=240)
+        count = st.number_input("Themes", min_value=2, max_value=100, value=None, placeholder="Automatic", width=160)
         clicked = st.button("Find themes", type="primary")
-    if not find_local_weights(encoder := chosen_encoder(space.database, space.group)):
+    _warn_of_download(workspace)
+    result_key = f"themes {workspace.scope}"
+    if clicked:
+        st.session_state.pop(result_key, None)
+        with show_errors(), progress_bar() as progress:
+            st.session_state[result_key] = find_themes(
+                workspace.database,
+                workspace.group,
+                count,
+                misfits=among == _MISFITS,
+                progress=progress,
+                hidden=workspace.blind_view.hidden,
+            )
+            # This number is part of the widgets' keys below, so that each search starts them afresh.
+            st.session_state.theme_search_number = st.session_state.get("theme_search_number", 0) + 1
+    result = st.session_state.get(result_key)
+    if result:
+        for note in result.notes:
+            show_message(note)
+        _browse_themes(result)
+        _naming_form(workspace, result, result_key)
+
+
+def _warn_of_download(workspace: Workspace) -> None:
+    encoder = chosen_encoder(workspace.database, workspace.group)
+    if not find_local_weights(encoder):
         size = f" ({DOWNLOAD_MEGABYTES[encoder]} MB)" if encoder in DOWNLOAD_MEGABYTES else ""
         st.caption(f"The first time, this downloads a language model from huggingface.co{size}. Nothing is uploaded.")
-    key = f"themes {space.scope}"
-    if clicked:
-        st.session_state.pop(key, None)
-        with show_errors(), progress_bar() as progress:
-            st.session_state[key] = find_themes(
-                space.database, space.group, count, which == _MISFITS, progress=progress, hidden=space.blind_view.hidden
-            )
-            st.session_state.themes_found = st.session_state.get("themes_found", 0) + 1
-    if found := st.session_state.get(key):
-        for note in found.notes:
-            show_message(note)
-        _browse(found)
-        _name(space, found, key)
 
 
 @st.fragment
-def _browse(found: Themes) -> None:
-    chart, reading = st.columns([3, 2])
-    titles = [f"{i + 1}. {theme.name}" for i, theme in enumerate(found.themes)]
-    keys = f"map {st.session_state.themes_found}", f"theme {st.session_state.themes_found}"
+def _browse_themes(result: Themes) -> None:
+    map_column, theme_column = st.columns([3, 2])
+    titles = [f"{number}. {theme.name}" for number, theme in enumerate(result.themes, start=1)]
+    map_key = f"map {st.session_state.theme_search_number}"
+    theme_key = f"theme {st.session_state.theme_search_number}"
 
-    def follow_click() -> None:
-        for point in st.session_state[keys[0]].selection.get("pick", ()):
-            st.session_state[keys[1]] = titles[point["theme"]]
+    def select_clicked_theme() -> None:
+        for point in st.session_state[map_key].selection.get("pick", ()):
+            st.session_state[theme_key] = titles[point["theme"]]
 
-    shown = titles.index(reading.selectbox("Theme", titles, key=keys[1]))
-    with reading.container(gap="xsmall"):
-        show_muted(f"{found.themes[shown].size:,} responses. Telling words: {', '.join(found.themes[shown].words)}.")
-        for text in found.themes[shown].typical[:5]:
-            show_quote(text[:160])
-    chart.altair_chart(_map(found, shown), height=380, key=keys[0], on_select=follow_click)
-    chart.caption(
+    selected = titles.index(theme_column.selectbox("Theme", titles, key=theme_key))
+    theme = result.themes[selected]
+    with theme_column.container(gap="xsmall"):
+        show_muted(f"{theme.size:,} responses. Telling words: {', '.join(theme.words)}.")
+        for text in theme.typical[:_QUOTES_SHOWN]:
+            show_quote(text[:_MAX_QUOTE_LENGTH])
+    map_column.altair_chart(_map_chart(result, selected), height=380, key=map_key, on_select=select_clicked_theme)
+    map_column.caption(
         "Each dot is a response, near those like it. Point at one to read it, click for its theme, scroll to zoom."
     )
 
 
-def _map(found: Themes, shown: int) -> alt.LayerChart:
-    frame = pd.DataFrame(found.map).assign(number=lambda f: f.theme + 1, text=lambda f: f.text.str[:200])
-    place = alt.X("x:Q", axis=None), alt.Y("y:Q", axis=None)
-    colour = alt.when(alt.datum.theme == shown).then(alt.value(BLUE)).otherwise(alt.value(GREY))
-    size = alt.when(alt.datum.theme == shown).then(alt.value(70)).otherwise(alt.value(25))
-    tips = [alt.Tooltip("text:N", title="Response"), alt.Tooltip("number:Q", title="Theme")]
-    dots = alt.Chart(frame).mark_circle(opacity=0.5).encode(*place, color=colour, size=size, tooltip=tips)
+def _map_chart(result: Themes, selected: int) -> alt.LayerChart:
+    """Return the map of responses, with each theme's number at its centre and the selected theme in blue."""
+    points = pd.DataFrame(result.map)
+    points["number"] = points["theme"] + 1
+    points["text"] = points["text"].str[:_MAX_TOOLTIP_LENGTH]
+    position = (alt.X("x:Q", axis=None), alt.Y("y:Q", axis=None))
+    colour = alt.when(alt.datum.theme == selected).then(alt.value(BLUE)).otherwise(alt.value(GREY))
+    size = alt.when(alt.datum.theme == selected).then(alt.value(70)).otherwise(alt.value(25))
+    tooltip = [alt.Tooltip("text:N", title="Response"), alt.Tooltip("number:Q", title="Theme")]
+    dots = alt.Chart(points).mark_circle(opacity=0.5).encode(*position, color=colour, size=size, tooltip=tooltip)
     dots = dots.add_params(alt.selection_point("pick", fields=["theme"])).interactive()
-    centres = alt.Chart(frame.groupby("number", as_index=False)[["x", "y"]].median())
-    return alt.LayerChart(
-        layer=[
-            dots,
-            centres.mark_text(fontSize=15, fontWeight="bold", color=colours().ink).encode(*place, text="number:Q"),
-        ]
-    )
+    centres = alt.Chart(points.groupby("number", as_index=False)[["x", "y"]].median())
+    numbers = centres.mark_text(fontSize=15, fontWeight="bold", color=colours().ink).encode(*position, text="number:Q")
+    return alt.LayerChart(layer=[dots, numbers])
 
 
-def _name(space: Workspace, found: Themes, key: str) -> None:
+def _naming_form(workspace: Workspace, result: Themes, result_key: str) -> None:
     st.header("Name them", anchor=False)
     st.caption("Double-click a name to change it. Give two themes the same name to merge them; untick one to drop it.")
-    rows = [(True, t.name, t.size, ", ".join(t.words), t.typical[0]) for t in found.themes]
-    columns = ["Keep", "Name", "Responses", "Telling words", "A typical response"]
-    frame = pd.DataFrame(rows, range(1, len(rows) + 1), columns)
+    rows = [(True, theme.name, theme.size, ", ".join(theme.words), theme.typical[0]) for theme in result.themes]
+    fixed_columns = ["Responses", "Telling words", "A typical response"]
+    frame = pd.DataFrame(rows, index=range(1, len(rows) + 1), columns=["Keep", "Name", *fixed_columns])
     widths = {"Name": st.column_config.TextColumn(width=220), "Telling words": st.column_config.TextColumn(width=300)}
     edited = st.data_editor(
-        frame, disabled=["_index", *columns[2:]], column_config=widths, key=f"names {st.session_state.themes_found}"
+        frame,
+        disabled=["_index", *fixed_columns],
+        column_config=widths,
+        key=f"names {st.session_state.theme_search_number}",
     )
-    names = {
-        i: name for i, (keep, name) in enumerate(zip(edited["Keep"], edited["Name"].fillna(""), strict=True)) if keep
-    }
+    choices = zip(edited["Keep"], edited["Name"].fillna(""), strict=True)
+    names = {position: name for position, (keep, name) in enumerate(choices) if keep}
     if st.button("Add them to the codebook", type="primary", disabled=not names):
         with show_errors():
-            show_after_rerun(
-                editing.add_codes(
-                    space.database,
-                    space.group.name,
-                    themes_to_codes(found.themes, names, space.group.codebook),
-                    session.current_coder(),
-                )
-            )
-            del st.session_state[key]
+            group = workspace.group
+            codes = themes_to_codes(result.themes, names, group.codebook)
+            show_after_rerun(editing.add_codes(workspace.database, group.name, codes, session.current_coder()))
+            del st.session_state[result_key]
             session.go_to_page("codebook")

@@ -29,45 +29,57 @@ READINGS = {
     Unit.PROBABILITY: "The bluer a word, the likelier the code is at that point of the sentence, read in context.",
     Unit.ATTRIBUTION: "Blue words raise a code's log-odds and red ones lower it, compared with leaving them out.",
 }
+"""The caption that says how to read a word chart, for each unit of explanation."""
+
+_STRENGTH_BAR_HEIGHT = 20  # pixels
 
 
 def colours() -> Colours:
+    """Return the chart colours for the browser's current theme, light or dark."""
     return DARK if st.context.theme.type == "dark" else LIGHT
 
 
 def show_words(
     explanation: Explanation, codes: Sequence[str], limit: float | None = None, marked: Collection[int] = ()
 ) -> None:
+    """Show the chart of how much each word counts for each of these codes. The arguments are `word_chart`'s."""
     show_figure(word_chart(explanation, codes, limit, marked, colours()))
 
 
 def show_figure(chart: alt.LayerChart) -> None:
-    spec = add_frame(chart, colours()).to_dict(validate=False)  # checking takes most of the time
+    """Show a chart in the app's frame and colours."""
+    spec = add_frame(chart, colours()).to_dict(validate=False)  # validating would take most of the time
     st.vega_lite_chart(spec=spec, theme=None, width="content")
 
 
 def change_chart(before: Explanation, after: Explanation, codes: Sequence[str]) -> alt.LayerChart:
+    """Return a chart of each code's probability before and after a text was edited."""
     rows = [{"code": code, "before": before.probability(code), "after": after.probability(code)} for code in codes]
     base = chart_from_rows(rows).encode(alt.Y("code:N", sort=None, title=None, axis=alt.Axis(labelLimit=LABELS)))
     tooltip = ["code:N", alt.Tooltip("before:Q", format=".1%"), alt.Tooltip("after:Q", format=".1%")]
     moments = ["before", "after"]
     legend = alt.Legend(title=None, orient="right")
-    chance: dict[str, Any] = {"scale": alt.Scale(domain=[0, 1]), "axis": alt.Axis(format="%"), "title": "Probability"}
+    probability_axis: dict[str, Any] = {
+        "scale": alt.Scale(domain=[0, 1]),
+        "axis": alt.Axis(format="%"),
+        "title": "Probability",
+    }
     dots = (
         base.transform_fold([*moments], as_=["moment", "probability"])
         .mark_point(filled=True, size=120, opacity=1)
         .encode(
-            alt.X("probability:Q", **chance),
+            alt.X("probability:Q", **probability_axis),
             alt.Color("moment:N", scale=alt.Scale(domain=moments, range=[GREY, BLUE]), legend=legend),
             alt.Shape("moment:N", scale=alt.Scale(domain=moments, range=["square", "circle"]), legend=legend),
             tooltip=tooltip,
         )
     )
-    link = base.mark_rule(color=GREY, strokeWidth=2).encode(alt.X("before:Q", **chance), x2="after:Q")
+    link = base.mark_rule(color=GREY, strokeWidth=2).encode(alt.X("before:Q", **probability_axis), x2="after:Q")
     return alt.LayerChart(layer=[link, dots], width=640, height=ROW * len(codes))
 
 
 def strength_chart(profile: CodeProfile) -> alt.LayerChart:
+    """Return a bar chart of the words that count most for and against a code."""
     title = f"Mean: {TITLES[profile.unit].lower()}"
     bars = chart_from_rows([word._asdict() for word in profile.words]).mark_bar()
     encoded = bars.encode(
@@ -76,4 +88,4 @@ def strength_chart(profile: CodeProfile) -> alt.LayerChart:
         color=alt.condition(alt.datum.value > 0, alt.value(BLUE), alt.value(RED)),
         tooltip=["word:N", alt.Tooltip("value:Q", title=title, format=".2f"), "occurrences:Q"],
     )
-    return alt.LayerChart(layer=[encoded], width=260, height=20 * len(profile.words))
+    return alt.LayerChart(layer=[encoded], width=260, height=_STRENGTH_BAR_HEIGHT * len(profile.words))

@@ -1,4 +1,4 @@
-"""Files that take work to make."""
+"""A download button for files that take work to make."""
 
 import io
 import uuid
@@ -9,7 +9,8 @@ import streamlit as st
 
 from coding.ui.common.safe_text import show_errors
 
-_PRESS = """export default function ({ data }) {
+# Clicks the download button with the given key, once. It waits up to ten seconds for the button to appear.
+_CLICK_SCRIPT = """export default function ({ data }) {
   const press = (tries) => {
     const button = document.querySelector(`.st-key-${data} button:enabled`);
     if (button) button.click();
@@ -28,7 +29,7 @@ def download_button(
     help: str | None = None,
     type: Literal["primary", "secondary"] = "secondary",
 ) -> None:
-    """The file is made at the click, and then saves itself.
+    """Show a button that makes a file with `write` when it is clicked, and then has the browser save it as `name`.
 
     Streamlit can defer a download too, but it hides our errors, and drops the file if other tabs are busy meanwhile.
     """
@@ -36,8 +37,9 @@ def download_button(
         if not st.button(label, key, help, type=type):
             return
         with show_errors():
+            content = io.BytesIO()
             with st.spinner("Preparing the file"):
-                write(out := io.BytesIO())
-            ready = f"ready-{uuid.uuid4().hex}"
-            st.download_button("Save it again", out, name, key=ready, on_click="ignore", type="tertiary")
-            st.components.v2.component("press_download", js=_PRESS)(data=ready)
+                write(content)
+            save_key = f"ready-{uuid.uuid4().hex}"
+            st.download_button("Save it again", content, name, key=save_key, on_click="ignore", type="tertiary")
+            st.components.v2.component("press_download", js=_CLICK_SCRIPT)(data=save_key)

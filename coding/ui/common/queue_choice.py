@@ -1,4 +1,4 @@
-"""The choice of a queue, which the card's own controls make."""
+"""Switching the coder's review queue, from the card's own controls or from another page."""
 
 from typing import Any
 
@@ -7,10 +7,9 @@ import streamlit as st
 from coding.ui.common import session
 from coding.ui.common.safe_text import progress_bar, show_errors
 from coding.ui.common.session import Workspace
-from coding.workflows.review.queues import Order, Queue
-from coding.workflows.review.second_look import find_doubts
+from coding.workflows.review.queues import Order, Queue, prepare_queue, remember_queue, remembered_queue
 
-QUEUES = [
+QUEUE_LABELS = [
     (Order.TEACH, "What teaches the model most"),
     (Order.REPEATED, "Most repeated answers first"),
     (Order.BLIND, "Blind: assigned to me, and the audit"),
@@ -26,22 +25,22 @@ QUEUES = [
 ]
 
 
-def apply_queue_change(space: Workspace, wish: dict[str, Any] | None) -> Queue:
-    """The coder's queue, after any wish from the card that has not been granted yet."""
+def apply_queue_change(workspace: Workspace, change: dict[str, Any] | None) -> Queue:
+    """Apply any pending queue change from the review card, then return the coder's queue."""
     with st.container():  # always there, so that the card keeps its place and its state
-        if wish and st.session_state.get("granted") != wish:
-            st.session_state.granted = wish
+        if change and st.session_state.get("applied_queue_change") != change:
+            st.session_state.applied_queue_change = change
             with show_errors():
-                choose_queue(space, Queue(Order.named(wish["order"]), wish["code"], wish["propagate"]))
-    with space.database.read() as db:
-        return Queue.remembered(db, space.group, session.current_coder())
+                queue = Queue(order=Order.named(change["order"]), code=change["code"], propagate=change["propagate"])
+                choose_queue(workspace, queue)
+    return remembered_queue(workspace.database, workspace.group, session.current_coder())
 
 
-def choose_queue(space: Workspace, queue: Queue) -> None:
-    with space.database.read() as db:
-        before = Queue.remembered(db, space.group, session.current_coder())
-    if queue.order is Order.SECOND_LOOK and before.order is not Order.SECOND_LOOK:
+def choose_queue(workspace: Workspace, queue: Queue) -> None:
+    """Make this the current coder's queue. It is prepared only if the coder was on another order."""
+    coder = session.current_coder()
+    previous = remembered_queue(workspace.database, workspace.group, coder)
+    if queue.needs_preparing and queue.order is not previous.order:
         with progress_bar() as progress:
-            find_doubts(space.database, space.group, progress)
-    with space.database.write() as db:
-        queue.remember(db, space.group, session.current_coder())
+            prepare_queue(workspace.database, workspace.group, queue, progress)
+    remember_queue(workspace.database, workspace.group, coder, queue)

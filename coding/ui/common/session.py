@@ -1,7 +1,6 @@
 """Which project, group and coder this browser tab is working with. Session state holds only ids and drafts."""
 
 import getpass
-import json
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
@@ -14,57 +13,62 @@ import streamlit as st
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import DEFAULT_GROUP, Group
-from coding.store import groups, responses
 from coding.store.database import Database
 from coding.store.responses import Entry, Filter
 from coding.ui.auth import roles
 from coding.ui.common.safe_text import show_after_rerun, show_message
 from coding.workflows.projects import listing
-from coding.workflows.review.blind_view import BlindView, record_shown
+from coding.workflows.projects.bookmarks import Bookmark, load_bookmark, resume_group, save_bookmark
+from coding.workflows.projects.question_groups import list_groups
+from coding.workflows.review.blind_view import BlindView, list_masked_entries, load_blind_view, record_shown
 from coding.workflows.suggestions import stored_models
 from coding.workflows.suggestions.stored_models import StoredModel
 
 
 @dataclass(frozen=True)
 class Workspace:
+    """The project and the question group that a page works on."""
+
     database: Database
     group: Group
 
     @property
     def scope(self) -> str:
-        """For widget keys, so that a draft never follows the user into another group."""
+        """A part for widget keys that names the project and group, so that no draft follows the user to another."""
         return f"{self.database.folder}:{self.group.id}"
 
     @property
     def name(self) -> str:
-        """For downloads."""
+        """The name for downloaded files: the group's, or the project's if the group has the default name."""
         return self.database.folder.name if self.group.name == DEFAULT_GROUP else self.group.name
 
     @cached_property
     def blind_view(self) -> BlindView:
-        """Whatever a page sends to the browser about a response goes through this."""
-        with self.database.read() as db:
-            return BlindView.of(db, self.group, current_coder())
+        """What the current coder may see. Whatever a page sends to the browser about a response goes through it."""
+        return load_blind_view(self.database, self.group, current_coder())
 
     def entry(self, key: int) -> Entry | None:
-        with self.database.read() as db:
-            found = next(responses.entries(db, self.group.id, Filter(keys=(key,))), None)
-            return found and self.blind_view.masked(db, found)
+        """Return the response with this key as the current coder may see it, or None if it is not in the group."""
+        entries = list_masked_entries(self.database, self.blind_view, Filter(keys=(key,)))
+        return entries[0] if entries else None
 
     def record_shown(self, entries: Iterable[Entry]) -> None:
+        """Note that the current coder has seen these responses' suggestions or codes, and is not blind to them."""
         record_shown(self.database, current_coder(), [entry.response.key for entry in entries])
 
     def models(self) -> list[StoredModel]:
+        """Return the group's stored models."""
         return stored_models.list_models(self.database, self.group)
 
 
 def current_project() -> Database | None:
-    """A new tab, or one whose server was restarted, carries on with the project last opened."""
+    """Return the open project, if any. A new tab, or one whose server was restarted, resumes the one last opened."""
     try:
         if "project" not in st.session_state:
             close_project()
-            for folder in listing.known_projects(roles.account_name())[:1]:
-                open_project(folder)
+            recent = listing.known_projects(roles.account_name())
+            if recent:
+                open_project(recent[0])
         return Database(st.session_state.project) if st.session_state.project else None
     except SurveyCoderError as error:
         close_project()
@@ -73,35 +77,40 @@ def current_project() -> Database | None:
 
 
 def open_project(folder: Path, group: str | None = None) -> str:
-    """Returns the page where its coder stopped."""
+    """Open a project in this tab, and return the page where the user stopped, or an empty string.
+
+    It opens on the named group, or else on the group where the user stopped.
+    """
     database = Database(folder)
-    with database.read() as db:
-        place = json.loads(db.fact(f"place of {roles.account_name()}") or "{}")
-        ids = {found.name: found.id for found in groups.all_groups(db)}
-        st.session_state.project = database.folder
-        st.session_state.group = ids.get(group or place.get("group", ""), next(iter(ids.values()), None))
-        st.session_state.coder = place.get("coder") or current_coder()
+    bookmark = load_bookmark(database, roles.account_name())
+    id_by_name = {known.name: known.id for known in list_groups(database)}
+    first_id = next(iter(id_by_name.values()), None)
+    st.session_state.project = database.folder
+    st.session_state.group = id_by_name.get(group or bookmark.group, first_id)
+    st.session_state.coder = bookmark.coder or current_coder()
     st.session_state.pop("focus", None)
     listing.remember_project(database.folder, roles.account_name())
-    return str(place.get("page", ""))
+    return bookmark.page
 
 
 def close_project() -> None:
-    st.session_state.project = st.session_state.group = None
+    """Leave this tab without an open project."""
+    st.session_state.project = None
+    st.session_state.group = None
 
 
-def remember_place(space: Workspace, page: str) -> None:
-    place = {"group": space.group.name, "coder": current_coder()} | ({"page": page} if page != "home" else {})
-    if st.session_state.get("noted") != (space.scope, place):
-        st.session_state.noted = (space.scope, place)
-        # A read-only project can still be looked at, and so can one that is busy with a long import.
-        with suppress(SurveyCoderError), space.database.write(wait=False) as db:
-            name = f"place of {roles.account_name()}"
-            db.set_fact(name, json.dumps(json.loads(db.fact(name) or "{}") | place))
+def remember_place(workspace: Workspace, page: str) -> None:
+    """Store the user's group, name and page in the project, if they changed. The home page is not remembered."""
+    bookmark = Bookmark(group=workspace.group.name, coder=current_coder(), page="" if page == "home" else page)
+    if st.session_state.get("saved_bookmark") != (workspace.scope, bookmark):
+        st.session_state.saved_bookmark = (workspace.scope, bookmark)
+        save_bookmark(workspace.database, roles.account_name(), bookmark)
 
 
 def current_coder() -> str:
-    if name := roles.account_name() or st.session_state.get("coder", "").strip():
+    """Return the name to store with decisions: the account's, or the one typed in, or the system's user name."""
+    name = roles.account_name() or st.session_state.get("coder", "").strip()
+    if name:
         return str(name)
     with suppress(OSError, KeyError, ImportError):
         return getpass.getuser()
@@ -109,51 +118,64 @@ def current_coder() -> str:
 
 
 def current_workspace() -> Workspace | None:
-    if (database := current_project()) is None:
+    """Return the open project with its chosen group, or None if no project is open or it has no group."""
+    database = current_project()
+    if database is None:
         return None
-    with database.read() as db:
-        ids = groups.ids(db)
-        if st.session_state.group not in ids:  # a restore may have taken it away
-            st.session_state.group = next(iter(ids), None)
-        return Workspace(database, groups.get(db, st.session_state.group)) if ids else None
+    group = resume_group(database, st.session_state.group)
+    st.session_state.group = group.id if group else None
+    return Workspace(database, group) if group else None
 
 
 def require_workspace() -> Workspace:
-    """For a page that needs a group; without one, the page ends here."""
-    return current_workspace() or stop_with_link(
-        "There are no responses to work on yet.", "home", "Start or open a project"
-    )
+    """Return the workspace of a page that needs a group. Without one, the page ends here."""
+    workspace = current_workspace()
+    if workspace is None:
+        stop_with_link("There are no responses to work on yet.", "home", "Start or open a project")
+    return workspace
 
 
 def require_workspace_with_model() -> tuple[Workspace, list[StoredModel]]:
-    """The models come with the active one first."""
-    space = require_workspace()
-    if not (models := space.models()):
+    """Return the workspace and its models, the active one first. Without a model, the page ends here."""
+    workspace = require_workspace()
+    models = workspace.models()
+    if not models:
         stop_with_link(
             "This page shows a model's reasons, and the group has no model yet.", "models", "Train or load a model"
         )
-    return space, sorted(models, key=lambda model: model.id != space.group.active_model)
+    return workspace, sorted(models, key=lambda model: model.id != workspace.group.active_model)
 
 
-def stop_with_link(why: str, page: str, way_out: str) -> NoReturn:
-    show_message(why + " A lead can see to that." * (not roles.may_visit(page)))
-    show_page_link(page, way_out)
+def stop_with_link(reason: str, page: str, label: str) -> NoReturn:
+    """End the page with a reason, and a link to the page where the user can put that right."""
+    show_message(reason if roles.may_visit(page) else f"{reason} A lead can see to that.")
+    show_page_link(page, label)
     st.stop()
 
 
 def show_page_link(page: str, label: str) -> None:
+    """Show a link to a page, if the user may visit it."""
     if roles.may_visit(page):
         st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
 
 
 def go_to_page(page: str, response: int | None = None) -> NoReturn:
-    """Change page, and have it show that response."""
+    """Switch to a page, and have it show the response with this key, if one is given."""
     if response is not None:
         st.session_state.focus = (page, response, uuid.uuid4().hex)
     st.switch_page(f"pages/{page}.py")
 
 
-def focused_response(space: Workspace, page: str) -> tuple[Entry, str] | None:
-    """The response that another page sent here, and a ticket that is new each time."""
-    target, key, ticket = st.session_state.get("focus", ("", 0, ""))
-    return (entry, ticket) if target == page and (entry := space.entry(key)) else None
+def focused_response(workspace: Workspace, page: str) -> tuple[Entry, str] | None:
+    """Return the response that another page sent to this one, if any, and a ticket that is new each time."""
+    target_page, key, ticket = st.session_state.get("focus", ("", 0, ""))
+    if target_page != page:
+        return None
+    entry = workspace.entry(key)
+    return (entry, ticket) if entry else None
+
+
+def drop_focus_unless_for(page: str) -> None:
+    """Forget the response that was sent to a page, once the user is on another page."""
+    if "focus" in st.session_state and st.session_state.focus[0] != page:
+        del st.session_state.focus

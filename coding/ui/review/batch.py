@@ -1,99 +1,135 @@
-"""A screenful of responses, confirmed at once."""
+"""The page on which a screenful of responses is confirmed at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import streamlit as st
 
 from coding.domain.decisions import CodeIds
 from coding.domain.phrases import format_count
-from coding.store import decisions
 from coding.store.responses import Entry
 from coding.ui.common import session
 from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_muted, show_quote
 from coding.ui.common.session import Workspace
 from coding.workflows.review import recording
 from coding.workflows.review.batch import BatchQuery, codes_to_give, confirm_batch, find_batch
-from coding.workflows.review.queues import Queue
+from coding.workflows.review.history import can_undo_batch
+from coding.workflows.review.queues import remembered_queue
 from coding.workflows.training.background import retrain_if_due
 
-Shown = list[tuple[Entry, int, CodeIds]]
+
+class _Row(NamedTuple):
+    entry: Entry
+    identical_count: int
+    """The number of identical answers that are decided along with this response."""
+    codes: CodeIds
+    """The codes that the response gets if it is confirmed."""
 
 
-def many_at_once(space: Workspace) -> None:
-    by_code, by_words, by_what = st.columns([3, 3, 2], vertical_alignment="bottom")
-    name = by_code.selectbox("Code to give", space.group.codebook.names, key=f"batch code {space.scope}")
-    search = by_words.text_input("To responses found by", placeholder="Empty: those it is suggested for")
-    how = by_what.segmented_control(
+def batch_page(workspace: Workspace) -> None:
+    """Show the choice of a code and a search, and a batch of matching responses to confirm."""
+    code_column, search_column, mode_column = st.columns([3, 3, 2], vertical_alignment="bottom")
+    name = code_column.selectbox("Code to give", workspace.group.codebook.names, key=f"batch code {workspace.scope}")
+    search = search_column.text_input("To responses found by", placeholder="Empty: those it is suggested for")
+    mode = mode_column.segmented_control(
         "Search", ["Words", "Meaning"], default="Words", required=True, label_visibility="collapsed"
     )
-    with space.database.read() as db:
-        once = Queue.remembered(db, space.group, session.current_coder()).propagate
+    queue = remembered_queue(workspace.database, workspace.group, session.current_coder())
     with st.container(horizontal=True):
-        with_suggested = st.toggle("With their other suggested codes", True)
-        once = st.toggle("Identical answers once", once)
-    wanted = BatchQuery(space.group.code_id(name), search, how == "Meaning", once)
+        with_suggested = st.toggle("With their other suggested codes", value=True)
+        propagate = st.toggle("Identical answers once", value=queue.propagate)
+    query = BatchQuery(
+        code=workspace.group.code_id(name), search=search, by_meaning=mode == "Meaning", propagate=propagate
+    )
+    rows = _current_rows(workspace, query, with_suggested)
+    retrain_if_due(workspace.database, workspace.group)
+    _show_form(workspace, rows, propagate, key=f"screen {st.session_state.batch_number}")
 
-    # What is on screen is kept until it is confirmed, so that a refresh of the model cannot swap it meanwhile.
-    state, view = st.session_state, (space.scope, wanted, with_suggested, space.group.codebook)
-    if state.get("batch view") != view:
-        state["batch view"], state.passed, state.screenful = view, set(), None
-    if not state.screenful or any(_changed(space, entry) for entry, _, _ in state.screenful):
+
+def _current_rows(workspace: Workspace, query: BatchQuery, with_suggested: bool) -> list[_Row]:
+    """Return the rows on screen, finding new ones only if the choices changed or a row is out of date.
+
+    The rows are kept until they are confirmed, so that a refresh of the model cannot swap them meanwhile.
+    """
+    state = st.session_state
+    choices = (workspace.scope, query, with_suggested, workspace.group.codebook)
+    if state.get("batch_choices") != choices:
+        state.batch_choices = choices
+        state.batch_passed_over = set()
+        state.batch_rows = None
+    if not state.batch_rows or any(_is_out_of_date(workspace, row.entry) for row in state.batch_rows):
         with progress_bar() as progress:
-            found = find_batch(space.database, space.group, wanted, state.passed | space.blind_view.hidden, progress)
-        space.record_shown(entry for entry, _ in found)
-        state.screenful = [(e, twins, codes_to_give(space.group, e, wanted.code, with_suggested)) for e, twins in found]
-        state.screens = state.get("screens", 0) + 1
-    retrain_if_due(space.database, space.group)
-    _form(space, state.screenful, once, f"screen {state.screens}")
+            left_out = state.batch_passed_over | workspace.blind_view.hidden
+            batch = find_batch(workspace.database, workspace.group, query, left_out, progress)
+        workspace.record_shown(entry for entry, _ in batch)
+        state.batch_rows = [
+            _Row(entry, identical_count, codes_to_give(workspace.group, entry, query.code, with_suggested))
+            for entry, identical_count in batch
+        ]
+        state.batch_number = state.get("batch_number", 0) + 1
+    return list(state.batch_rows)
 
 
-def _changed(space: Workspace, shown: Entry) -> bool:
-    now = space.entry(shown.response.key)
+def _is_out_of_date(workspace: Workspace, shown: Entry) -> bool:
+    current = workspace.entry(shown.response.key)
     return (
-        now is None
-        or shown.response.key in space.blind_view.hidden
-        or now.standing.last_request != shown.standing.last_request
+        current is None
+        or shown.response.key in workspace.blind_view.hidden
+        or current.standing.last_request != shown.standing.last_request
     )
 
 
-def _form(space: Workspace, shown: Shown, propagate: bool, key: str) -> None:
-    with space.database.read() as db:
-        last = decisions.latest_undoable(db, space.group.id, session.current_coder(), 1)
+def _show_form(workspace: Workspace, rows: Sequence[_Row], propagate: bool, key: str) -> None:
+    can_undo = can_undo_batch(workspace.database, workspace.group, session.current_coder())
+    ticked = []
     with st.form(key, border=False):
         with st.container(horizontal=True, vertical_alignment="center"):
-            confirmed = st.form_submit_button(
-                "Confirm the ticked", type="primary", shortcut="Mod+Enter", disabled=not shown
+            confirm_clicked = st.form_submit_button(
+                "Confirm the ticked", type="primary", shortcut="Mod+Enter", disabled=not rows
             )
-            undone = st.form_submit_button("Undo the last batch", shortcut="Z", disabled=not (last and last[0].batch))
-            st.caption("Untick the exceptions: they stay uncoded." if shown else "No uncoded response is left here.")
+            undo_clicked = st.form_submit_button("Undo the last batch", shortcut="Z", disabled=not can_undo)
+            st.caption("Untick the exceptions: they stay uncoded." if rows else "No uncoded response is left here.")
         with st.container(gap="xxsmall", key="screenful"):
-            ticked = [row for i, row in enumerate(shown) if _row(space, row, f"{key} {i}", i)]
-    if not confirmed and not undone:
+            for position, row in enumerate(rows):
+                if _show_row(workspace, row, position, key=f"{key} {position}"):
+                    ticked.append(row)
+    if not confirm_clicked and not undo_clicked:
         return
     with show_errors():
-        if undone:
-            recording.undo_last(space.database, space.group, session.current_coder())
-            st.session_state.passed = set()
-            show_after_rerun("The last batch is undone.")
+        if undo_clicked:
+            _undo_batch(workspace)
         else:
-            made = {entry.response.key: (codes, entry.standing.last_request) for entry, _, codes in ticked}
-            for notice in confirm_batch(space.database, space.group, made, session.current_coder(), propagate):
-                show_after_rerun(notice, "warning")
-            st.session_state.passed |= {entry.response.key for entry, _, _ in shown}
-            show_after_rerun(f"Saved: {format_count(sum(1 + twins for _, twins, _ in ticked), 'response')} coded.")
-        st.session_state.screenful = None
+            _confirm_rows(workspace, ticked, propagate)
+            st.session_state.batch_passed_over |= {row.entry.response.key for row in rows}
+        st.session_state.batch_rows = None
         st.rerun()
 
 
-def _row(space: Workspace, row: tuple[Entry, int, CodeIds], key: str, position: int) -> bool:
-    entry, twins, codes = row
-    tick, text, about = st.columns([0.3, 7, 4], vertical_alignment="center", gap="xsmall")
-    ticked = tick.checkbox(f"Response {position + 1}", True, key, label_visibility="collapsed")
-    with text:
-        show_quote(entry.response.text)
-    with about:
-        asked = [entry.response.question.name] * (len(space.group.questions) > 1)
-        show_muted(
-            " · ".join(
-                ["; ".join(space.group.codebook.names_of(codes)), *asked, *[f"{twins + 1:,} times"] * bool(twins)]
-            )
-        )
+def _show_row(workspace: Workspace, row: _Row, position: int, key: str) -> bool:
+    """Show one response with its checkbox, and return whether it is ticked."""
+    tick_column, text_column, details_column = st.columns([0.3, 7, 4], vertical_alignment="center", gap="xsmall")
+    ticked = tick_column.checkbox(f"Response {position + 1}", value=True, key=key, label_visibility="collapsed")
+    with text_column:
+        show_quote(row.entry.response.text)
+    details = ["; ".join(workspace.group.codebook.names_of(row.codes))]
+    if len(workspace.group.questions) > 1:
+        details.append(row.entry.response.question.name)
+    if row.identical_count:
+        details.append(f"{row.identical_count + 1:,} times")
+    with details_column:
+        show_muted(" · ".join(details))
     return ticked
+
+
+def _undo_batch(workspace: Workspace) -> None:
+    recording.undo_last(workspace.database, workspace.group, session.current_coder())
+    st.session_state.batch_passed_over = set()
+    show_after_rerun("The last batch is undone.")
+
+
+def _confirm_rows(workspace: Workspace, rows: Sequence[_Row], propagate: bool) -> None:
+    confirmed = {row.entry.response.key: (row.codes, row.entry.standing.last_request) for row in rows}
+    for notice in confirm_batch(workspace.database, workspace.group, confirmed, session.current_coder(), propagate):
+        show_after_rerun(notice, "warning")
+    coded = sum(1 + row.identical_count for row in rows)
+    show_after_rerun(f"Saved: {format_count(coded, 'response')} coded.")

@@ -1,23 +1,25 @@
-"""The table of all responses."""
+"""The table of all responses, with its filters and the history of the selected response."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
-from coding.domain.codebook import Codebook
 from coding.domain.decisions import Action, Source, Status
 from coding.domain.phrases import format_count
-from coding.store import decisions, responses
-from coding.store.codes import of_group
 from coding.store.responses import Entry, Filter
 from coding.ui.common import session
 from coding.ui.common.safe_text import progress_bar, show_errors, show_muted, show_quote
 from coding.ui.common.session import Workspace
+from coding.workflows.review.blind_view import list_masked_entries
+from coding.workflows.review.browsing import count_responses
+from coding.workflows.review.history import codebook_with_former_codes, list_decisions
 from coding.workflows.suggestions.predicting import complete_suggestions
 
-_PAGE = 500
-_STATUSES = {
+_ROWS_PER_PAGE = 500
+_NO_CODE = "no code applies"
+_STATUS_FILTERS = {
     "Not coded yet": Filter(statuses=(Status.OPEN, Status.SKIPPED)),
     "Coded": Filter(statuses=(Status.CODED,)),
     "Accepted": Filter(source=Source.ACCEPTED),
@@ -32,82 +34,97 @@ _STATUSES = {
 }
 
 
-def response_table(space: Workspace) -> None:
+def browse_page(workspace: Workspace) -> None:
+    """Show the filters, one page of the matching responses, and the details of the selected one."""
     with show_errors(), progress_bar() as progress:
-        complete_suggestions(space.database, space.group, progress)
-    only = _filter(space)
-    if replace(only, words="", question=None) != Filter():  # being listed would give a hidden response's codes away
-        only = replace(only, without=tuple(space.blind_view.hidden))
-    with space.database.read() as db:
-        total = responses.count(db, space.group.id, only)
+        complete_suggestions(workspace.database, workspace.group, progress)
+    only = _choose_filter(workspace)
+    filters_by_code_or_status = replace(only, words="", question=None) != Filter()
+    if filters_by_code_or_status:  # being listed would give a hidden response's codes away
+        only = replace(only, without=tuple(workspace.blind_view.hidden))
+    total = count_responses(workspace.database, workspace.group, only)
     if not total:
         st.info("No response matches. Clear the search or a filter.")
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{format_count(total, 'response')}. Click a row to open it.")
-        suggested = st.toggle("Show suggestions", help="You can then no longer code the responses listed blind.")
-        starts = range(0, total, _PAGE)
-        start = 0
-        if total > _PAGE:
-            start = st.selectbox(
-                "Rows",
-                starts,
-                format_func=lambda s: f"{s + 1:,} to {min(s + _PAGE, total):,}",
-                label_visibility="collapsed",
-                width=180,
-            )
-    with space.database.read() as db:
-        entries = [space.blind_view.masked(db, e) for e in responses.entries(db, space.group.id, only, _PAGE, start)]
-    space.record_shown(e for e in space.blind_view.visible(entries) if suggested or only.code or e.standing.judged)
+        show_suggestions = st.toggle("Show suggestions", help="You can then no longer code the responses listed blind.")
+        offset = _choose_offset(total)
+    entries = list_masked_entries(workspace.database, workspace.blind_view, only, _ROWS_PER_PAGE, offset)
+    visible = workspace.blind_view.visible(entries)
+    workspace.record_shown(entry for entry in visible if show_suggestions or only.code or entry.standing.judged)
+    for entry in _show_table(workspace, entries, show_suggestions, key=f"table {workspace.scope} {only} {offset}"):
+        _show_selected(workspace, entry)
+
+
+def _choose_filter(workspace: Workspace) -> Filter:
+    group = workspace.group
+    search_column, code_column, status_column, question_column = st.columns(4)
+    words = search_column.text_input("Search", placeholder="Words or an id")
+    code = code_column.selectbox("Code, given or suggested", group.codebook.names, index=None, placeholder="Any")
+    status = status_column.selectbox("Status", _STATUS_FILTERS, index=None, placeholder="Any")
+    question_names = [question.name for question in group.questions]
+    question = question_column.selectbox("Question", question_names, index=None, placeholder="Any")
+    only = _STATUS_FILTERS[status] if status else Filter()
+    return replace(only, words=words, code=group.code_id(code) if code else None, question=question)
+
+
+def _choose_offset(total: int) -> int:
+    if total <= _ROWS_PER_PAGE:
+        return 0
+    return st.selectbox(
+        "Rows",
+        range(0, total, _ROWS_PER_PAGE),
+        format_func=lambda offset: f"{offset + 1:,} to {min(offset + _ROWS_PER_PAGE, total):,}",
+        label_visibility="collapsed",
+        width=180,
+    )
+
+
+def _show_table(workspace: Workspace, entries: Sequence[Entry], show_suggestions: bool, key: str) -> list[Entry]:
+    """Show the entries as a table, and return the selected ones."""
+    frame = pd.DataFrame([_table_row(workspace, entry) for entry in entries])
+    if not show_suggestions:
+        frame = frame.drop(columns=["Suggested"])
     widths = {"Response": st.column_config.TextColumn(width=380), "Codes": st.column_config.TextColumn(width=200)}
-    selection = st.dataframe(
-        pd.DataFrame([_row(space, entry) for entry in entries]).drop(columns=["Suggested"] * (not suggested)),
+    table = st.dataframe(
+        frame,
         hide_index=True,
         column_config=widths,
         height=350,
         on_select="rerun",
         selection_mode="single-cell",
-        key=f"table {space.scope} {only} {start}",
+        key=key,
     )
-    for row, _ in selection["selection"].get("cells", []):
-        if row < len(entries):
-            _selected(space, entries[row])
+    return [entries[row] for row, _ in table["selection"].get("cells", []) if row < len(entries)]
 
 
-def _filter(space: Workspace) -> Filter:
-    search, by_code, by_status, by_question = st.columns(4)
-    words = search.text_input("Search", placeholder="Words or an id")
-    code = by_code.selectbox("Code, given or suggested", space.group.codebook.names, None, placeholder="Any")
-    status = by_status.selectbox("Status", _STATUSES, None, placeholder="Any")
-    question = by_question.selectbox(
-        "Question", [asked.name for asked in space.group.questions], None, placeholder="Any"
-    )
-    only = _STATUSES[status] if status else Filter()
-    return replace(only, words=words, code=space.group.code_id(code) if code else None, question=question)
-
-
-def _row(space: Workspace, entry: Entry) -> dict[str, str]:
+def _table_row(workspace: Workspace, entry: Entry) -> dict[str, str]:
     response, standing, suggestion, _ = entry
-    names = space.group.codebook.names_of
+    codebook = workspace.group.codebook
+    codes = "; ".join(codebook.names_of(standing.codes))
+    if not codes and standing.decided:
+        codes = _NO_CODE
+    status = str(standing.source or standing.status)
     return {
         "Id": response.id,
         "Question": " · ".join(filter(None, [response.question.name, response.wave])),
         "Response": response.text,
-        "Codes": "; ".join(names(standing.codes)) or "no code applies" * standing.decided,
-        "Status": f"{standing.source or standing.status}{', unsure' * standing.unsure}",
-        "Suggested": "; ".join(names(suggestion.codes)) if suggestion else "",
+        "Codes": codes,
+        "Status": f"{status}, unsure" if standing.unsure else status,
+        "Suggested": "; ".join(codebook.names_of(suggestion.codes)) if suggestion else "",
         "Coder": standing.coder,
         "Reason": standing.reason,
     }
 
 
-def _selected(space: Workspace, entry: Entry) -> None:
+def _show_selected(workspace: Workspace, entry: Entry) -> None:
     key = entry.response.key
     if entry.standing.status is Status.BLANK:
         show_muted("This response has no text, so there is nothing to code.")
         return
     show_quote(entry.response.text)
-    if key in space.blind_view.hidden:
+    if key in workspace.blind_view.hidden:
         show_muted(
             "This response is being coded blind, so its suggestion and other people's codes are hidden from you."
         )
@@ -116,18 +133,19 @@ def _selected(space: Workspace, entry: Entry) -> None:
         if st.button("Open in Review", type="primary"):
             session.go_to_page("review", key)
         for page, label in (("inspect", "Inspect"), ("what_if", "What-if")):
-            if st.button(f"Open in {label}", disabled=not space.group.active_model):
+            if st.button(f"Open in {label}", disabled=not workspace.group.active_model):
                 session.go_to_page(page, key)
-    with space.database.read() as db:
-        log = decisions.log(db, key)
-        ever = Codebook((*space.group.codebook, *of_group(db, space.group.id, active=False)))
-    for decision in log:
-        coded = decision.action is Action.CODE
-        codes = "; ".join(ever.names_of(decision.codes)) or "no code applies" * coded
-        facts = [
-            decision.time[:16].replace("T", " ") + " UTC",
-            decision.coder,
-            decision.source if coded else decision.action,
-            codes,
-        ]
-        show_muted(" · ".join(filter(None, [*facts, decision.reason])))
+    _show_history(workspace, key)
+
+
+def _show_history(workspace: Workspace, key: int) -> None:
+    decisions = list_decisions(workspace.database, key)
+    codebook = codebook_with_former_codes(workspace.database, workspace.group)
+    for decision in decisions:
+        gives_codes = decision.action is Action.CODE
+        codes = "; ".join(codebook.names_of(decision.codes))
+        if not codes and gives_codes:
+            codes = _NO_CODE
+        minute = decision.time[:16].replace("T", " ")
+        kind = decision.source if gives_codes else decision.action
+        show_muted(" · ".join(filter(None, [f"{minute} UTC", decision.coder, kind, codes, decision.reason])))

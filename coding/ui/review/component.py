@@ -1,11 +1,9 @@
 """The review card. The browser is sent the next responses ahead of time, so that it never waits for the server."""
 
-from typing import Any
-
 import streamlit as st
 
 from coding.ui.common import session
-from coding.ui.common.queue_choice import QUEUES, apply_queue_change
+from coding.ui.common.queue_choice import QUEUE_LABELS, apply_queue_change
 from coding.ui.common.safe_text import show_errors
 from coding.ui.review import outbox
 from coding.ui.review.payload import CardPayload
@@ -14,19 +12,27 @@ from coding.workflows.training.background import retrain_if_due
 
 @st.fragment
 def review_card() -> None:
+    """Act on the card's latest message, then show the card with the next responses of the coder's queue."""
     with show_errors():
-        key = outbox.component_key("card", session.require_workspace())
-        answer = outbox.receive(session.require_workspace().database, key)
-        space, message = session.require_workspace(), outbox.message(key)  # a decision may have added a code
-        if (wanted := message.get("whatIf")) and not answer["error"]:
-            session.go_to_page("what_if", wanted)
-        queue = apply_queue_change(space, message.get("queue"))
+        workspace = session.require_workspace()
+        key = outbox.component_key("card", workspace)
+        receipt = outbox.receive_decisions(workspace.database, key)
+        workspace = session.require_workspace()  # read again, because a decision may have added a code
+        message = outbox.latest_message(key)
+        if message.get("whatIf") and not receipt["error"]:
+            session.go_to_page("what_if", message["whatIf"])
+        queue = apply_queue_change(workspace, message.get("queue"))
         component = st.components.v2.component(
             "review_card",
-            html=outbox.asset("card.html"),
-            css=outbox.asset("card.css"),
-            js=outbox.asset("outbox.js", "deck.js", "elements.js", "finder.js", "card.js"),
+            html=outbox.read_assets("card.html"),
+            css=outbox.read_assets("card.css"),
+            js=outbox.read_assets("outbox.js", "deck.js", "elements.js", "finder.js", "card.js"),
         )
-        data: dict[str, Any] = {"training": retrain_if_due(space.database, space.group), "orders": QUEUES}
-        data["answered"] = message.get("queue")
-        component(key=key, data=answer | data | CardPayload(space, queue).for_browser(), on_message_change=lambda: None)
+        data = {
+            **receipt,
+            "training": retrain_if_due(workspace.database, workspace.group),
+            "orders": QUEUE_LABELS,
+            "answered": message.get("queue"),
+            **CardPayload(workspace, queue).for_browser(),
+        }
+        component(key=key, data=data, on_message_change=lambda: None)

@@ -1,5 +1,6 @@
-"""The server's side of the review card's outbox (`assets/review/outbox.js`)."""
+"""The server's side of the review card's outbox (`assets/review/outbox.js`), which delivers a coder's decisions."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import groupby
 from typing import Any
@@ -8,60 +9,81 @@ import streamlit as st
 
 from coding.domain.decisions import Action, Decision
 from coding.domain.errors import RejectedDecisionError, SurveyCoderError
+from coding.domain.groups import Group
 from coding.models.base.cache import fingerprint
 from coding.runtime.paths import ASSETS
-from coding.store import groups
 from coding.store.database import Database
 from coding.ui.auth import roles
 from coding.ui.common.safe_text import show_message
 from coding.ui.common.session import Workspace, current_coder
+from coding.workflows.projects.question_groups import list_groups
 from coding.workflows.review.blind_view import record_shown
-from coding.workflows.review.recording import DecisionRequest, record_decisions
+from coding.workflows.review.recording import DecisionRequest, read_project_uid, record_decisions
 
 
 @cache
-def asset(*names: str) -> str:
+def read_assets(*names: str) -> str:
+    """Return the text of these files in `assets/review/`, joined in order."""
     return "\n".join((ASSETS / "review" / name).read_text(encoding="utf-8") for name in names)
 
 
-def message(key: str) -> dict[str, Any]:
-    """The latest from the component with that key."""
+def component_key(name: str, workspace: Workspace) -> str:
+    """Return a component key that differs for each group and coder.
+
+    It is hashed, because a key may hold no double underscore and their names might.
+    """
+    return f"{name}-{fingerprint([workspace.scope, current_coder()])}"
+
+
+def latest_message(key: str) -> dict[str, Any]:
+    """Return the latest message from the component with this key, or an empty one."""
     return dict(st.session_state.get(key, {}).get("message") or {})
 
 
-def receive(database: Database, key: str) -> dict[str, Any]:
-    """Commit the decisions in a component's message, and return the answer for it."""
-    with database.read() as db:
-        # Each account has its own outbox, or on a shared computer one would deliver another's decisions.
-        project, by_id = (
-            f"{db.fact('uid')}/{fingerprint([roles.account_name()])}",
-            {group.id: group for group in groups.all_groups(db)},
-        )
+def receive_decisions(database: Database, key: str) -> dict[str, Any]:
+    """Commit the decisions in a component's latest message, and return the receipt to send back to it.
+
+    The receipt lists as `saved` every request that the browser can stop sending, including those that were refused.
+    """
+    # Each account has its own outbox, or on a shared computer one would deliver another's decisions.
+    outbox_name = f"{read_project_uid(database)}/{fingerprint([roles.account_name()])}"
+    group_by_id = {group.id: group for group in list_groups(database)}
+    message = latest_message(key)
     saved: list[str] = []
     notices: list[str] = []
     error = ""
     try:
-        for group_id, sent in groupby(message(key).get("decisions", []), lambda fields: fields["group"]):
-            made = list(map(_made, sent))
-            try:
-                notices += record_decisions(database, by_id[group_id], made)
-            except (RejectedDecisionError, KeyError):  # one that can never be stored must not hold up the others
-                for one in made:
-                    try:
-                        notices += record_decisions(database, by_id[group_id], [one])
-                    except RejectedDecisionError as refusal:
-                        notices.append(str(refusal))
-                    except KeyError:
-                        notices.append("A decision was dropped: its group is no longer in this project.")
-            saved += [one.decision.request for one in made]
-        for who, keys in message(key).get("seen", {}).items():
-            record_shown(database, roles.account_name() or who, keys)
+        for group_id, sent in groupby(message.get("decisions", []), lambda fields: fields["group"]):
+            requests = [_parse_request(fields) for fields in sent]
+            notices.extend(_record_group(database, group_by_id, group_id, requests))
+            saved += [request.decision.request for request in requests]
+        for coder, keys in message.get("seen", {}).items():
+            record_shown(database, roles.account_name() or coder, keys)
     except SurveyCoderError as failure:
         error = str(failure)
-    return {"project": project, "saved": saved, "notices": notices, "error": error}
+    return {"project": outbox_name, "saved": saved, "notices": notices, "error": error}
 
 
-def _made(fields: dict[str, Any]) -> DecisionRequest:
+def _record_group(
+    database: Database, group_by_id: Mapping[int, Group], group_id: int, requests: Sequence[DecisionRequest]
+) -> Iterator[str]:
+    """Record one group's decisions, and yield the notices for their coder.
+
+    A decision that can never be stored must not hold up the others, so after a refusal they are tried one by one.
+    """
+    try:
+        yield from map(str, record_decisions(database, group_by_id[group_id], requests))
+    except (RejectedDecisionError, KeyError):
+        for request in requests:
+            try:
+                yield from map(str, record_decisions(database, group_by_id[group_id], [request]))
+            except RejectedDecisionError as refusal:
+                yield str(refusal)
+            except KeyError:
+                yield "A decision was dropped: its group is no longer in this project."
+
+
+def _parse_request(fields: dict[str, Any]) -> DecisionRequest:
     suggestion = fields.get("suggestion")
     decision = Decision(
         response=fields["response"],
@@ -79,24 +101,19 @@ def _made(fields: dict[str, Any]) -> DecisionRequest:
     )
     return DecisionRequest(
         decision,
-        bool(fields.get("propagate")),
-        tuple(fields.get("newCodes", ()) if roles.is_lead() else ()),
-        bool(fields.get("asked")),
-        bool(fields.get("blind")),
+        propagate=bool(fields.get("propagate")),
+        new_codes=tuple(fields.get("newCodes", ())) if roles.is_lead() else (),
+        one_question=bool(fields.get("asked")),
+        blind=bool(fields.get("blind")),
     )
 
 
-def component_key(name: str, space: Workspace) -> str:
-    """Its own for each group and coder. Hashed, since a key may hold no double underscore and their names might."""
-    return f"{name}-{fingerprint([space.scope, current_coder()])}"
-
-
-def outbox_sender(space: Workspace) -> None:
-    """Unseen. Fetches decisions that were still on their way when the coder left the review page."""
-    key = component_key("outbox", space)
-    answer = receive(space.database, key)
-    component = st.components.v2.component("outbox_sender", js=asset("outbox.js", "outbox_sender.js"))
+def mount_outbox_sender(workspace: Workspace) -> None:
+    """Add a hidden component that delivers the decisions that were still unsaved when the coder left Review."""
+    key = component_key("outbox", workspace)
+    receipt = receive_decisions(workspace.database, key)
+    component = st.components.v2.component("outbox_sender", js=read_assets("outbox.js", "outbox_sender.js"))
     with st.container(key="outbox_sender"):
-        component(key=key, data=answer, on_message_change=lambda: None)
-    for notice in filter(None, [*answer["notices"], answer["error"]]):
+        component(key=key, data=receipt, on_message_change=lambda: None)
+    for notice in filter(None, [*receipt["notices"], receipt["error"]]):
         show_message(notice, "warning")

@@ -1,4 +1,4 @@
-"""What the browser is told of the queue, and of each response in it."""
+"""The data that the review card's script is sent: the queue, and a card for each response in it."""
 
 import time
 from collections.abc import Sequence
@@ -8,165 +8,216 @@ from typing import Any
 
 import streamlit as st
 
-from coding.domain.decisions import Decision, Standing, Status
+from coding.domain.codebook import Code
+from coding.domain.decisions import Standing, Status
 from coding.domain.resolution import opinions_by_coder, resolve_standing
 from coding.domain.responses import Response
 from coding.models.trained.predictor import Predictor
-from coding.store import audits, decisions, responses
 from coding.store.responses import UNDECIDED, Entry
 from coding.ui.auth import roles
 from coding.ui.common import session
 from coding.ui.common.safe_text import show_errors
 from coding.ui.common.session import Workspace
-from coding.workflows.review import recording, second_look
+from coding.workflows.audit.sampling import list_audits
+from coding.workflows.review import browsing, history, second_look
+from coding.workflows.review.blind_view import mask_entry
+from coding.workflows.review.history import UndoableDecision
 from coding.workflows.review.queues import Order, Queue, count_unjudged_codes, next_in_queue
+from coding.workflows.review.second_look import Doubt
 from coding.workflows.suggestions import stored_models
 from coding.workflows.suggestions.similarity import find_similar_coded
 
-AHEAD = 60
-BEHIND = 20
-_ROWS = 6
-_CALIBRATED = 10  # held-out responses
-_PATIENCE = 0.6  # seconds spent on new explanations before the browser gets what there is
+_CARDS_AHEAD = 60  # sent ahead of time, so that a key press never waits for the server
+_CARDS_BEHIND = 20  # the coder's latest decisions, which the card can go back to and undo
+_MIN_CARDS = 5  # are always sent, however long their explanations take
+_EXPLAINING_SECONDS = 0.6  # after this much time on new explanations, the browser gets the cards that are ready
+_LIKELY_CODES = 6  # the number of codes that a card lists for being likely
+_CODES_WITH_EVIDENCE = 2 * _LIKELY_CODES  # the number of likeliest codes whose words can be highlighted
+_MIN_HELD_OUT_FOR_CALIBRATION = 10  # with fewer held-out responses, probabilities are not presented as calibrated
+_MAX_SIMILAR_TEXT_LENGTH = 300  # characters
+
+Card = dict[str, Any]
 
 
 class CardPayload:
-    def __init__(self, space: Workspace, queue: Queue) -> None:
-        self.space, self.group, self.queue = space, space.group, queue
-        self.asks = queue.asks(self.group)
-        self.model = stored_models.active_model(space.database, self.group)
-        looking = queue.order is Order.SECOND_LOOK
-        self.doubts = (
-            {doubt.key: doubt for doubt in second_look.open_doubts(space.database, self.group)} if looking else {}
-        )
-        with space.database.read() as db:
-            found = audits.of_group(db, self.group.id)
-        self.auditing = not all(audit.complete for audit in found)
-        self.audited = {key for audit in found for key in audit.sample if self.asks}  # asked without any hint
-        self.predictor = None
-        with st.container(), show_errors():  # a damaged model must not stop the coding
-            if self.model:
-                _suggested(predictor := stored_models.open_model(self.group, self.model), Response("a trial"))
-                self.predictor = predictor
+    """Builds the data for one run of the review card. The keys of its dictionaries are read in `assets/review/`."""
+
+    def __init__(self, workspace: Workspace, queue: Queue) -> None:
+        self._workspace = workspace
+        self._database = workspace.database
+        self._group = workspace.group
+        self._queue = queue
+        self._asked_codes = queue.asked_codes(self._group)
+        self._model = stored_models.active_model(self._database, self._group)
+        self._doubts: dict[int, Doubt] = {}
+        if queue.order is Order.SECOND_LOOK:
+            self._doubts = {doubt.key: doubt for doubt in second_look.open_doubts(self._database, self._group)}
+        audits = list_audits(self._database, self._group)
+        self._is_audit_open = not all(audit.complete for audit in audits)
+        self._audited_keys: set[int] = set()  # a new code is asked about these responses without any hint
+        if self._asked_codes:
+            self._audited_keys = {key for audit in audits for key in audit.sample}
+        self._predictor = self._open_predictor()
 
     def for_browser(self) -> dict[str, Any]:
-        group, coder = self.group, session.current_coder()
-        with self.space.database.read() as db:
-            counts, to_ask = responses.status_counts(db, group.id), count_unjudged_codes(db, group)
-            made = decisions.latest_undoable(db, group.id, coder, BEHIND)
-            logs = [decisions.log(db, decision.response) for decision in made]
-            accepted = recording.recently_accepted(db, group, coder)
-        queue = self._some(
-            ahead := next_in_queue(self.space.database, group, self.queue, AHEAD, self.space.blind_view), self.asks
-        )
-        earlier = self._some([entry for d in made if (entry := self.space.entry(d.response))], ())
-        history = [
-            {"request": d.request, "before": self._before(d, log, card["blind"]), "card": card}
-            for d, log, card in zip(made, logs, earlier, strict=False)
-        ]
-        focus = session.focused_response(self.space, "review")
+        """Return the codebook, the next cards, the coder's latest decisions and the counts, ready to send as JSON."""
+        database = self._database
+        group = self._group
+        coder = session.current_coder()
+        counts = browsing.count_by_status(database, group)
+        unjudged_counts = count_unjudged_codes(database, group)
+        undoable = history.list_undoable(database, group, coder, _CARDS_BEHIND)
+        accepted = history.count_recently_accepted(database, group, coder)
+        upcoming = next_in_queue(database, group, self._queue, _CARDS_AHEAD, self._workspace.blind_view)
+        cards = self._build_cards(upcoming, self._asked_codes)
         return {
             "group": group.id,
             "coder": coder,
-            "codes": [
-                {"id": code.id, "name": code.name, "definition": code.definition, "number": code.number}
-                | {"parent": code.parent, "exclusive": code.exclusive, "unasked": to_ask.get(code, 0)}
-                for code in group.codebook
-            ],
+            "codes": [_code_fields(code, unjudged_counts.get(code, 0)) for code in group.codebook],
             "mayAddCodes": roles.is_lead(),
             "oneCode": group.codebook.one_code,
-            "chosen": asdict(self.queue),
-            "queue": queue,
-            "more": len(queue) < len(ahead),
-            "history": history[::-1],
-            "focus": focus and {"card": self._some([focus[0]], ())[0], "ticket": focus[1]},
+            "chosen": asdict(self._queue),
+            "queue": cards,
+            "more": len(cards) < len(upcoming),
+            "history": self._build_history(undoable),
+            "focus": self._build_focus(),
             "coded": counts[Status.CODED],
             "skipped": counts[Status.SKIPPED],
-            "doubts": len(self.doubts),
-            "blind": len(self.space.blind_view.waiting),
+            "doubts": len(self._doubts),
+            "blind": len(self._workspace.blind_view.waiting),
             "disputed": counts[Status.DISPUTED],
             "total": sum(counts.values()) - counts[Status.BLANK],
             "accepted": accepted,
         }
 
-    def _before(self, decision: Decision, log: list[Decision], blind: bool) -> dict[str, Any]:
-        earlier = [other for other in log[: log.index(decision)] if other.coder == decision.coder or not blind]
-        return _standing(resolve_standing(earlier, False, self.group.changes))
+    def _open_predictor(self) -> Predictor | None:
+        """Open the active model and try it once. A damaged model is reported, and must not stop the coding."""
+        with st.container(), show_errors():
+            if self._model:
+                predictor = stored_models.open_model(self._group, self._model)
+                _suggestion_fields(predictor, Response("a trial"))
+                return predictor
+        return None
 
-    def _some(self, entries: Sequence[Entry], asks: tuple[int, ...]) -> list[dict[str, Any]]:
-        cards: list[dict[str, Any]] = []
-        deadline = time.thread_time() + _PATIENCE
+    def _build_history(self, undoable: Sequence[UndoableDecision]) -> list[dict[str, Any]]:
+        """Return the coder's latest decisions, oldest first, each with its card and the standing that undo restores."""
+        entries = [self._workspace.entry(decision.response) for decision, _ in undoable]
+        cards = self._build_cards([entry for entry in entries if entry], asked_codes=())
+        steps = []
+        for (decision, earlier), card in zip(undoable, cards, strict=False):  # time may have run out for some cards
+            visible_log = [other for other in earlier if other.coder == decision.coder or not card["blind"]]
+            before = resolve_standing(visible_log, blank=False, changes=self._group.changes)
+            steps.append({"request": decision.request, "before": _standing_fields(before), "card": card})
+        return steps[::-1]
+
+    def _build_focus(self) -> dict[str, Any] | None:
+        """Return the card of the response that another page sent here, if any."""
+        focus = session.focused_response(self._workspace, "review")
+        if focus is None:
+            return None
+        entry, ticket = focus
+        [card] = self._build_cards([entry], asked_codes=())
+        return {"card": card, "ticket": ticket}
+
+    def _build_cards(self, entries: Sequence[Entry], asked_codes: tuple[int, ...]) -> list[Card]:
+        """Return the cards of the first entries, as many as there is time to explain."""
+        cards: list[Card] = []
+        deadline = time.thread_time() + _EXPLAINING_SECONDS
         for entry in entries:
-            if len(cards) >= 5 and time.thread_time() > deadline:
+            if len(cards) >= _MIN_CARDS and time.thread_time() > deadline:
                 break
-            cards.append(self._card(entry, asks))
-        shown, names = [entry.response for entry in entries[: len(cards)]], self.group.codebook.names_of
-        nearest = find_similar_coded(self.space.database, self.group, shown)  # outside the read, which holds up writers
-        with self.space.database.read() as db:
-            for card, similar in zip(cards, nearest, strict=True):
-                visible = [] if card["blind"] or card["key"] in self.audited else self.space.blind_view.visible(similar)
-                card["similar"] = [[e.response.text[:300], names(e.standing.codes), e.response.key] for e in visible]
-                statuses = (Status.CODED,) if asks else UNDECIDED
-                card["twins"] = (
-                    0 if card["blind"] or self.auditing else responses.count_identical(db, card["key"], statuses)
-                )
+            cards.append(self._build_card(entry, asked_codes))
+        self._add_similar_responses(cards, [entry.response for entry in entries[: len(cards)]])
+        self._add_identical_counts(cards, (Status.CODED,) if asked_codes else UNDECIDED)
         return cards
 
-    def _card(self, entry: Entry, asks: tuple[int, ...]) -> dict[str, Any]:
+    def _add_similar_responses(self, cards: Sequence[Card], responses: list[Response]) -> None:
+        names_of = self._group.codebook.names_of
+        for card, similar in zip(cards, find_similar_coded(self._database, self._group, responses), strict=True):
+            hides_hints = card["blind"] or card["key"] in self._audited_keys
+            visible = [] if hides_hints else self._workspace.blind_view.visible(similar)
+            card["similar"] = [
+                [entry.response.text[:_MAX_SIMILAR_TEXT_LENGTH], names_of(entry.standing.codes), entry.response.key]
+                for entry in visible
+            ]
+
+    def _add_identical_counts(self, cards: Sequence[Card], statuses: tuple[Status, ...]) -> None:
+        keys = [] if self._is_audit_open else [card["key"] for card in cards if not card["blind"]]
+        counts = browsing.count_identical_answers(self._database, keys, statuses)
+        for card in cards:
+            card["identical"] = counts.get(card["key"], 0)
+
+    def _build_card(self, entry: Entry, asked_codes: tuple[int, ...]) -> Card:
         response = entry.response
-        if blind := self.queue.order is Order.BLIND or response.key in self.space.blind_view.hidden:
-            with self.space.database.read() as db:
-                entry = self.space.blind_view.masked(db, entry, always=True)
+        blind_view = self._workspace.blind_view
+        blind = self._queue.order is Order.BLIND or response.key in blind_view.hidden
+        if blind:
+            entry = mask_entry(self._database, blind_view, entry)
         card = {
             "blind": blind,
-            "views": self._views(entry),
+            "views": self._disputed_opinions(entry),
             "key": response.key,
             "answer": str(response.answer_hash),
             "id": response.id,
             "wave": response.wave,
             "question": response.question.label,
-            "standing": _standing(entry.standing),
-            "asks": asks or None,
-            "remark": self._remark(entry, asks),
+            "standing": _standing_fields(entry.standing),
+            "asks": asked_codes or None,
+            "remark": self._remark(entry, asked_codes),
             "pieces": [[response.text, []]],
             "probabilities": {},
             "suggestion": None,
             "likely": None,
             "model": None,
         }
-        if self.model and self.predictor and not asks and not blind:
-            card |= _suggested(self.predictor, response) | {"model": self.model.id}
-            measured = self.model.about.evaluation
-            card["calibrated"] = bool(measured and measured.held_out >= _CALIBRATED)
+        if self._model and self._predictor and not asked_codes and not blind:
+            evaluation = self._model.about.evaluation
+            card |= _suggestion_fields(self._predictor, response)
+            card["model"] = self._model.id
+            card["calibrated"] = bool(evaluation and evaluation.held_out >= _MIN_HELD_OUT_FOR_CALIBRATION)
         return card
 
-    def _views(self, entry: Entry) -> list[tuple[str, list[int], str]]:
-        """In a dispute: who gave what, and why."""
+    def _disputed_opinions(self, entry: Entry) -> list[tuple[str, list[int], str]]:
+        """Return each coder's name, codes and reason if the response is disputed, and otherwise nothing."""
         if entry.standing.status is not Status.DISPUTED:
             return []
-        with self.space.database.read() as db:
-            views = opinions_by_coder(decisions.log(db, entry.response.key), self.group.changes).items()
-        return [(who or "The file", sorted(view.codes), view.reason) for who, view in views]
+        opinions = opinions_by_coder(history.list_decisions(self._database, entry.response.key), self._group.changes)
+        return [(coder or "The file", sorted(opinion.codes), opinion.reason) for coder, opinion in opinions.items()]
 
-    def _remark(self, entry: Entry, asks: tuple[int, ...]) -> str:
-        names = self.group.codebook.names_of
-        if entry.response.key in self.audited:
+    def _remark(self, entry: Entry, asked_codes: tuple[int, ...]) -> str:
+        """Return the line that tells the coder why this response is in front of them, if that needs saying."""
+        names_of = self._group.codebook.names_of
+        if entry.response.key in self._audited_keys:
             return "This response is in the audit."
-        if asks:
-            return f"Coded as: {'; '.join(names(entry.standing.codes)) or 'no other code'}."
+        if asked_codes:
+            return f"Coded as: {'; '.join(names_of(entry.standing.codes)) or 'no other code'}."
         if entry.standing.status is Status.DISPUTED:
             return "Coders disagree. The codes that they agree on are ticked; what you save is final."
-        if (doubt := self.doubts.get(entry.response.key)) is None:
+        doubt = self._doubts.get(entry.response.key)
+        if doubt is None:
             return ""
-        said = "".join(
-            f"“{name}” was {'given' if doubt.given else 'not given'}, and a model that never saw this answer puts "
-            f"it at {doubt.chance:.0%}."
-            for name in names(frozenset([doubt.code]))
-        )
-        return "Identical answers were coded differently. " * doubt.outvoted + said
+        remark = "Identical answers were coded differently. " if doubt.outvoted else ""
+        for name in names_of(frozenset([doubt.code])):  # none, if the code has left the codebook since
+            remark += (
+                f"“{name}” was {'given' if doubt.given else 'not given'}, and a model that never saw this answer puts "
+                f"it at {doubt.probability:.0%}."
+            )
+        return remark
 
 
-def _standing(standing: Standing) -> dict[str, Any]:
+def _code_fields(code: Code, unjudged_count: int) -> dict[str, Any]:
+    return {
+        "id": code.id,
+        "name": code.name,
+        "definition": code.definition,
+        "number": code.number,
+        "parent": code.parent,
+        "exclusive": code.exclusive,
+        "unasked": unjudged_count,
+    }
+
+
+def _standing_fields(standing: Standing) -> dict[str, Any]:
     return {
         "status": standing.status.value,
         "codes": sorted(standing.codes) if standing.judged else None,
@@ -177,24 +228,30 @@ def _standing(standing: Standing) -> dict[str, Any]:
     }
 
 
-@lru_cache(maxsize=4 * (AHEAD + BEHIND))
-def _suggested(predictor: Predictor, response: Response) -> dict[str, Any]:
-    """The text goes as pieces, since JavaScript counts an emoji's length differently."""
+@lru_cache(maxsize=4 * (_CARDS_AHEAD + _CARDS_BEHIND))
+def _suggestion_fields(predictor: Predictor, response: Response) -> dict[str, Any]:
+    """Return a card's suggestion, its probabilities, and its text with the codes that each word is evidence for.
+
+    The text goes as pieces rather than as offsets, because JavaScript counts an emoji's length differently.
+    """
     explanation = predictor.explain(response)
-    ids = dict(zip(predictor.codes, predictor.suggester.codebook.ids, strict=True))
-    behind: dict[int, list[int]] = {}
-    for name in explanation.likeliest(2 * _ROWS):
+    id_by_name = dict(zip(predictor.codes, predictor.suggester.codebook.ids, strict=True))
+    codes_by_position: dict[int, list[int]] = {}
+    for name in explanation.likeliest(_CODES_WITH_EVIDENCE):
         for position in explanation.evidence(name):
-            behind.setdefault(position, []).append(ids[name])
-    pieces, end = [], 0
-    for position, codes in sorted(behind.items()):
+            codes_by_position.setdefault(position, []).append(id_by_name[name])
+    pieces = []
+    end = 0
+    for position, codes in sorted(codes_by_position.items()):
         word = explanation.words[position]
         pieces += [[explanation.text[end : word.start], []], [word.text, codes]]
         end = word.end
+    pieces.append([explanation.text[end:], []])
+    suggested = [id_by_name[name] for name in explanation.suggested]
     return {
-        "pieces": [*pieces, [explanation.text[end:], []]],
-        "probabilities": dict(zip(ids.values(), explanation.probabilities.round(2).tolist(), strict=True)),
-        "suggestion": [ids[name] for name in explanation.suggested] or (None if explanation.incomplete else []),
+        "pieces": pieces,
+        "probabilities": dict(zip(id_by_name.values(), explanation.probabilities.round(2).tolist(), strict=True)),
+        "suggestion": None if explanation.incomplete and not suggested else suggested,
         "incomplete": explanation.incomplete,
-        "likely": [ids[name] for name in explanation.likeliest(_ROWS)],
+        "likely": [id_by_name[name] for name in explanation.likeliest(_LIKELY_CODES)],
     }

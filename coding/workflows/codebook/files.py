@@ -1,110 +1,148 @@
-"""Codebooks as files and as typed text."""
+"""Reading, checking and writing codebooks as files and as typed text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from coding.domain.codebook import Code, Codebook, code_key
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.limits import check_codes
 from coding.domain.phrases import format_names
 from coding.domain.tokens import normalize_text
 from coding.formats.cells import BLANKS, MARKS, NO_CODE, ZEROS, join_names, split_names, unescape_formula
 from coding.formats.dataset_writers import Variable
 from coding.formats.reading import read_table
+from coding.formats.table import Table
+
+# The headings that each field of a code may have in a file, in order of preference.
+_NAME_HEADINGS = ("name", "code name", "label", "code label", "code", "theme")
+_OPTIONAL_HEADINGS = {
+    "definition": ("definition", "description"),
+    "number": ("number", "code number", "value", "code"),
+    "parent": ("parent", "category"),
+    "examples": ("examples", "example"),
+    "exclusive": ("exclusive",),
+}
 
 
 def read_codes_from_file(name: str, content: bytes) -> tuple[list[Code], list[str]]:
-    """With notes on what had to be guessed or passed over."""
+    """Return the codes in the file with this name and content, and notes on what was guessed or passed over."""
     table = read_table(name, content, wanted=["name", "definition"])
-    check_codes(len(table.rows) // 2)  # before any work on each; some rows may be empty
-
-    def first_of(*names: str) -> str | None:
-        return next((column for name in names for column in table.columns if normalize_text(column) == name), None)
-
-    def optional(*names: str) -> list[str]:
-        column = first_of(*names)
-        return (
-            list(map(unescape_formula, table.values(column))) if column and column != named else [""] * len(table.rows)
-        )
-
-    named = first_of("name", "code name", "label", "code label", "code", "theme") or "name"
-    columns = (
-        list(map(unescape_formula, table.values(named))),
-        optional("definition", "description"),
-        optional("number", "code number", "value", "code"),
-        optional("parent", "category"),
-        optional("examples", "example"),
-        optional("exclusive"),
-    )
+    check_codes(len(table.rows) // 2)  # refuses a huge file before any work on its rows, some of which may be empty
+    columns = _read_columns(table)
     codes = []
-    for (row, _), name, definition, number, parent, examples, exclusive in zip(table.rows, *columns, strict=True):
-        if definition.strip() and not name.strip():
-            raise SurveyCoderError(f"Row {row} of “{table.name}” has a definition but no name. Give the code a name.")
-        if normalize_text(exclusive) not in MARKS | ZEROS | BLANKS:
-            raise SurveyCoderError(
-                f"Row {row} of “{table.name}” has “{exclusive}” under “exclusive”. Put 1, 0 or nothing."
-            )
-        if row == table.rows[-1][0] and normalize_text(name) == "total" and not definition.strip():
-            table.notes.append(f"Row {row} was taken for a total. If “{name}” is a code, give it a definition.")
-        elif name.strip():
-            codes.append(
-                Code(
-                    name,
-                    definition,
-                    0,
-                    number,
-                    parent,
-                    tuple(split_names(examples)),
-                    normalize_text(exclusive) in MARKS,
-                )
-            )
+    for position, (row, _) in enumerate(table.rows):
+        cells = {field: values[position] for field, values in columns.items()}
+        code = _code_from_cells(cells, place=f"Row {row} of “{table.name}”")
+        is_last_row = row == table.rows[-1][0]
+        if is_last_row and normalize_text(code.name) == "total" and not code.definition.strip():
+            table.notes.append(f"Row {row} was taken for a total. If “{code.name}” is a code, give it a definition.")
+        elif code.name.strip():
+            codes.append(code)
     return validate_codes(codes), table.notes
 
 
+def _read_columns(table: Table) -> dict[str, list[str]]:
+    """Return the cells of each field of a code. An optional field that the table lacks gets empty cells."""
+    name_column = _find_column(table, _NAME_HEADINGS) or "name"
+    columns = {"name": [unescape_formula(cell) for cell in table.values(name_column)]}
+    for field, headings in _OPTIONAL_HEADINGS.items():
+        column = _find_column(table, headings)
+        if column and column != name_column:
+            columns[field] = [unescape_formula(cell) for cell in table.values(column)]
+        else:
+            columns[field] = [""] * len(table.rows)
+    return columns
+
+
+def _find_column(table: Table, headings: Sequence[str]) -> str | None:
+    for heading in headings:
+        for column in table.columns:
+            if normalize_text(column) == heading:
+                return column
+    return None
+
+
+def _code_from_cells(cells: dict[str, str], place: str) -> Code:
+    if cells["definition"].strip() and not cells["name"].strip():
+        raise InvalidInputError(f"{place} has a definition but no name. Give the code a name.")
+    exclusive = normalize_text(cells["exclusive"])
+    if exclusive not in MARKS | ZEROS | BLANKS:
+        raise InvalidInputError(f"{place} has “{cells['exclusive']}” under “exclusive”. Put 1, 0 or nothing.")
+    return Code(
+        name=cells["name"],
+        definition=cells["definition"],
+        number=cells["number"],
+        parent=cells["parent"],
+        examples=tuple(split_names(cells["examples"])),
+        exclusive=exclusive in MARKS,
+    )
+
+
 def read_codes_from_text(text: str) -> list[Code]:
-    """One code a line, with any definition after a tab or an equals sign; one with spaces round it goes first."""
+    """Return the codes in typed text, which has one code a line.
+
+    A definition follows a tab, or else an equals sign with spaces round it, or else any equals sign.
+    """
     codes = []
     for line in filter(None, map(str.strip, text.splitlines())):
-        name, _, definition = line[1:].partition(next((mark for mark in ("\t", " = ") if mark in line), "="))
-        codes.append(Code(line[0] + name, definition))
+        separator = next((mark for mark in ("\t", " = ") if mark in line), "=")
+        # The first character always belongs to the name, even if it is an equals sign.
+        rest_of_name, _, definition = line[1:].partition(separator)
+        codes.append(Code(line[0] + rest_of_name, definition))
     return validate_codes(codes)
 
 
 def codebook_variables(codebook: Codebook) -> list[Variable]:
-    rows = [(c.name, c.definition, c.number, c.parent, examples_cell(c), int(c.exclusive)) for c in codebook]
-    names = ("name", "definition", "number", "parent", "examples", "exclusive")
-    return [Variable(name, [row[i] for row in rows]) for i, name in enumerate(names)]
+    """Return the codebook as the columns of a file that `read_codes_from_file` reads back."""
+    return [
+        Variable("name", [code.name for code in codebook]),
+        Variable("definition", [code.definition for code in codebook]),
+        Variable("number", [code.number for code in codebook]),
+        Variable("parent", [code.parent for code in codebook]),
+        Variable("examples", [examples_cell(code) for code in codebook]),
+        Variable("exclusive", [int(code.exclusive) for code in codebook]),
+    ]
 
 
 def examples_cell(code: Code) -> str:
+    """Return the code's examples as the text of one cell."""
     return join_names(code.examples) if code.examples else ""
 
 
 def validate_codes(codes: Sequence[Code]) -> list[Code]:
-    """Tidied, if they can stand in one codebook."""
+    """Return the codes with tidy spacing, or raise an error if they cannot stand together in one codebook."""
     check_codes(len(codes))
-    codes = [_tidied(code) for code in codes]
-    if not codes or not all(code.name for code in codes):
-        raise SurveyCoderError("A code needs a name. Type at least one, and leave none empty.")
-    names: dict[str, str] = {}
-    numbers: dict[str, str] = {}
-    for code in codes:
+    tidied = [_tidy_code(code) for code in codes]
+    if not tidied or not all(code.name for code in tidied):
+        raise InvalidInputError("A code needs a name. Type at least one, and leave none empty.")
+    name_by_key: dict[str, str] = {}
+    name_by_number: dict[str, str] = {}
+    for code in tidied:
         key = code_key(code.name)
         if key == NO_CODE:
-            raise SurveyCoderError(f"“{NO_CODE}” stands for “no code applies” in exports. Choose another name.")
-        if key in names:
-            raise SurveyCoderError(
-                f"{format_names([names[key], code.name])} are the same code. Give each its own name."
-            )
-        names[key] = code.name
-        if code.number and (first := numbers.setdefault(code_key(code.number), code.name)) != code.name:
-            raise SurveyCoderError(
-                f"{format_names([first, code.name])} both have the number {code.number}. Change one."
-            )
-    return codes
+            raise InvalidInputError(f"“{NO_CODE}” stands for “no code applies” in exports. Choose another name.")
+        if key in name_by_key:
+            both = format_names([name_by_key[key], code.name])
+            raise InvalidInputError(f"{both} are the same code. Give each its own name.")
+        name_by_key[key] = code.name
+        if code.number:
+            first_name = name_by_number.setdefault(code_key(code.number), code.name)
+            if first_name != code.name:
+                both = format_names([first_name, code.name])
+                raise InvalidInputError(f"{both} both have the number {code.number}. Change one.")
+    return tidied
 
 
-def _tidied(code: Code) -> Code:
-    name, number, parent, *examples = (
-        " ".join(text.split()) for text in (code.name, code.number, code.parent, *code.examples)
+def _tidy_code(code: Code) -> Code:
+    return replace(
+        code,
+        name=_collapse_spaces(code.name),
+        definition=code.definition.strip(),
+        number=_collapse_spaces(code.number),
+        parent=_collapse_spaces(code.parent),
+        examples=tuple(filter(None, map(_collapse_spaces, code.examples))),
     )
-    return Code(name, code.definition.strip(), code.id, number, parent, tuple(filter(None, examples)), code.exclusive)
+
+
+def _collapse_spaces(text: str) -> str:
+    return " ".join(text.split())

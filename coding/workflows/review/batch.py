@@ -1,4 +1,4 @@
-"""Deciding many responses at once: those suggested for one code, or found by a search."""
+"""Deciding many responses at once: those suggested for one code, or those found by a search."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -11,75 +11,101 @@ from coding.domain.progress import Progress, no_progress
 from coding.store import responses
 from coding.store.database import Database
 from coding.store.responses import UNDECIDED, Entry, Filter
-from coding.workflows.review.recording import DecisionRequest, record_batch
+from coding.workflows.review.recording import ConflictNotice, DecisionRequest, record_batch
 from coding.workflows.suggestions.similarity import rank_by_meaning
 from coding.workflows.suggestions.stored_models import read_active_model
 
 BATCH_SIZE = 12
+"""The number of responses that are shown and confirmed together."""
 
 
 @dataclass(frozen=True)
 class BatchQuery:
+    """Which responses to offer in a batch, and which code to give them."""
+
     code: int
-    """What the confirmed responses get."""
+    """The id of the code that the confirmed responses get."""
     search: str = ""
-    """Without one, the responses that the code is suggested for, the likeliest first."""
+    """The words to search for. If empty, the batch holds responses that the code is suggested for, likeliest first."""
     by_meaning: bool = False
+    """Whether to search by meaning rather than for the exact words."""
     propagate: bool = True
+    """Whether identical answers are shown and decided once."""
 
 
 def find_batch(
-    database: Database, group: Group, wanted: BatchQuery, passed: Collection[int] = (), progress: Progress = no_progress
+    database: Database,
+    group: Group,
+    query: BatchQuery,
+    passed_over: Collection[int] = (),
+    progress: Progress = no_progress,
 ) -> list[tuple[Entry, int]]:
-    """Undecided responses but those `passed` over, each with the number of others that it would decide too."""
-    search = wanted.search.strip()
-    if search and wanted.by_meaning:
-        keys = rank_by_meaning(database, group, search, Filter(statuses=UNDECIDED), progress)
-    else:
-        only = Filter(search, None if search else wanted.code, UNDECIDED)
-        with database.read() as db:
-            model = read_active_model(database, db, group)
-            keys, (suggested, chances) = (
-                responses.keys(db, group.id, only),
-                responses.stored_probabilities(db, group.id, only),
-            )
-        if model and wanted.code in model.code_ids and len(suggested) == len(keys) > 0:
-            keys = suggested[np.argsort(-chances[:, model.code_ids.index(wanted.code)], kind="stable")].tolist()
-    shown: list[tuple[Entry, int]] = []
-    twins: set[int] = set()
+    """Return the next batch of undecided responses, each with the number of identical answers decided along with it.
+
+    The responses whose keys are in `passed_over` are left out.
+    """
+    keys = _rank_matches(database, group, query, progress)
+    batch: list[tuple[Entry, int]] = []
+    covered: set[int] = set()  # identical to a response that came earlier
     with database.read() as db:
         for key in keys:
-            if key not in twins:
-                same = [
-                    k
-                    for k, status, _ in responses.identical_answers(db, key)
-                    if status in UNDECIDED and wanted.propagate
-                ]
-                twins.update(same)
-                if key not in passed:
-                    shown.append((next(responses.entries(db, group.id, Filter(keys=(key,)))), len(same)))
-            if len(shown) == BATCH_SIZE:
+            if key in covered:
+                continue
+            identical = []
+            if query.propagate:
+                identical = [other for other, status, _ in responses.identical_answers(db, key) if status in UNDECIDED]
+            covered.update(identical)
+            if key not in passed_over:
+                entry = next(responses.entries(db, group.id, Filter(keys=(key,))))
+                batch.append((entry, len(identical)))
+            if len(batch) == BATCH_SIZE:
                 break
-    return shown
+    return batch
+
+
+def _rank_matches(database: Database, group: Group, query: BatchQuery, progress: Progress) -> list[int]:
+    """Return the keys of the undecided responses that match the query, the best first."""
+    search = query.search.strip()
+    if search and query.by_meaning:
+        return rank_by_meaning(database, group, search, Filter(statuses=UNDECIDED), progress)
+    only = Filter(words=search, code=None if search else query.code, statuses=UNDECIDED)
+    with database.read() as db:
+        model = read_active_model(database, db, group)
+        keys = responses.keys(db, group.id, only)
+        suggested_keys, probabilities = responses.stored_probabilities(db, group.id, only)
+    if model and query.code in model.code_ids and len(suggested_keys) == len(keys) > 0:
+        scores = probabilities[:, model.code_ids.index(query.code)]
+        keys = suggested_keys[np.argsort(-scores, kind="stable")].tolist()
+    return keys
 
 
 def codes_to_give(group: Group, entry: Entry, code: int, with_suggested: bool) -> CodeIds:
-    """The code, with the response's other suggested ones as far as the codebook's rules allow."""
-    alone = {known.id for known in group.codebook if known.exclusive}
-    if not with_suggested or not entry.suggestion or group.codebook.one_code or code in alone:
+    """Return the code, and if asked the response's other suggested codes, as far as the codebook's rules allow."""
+    exclusive = {known.id for known in group.codebook if known.exclusive}
+    if not with_suggested or not entry.suggestion or group.codebook.one_code or code in exclusive:
         return frozenset([code])
-    return (entry.suggestion.codes - alone) | {code}
+    return (entry.suggestion.codes - exclusive) | {code}
 
 
 def confirm_batch(
     database: Database, group: Group, confirmed: Mapping[int, tuple[CodeIds, str]], coder: str, propagate: bool
-) -> list[str]:
-    """By key: the codes that were on screen, and the response's last request then. Returns notices for the coder."""
-    judged, model = frozenset(group.codebook.ids), group.active_model
-    made = [
-        DecisionRequest(
-            Decision(key, Action.CODE, codes, judged, coder, suggestion=codes, model=model, after=seen), propagate
+) -> list[ConflictNotice]:
+    """Record a batch of decisions, and return the notices for the coder.
+
+    `confirmed` maps each response's key to the codes that were on screen, and to its last request at that time.
+    """
+    judged = frozenset(group.codebook.ids)
+    requests = []
+    for key, (codes, last_request) in confirmed.items():
+        decision = Decision(
+            response=key,
+            action=Action.CODE,
+            codes=codes,
+            judged=judged,
+            coder=coder,
+            suggestion=codes,
+            model=group.active_model,
+            after=last_request,
         )
-        for key, (codes, seen) in confirmed.items()
-    ]
-    return record_batch(database, group, made)
+        requests.append(DecisionRequest(decision, propagate=propagate))
+    return record_batch(database, group, requests)

@@ -1,4 +1,4 @@
-"""Keeping suggestions and other people's codes from a coder who is to code blind, and noting who has seen what."""
+"""Hiding suggestions and other people's codes from a coder who is to code blind, and noting who has seen what."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -10,45 +10,54 @@ from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.resolution import resolve_standing
 from coding.domain.tokens import hash_text
-from coding.store import audits, blinding, decisions
+from coding.store import audits, blinding, decisions, responses
 from coding.store.database import Connection, Database
-from coding.store.responses import Entry
+from coding.store.responses import Entry, Filter
 
 
 @dataclass(frozen=True)
 class BlindView:
+    """What one coder may see of a group, and what they have yet to code blind."""
+
     group: Group
     coder: str
     hidden: frozenset[int]
-    """The sample of an open audit, and the coder's share of any round that they have not finished."""
+    """The keys of an open audit's sample, and of the coder's share of any round that they have not finished."""
     waiting: tuple[int, ...]
-    """Those that the coder has yet to code, and can still code blind."""
+    """The keys of the responses that the coder has yet to code, and can still code blind."""
     already_seen: int
-    """How many more would be waiting, had the coder not seen their suggestions."""
+    """How many more responses would be waiting, had the coder not seen their suggestions."""
 
     @classmethod
     def of(cls, db: Connection, group: Group, coder: str) -> Self:
-        own = blinding.assignments(db, group.id, coder)
-        unfinished = {assignment.round for assignment in own if not assignment.done}
-        open_audits = [audit for audit in audits.of_group(db, group.id) if audit.unread]
-        hidden = {a.key for a in own if a.round in unfinished}.union(*(audit.sample for audit in open_audits))
-        todo = {a.key for a in own if not a.done}.union(*(audit.unread for audit in open_audits))
-        seen = blinding.keys_shown_to(db, coder, todo)
-        # In an order of the coder's own, so that two who share an audit do not work on the same response.
-        waiting = sorted(todo - seen, key=lambda key: hash_text(coder, str(key)))
-        return cls(group, coder, frozenset(hidden), tuple(waiting), len(seen))
+        """Read the coder's view inside an open transaction. `load_blind_view` opens one by itself."""
+        assignments = blinding.assignments(db, group.id, coder)
+        unfinished_rounds = {assignment.round for assignment in assignments if not assignment.done}
+        hidden = {assignment.key for assignment in assignments if assignment.round in unfinished_rounds}
+        to_code = {assignment.key for assignment in assignments if not assignment.done}
+        for audit in audits.of_group(db, group.id):
+            if audit.unread:
+                hidden.update(audit.sample)
+                to_code.update(audit.unread)
+        seen = blinding.keys_shown_to(db, coder, to_code)
+        # Each coder gets a different order, so that two who share an audit do not work on the same response.
+        waiting = sorted(to_code - seen, key=lambda key: hash_text(coder, str(key)))
+        return cls(group=group, coder=coder, hidden=frozenset(hidden), waiting=tuple(waiting), already_seen=len(seen))
 
     def masked(self, db: Connection, entry: Entry, always: bool = False) -> Entry:
-        """If it is hidden: with the coder's own decisions alone, and no suggestion."""
+        """Return the entry as the coder may see it: if it is hidden, with their decisions alone and no suggestion.
+
+        With `always`, the entry is masked even if it is not hidden.
+        """
         if not always and entry.response.key not in self.hidden:
             return entry
         log = decisions.log(db, entry.response.key)
-        own = resolve_standing(
-            [d for d in log if d.coder == self.coder or d.action is Action.REOPEN], False, self.group.changes
-        )
-        return entry._replace(standing=replace(own, last_request=entry.standing.last_request), suggestion=None)
+        visible_log = [decision for decision in log if decision.coder == self.coder or decision.action is Action.REOPEN]
+        standing = resolve_standing(visible_log, blank=False, changes=self.group.changes)
+        return entry._replace(standing=replace(standing, last_request=entry.standing.last_request), suggestion=None)
 
     def visible(self, entries: Iterable[Entry]) -> list[Entry]:
+        """Return the entries that are not hidden from the coder."""
         return [entry for entry in entries if entry.response.key not in self.hidden]
 
 
@@ -58,6 +67,21 @@ def load_blind_view(database: Database, group: Group, coder: str) -> BlindView:
         return BlindView.of(db, group, coder)
 
 
+def list_masked_entries(
+    database: Database, blind_view: BlindView, only: Filter, limit: int = -1, offset: int = 0
+) -> list[Entry]:
+    """Return the responses that pass the filter, in import order, as the view's coder may see them."""
+    with database.read() as db:
+        entries = responses.entries(db, blind_view.group.id, only, limit, offset)
+        return [blind_view.masked(db, entry) for entry in entries]
+
+
+def mask_entry(database: Database, blind_view: BlindView, entry: Entry) -> Entry:
+    """Return the entry with the coder's own decisions alone and no suggestion, whether or not it is hidden."""
+    with database.read() as db:
+        return blind_view.masked(db, entry, always=True)
+
+
 def count_seen_undecided(database: Database, group: Group, coder: str) -> int:
     """Return the number of responses that no person has decided, and that the coder can no longer code blind."""
     with database.read() as db:
@@ -65,9 +89,9 @@ def count_seen_undecided(database: Database, group: Group, coder: str) -> int:
 
 
 def record_shown(database: Database, coder: str, keys: Sequence[int]) -> None:
-    """This coder can no longer code these responses blind."""
+    """Note that the coder has seen these responses' suggestions or codes, and can no longer code them blind."""
     with database.read() as db:
-        new = set(keys) - blinding.keys_shown_to(db, coder, keys)
-    if new:
+        newly_shown = set(keys) - blinding.keys_shown_to(db, coder, keys)
+    if newly_shown:
         with suppress(SurveyCoderError), database.write() as db:  # a read-only project can still be looked at
-            blinding.record_shown(db, coder, new)
+            blinding.record_shown(db, coder, newly_shown)

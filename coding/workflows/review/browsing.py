@@ -40,3 +40,9 @@ def count_by_status(database: Database, group: Group) -> dict[Status, int]:
     """Return the number of responses with each status, including the statuses that none has."""
     with database.read() as db:
         return responses.status_counts(db, group.id)
+
+
+def count_identical_answers(database: Database, keys: Iterable[int], statuses: tuple[Status, ...]) -> dict[int, int]:
+    """Return, for each key, the number of other responses that have an identical answer and one of the statuses."""
+    with database.read() as db:
+        return {key: responses.count_identical(db, key, statuses) for key in keys}

@@ -1,4 +1,4 @@
-"""Which responses a coder is shown next."""
+"""The queues, which decide what responses a coder is shown next."""
 
 import json
 from collections.abc import Iterator
@@ -6,34 +6,36 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
 from coding.domain.changes import Edit
 from coding.domain.codebook import Code
 from coding.domain.decisions import Status
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import NotFoundError
 from coding.domain.groups import Group
 from coding.domain.phrases import format_names
 from coding.domain.progress import Progress, no_progress
-from coding.models.kinds.quick.code_similarity import descriptions_of
-from coding.stats.selection import teaching_order
 from coding.store import audits, blinding, responses
 from coding.store.database import Connection, Database
-from coding.store.responses import UNDECIDED, WITH_TEXT, Entry, Filter
-from coding.workflows.review import second_look
+from coding.store.responses import WITH_TEXT, Entry, Filter
+from coding.workflows.review import ranking, second_look
 from coding.workflows.review.blind_view import BlindView
-from coding.workflows.suggestions.stored_models import active_model, read_active_model
-from coding.workflows.suggestions.text_vectors import TextVectors
+from coding.workflows.review.browsing import list_entries_by_keys, list_response_keys
+from coding.workflows.suggestions.stored_models import active_model
 
 POOL = 3000
-"""Distinct uncoded answers among which the most instructive are sought."""
-_TAUGHT, _CHUNK = 200, 200
-_OPEN, _CODED = Filter(statuses=(Status.OPEN,)), Filter(statuses=(Status.CODED,))
+"""The number of distinct uncoded answers among which the most instructive are sought."""
+_CHUNK_SIZE = 200  # responses loaded in one read while a queue is filled
+_MAX_CANDIDATES = 100 * _CHUNK_SIZE  # the search for responses to show stops after this many
+_OPEN = Filter(statuses=(Status.OPEN,))
+_CODED = Filter(statuses=(Status.CODED,))
+_SKIPPED = Filter(statuses=(Status.SKIPPED,))
 
 
 class Order(StrEnum):
+    """The kinds of queue. Each has its own responses, in its own order."""
+
     TEACH = "teach"
     REPEATED = "repeated"
     LEAST_SURE = "least-sure"
@@ -49,194 +51,209 @@ class Order(StrEnum):
 
     @classmethod
     def named(cls, name: str) -> "Order":
+        """Return the order with this name, or raise an error that lists the choices."""
         if name not in list(cls):
-            raise SurveyCoderError(f"There is no queue called “{name}”. Choose from {format_names(cls, most=20)}.")
+            choices = format_names(cls, most=len(cls))
+            raise NotFoundError(f"There is no queue called “{name}”. Choose from {choices}.")
         return cls(name)
 
 
 @dataclass(frozen=True)
 class Queue:
+    """A coder's choice of what to read next."""
+
     order: Order = Order.TEACH
     code: int | None = None
-    """For one code at a time, and for a new code."""
+    """The id of the code that a one-code or new-code queue is about."""
     propagate: bool = True
-    """Identical answers are decided once."""
+    """Whether identical answers are shown and decided once."""
 
-    @classmethod
-    def remembered(cls, db: Connection, group: Group, coder: str) -> Self:
-        """One that is remembered for no coder in particular serves those who have not chosen."""
-        fields = json.loads(db.fact(f"queue of {group.id} for {coder}") or db.fact(f"queue of {group.id} for ") or "{}")
-        queue = cls(**fields | {"order": Order(fields.get("order", cls.order))})
-        gone = queue.order in (Order.ONE_CODE, Order.NEW_CODE) and queue.code not in group.codebook.ids
-        return cls(propagate=queue.propagate) if gone else queue
+    @property
+    def needs_preparing(self) -> bool:
+        """Whether `prepare_queue` has work to do for this queue, which may take a while."""
+        return self.order is Order.SECOND_LOOK
 
-    def remember(self, db: Connection, group: Group, coder: str) -> None:
-        db.set_fact(f"queue of {group.id} for {coder}", json.dumps(asdict(self)))
+    def asked_codes(self, group: Group) -> tuple[int, ...]:
+        """Return the codes that a new-code queue asks about: its code, and the others from the same split.
 
-    def asks(self, group: Group) -> tuple[int, ...]:
-        """The codes that it asks about, if not all: a new code, with the others that came from the same split."""
+        Every other queue asks about the whole codebook, and returns an empty tuple.
+        """
         if self.order is not Order.NEW_CODE or self.code not in group.codebook.ids:
             return ()
-        splits = [c.new for c in group.changes if c.edit is Edit.SPLIT and not c.undone and self.code in c.new]
-        return tuple(code for code in group.codebook.ids if code in (splits[0] if splits else [self.code]))
+        for change in group.changes:
+            if change.edit is Edit.SPLIT and not change.undone and self.code in change.new:
+                return tuple(code for code in group.codebook.ids if code in change.new)
+        return tuple(code for code in group.codebook.ids if code == self.code)
 
-    def waiting(self) -> Filter:
+    def waiting_filter(self) -> Filter:
+        """Return the filter for the responses that this queue draws from."""
         if self.order is Order.NEW_CODE:
             return Filter(statuses=(Status.CODED,), unknown=self.code, automatic=False)
-        if self.order in (Order.BLIND, Order.DISPUTES):
-            return Filter(statuses=WITH_TEXT if self.order is Order.BLIND else (Status.DISPUTED,))
+        if self.order is Order.BLIND:
+            return Filter(statuses=WITH_TEXT)
+        if self.order is Order.DISPUTES:
+            return Filter(statuses=(Status.DISPUTED,))
         return _CODED if self.order is Order.SECOND_LOOK else _OPEN
 
 
 def remembered_queue(database: Database, group: Group, coder: str) -> Queue:
-    """Return the queue that the coder last chose in this group, or else the group's default."""
+    """Return the queue that the coder last chose in this group, or else the group's default.
+
+    A queue about a code that has since left the codebook gives way to the default order.
+    """
     with database.read() as db:
-        return Queue.remembered(db, group, coder)
+        stored = db.fact(_queue_fact(group, coder)) or db.fact(_queue_fact(group, ""))
+    fields = json.loads(stored or "{}")
+    fields["order"] = Order(fields.get("order", Queue.order))
+    queue = Queue(**fields)
+    if queue.order in (Order.ONE_CODE, Order.NEW_CODE) and queue.code not in group.codebook.ids:
+        return Queue(propagate=queue.propagate)
+    return queue
 
 
 def remember_queue(database: Database, group: Group, coder: str, queue: Queue) -> None:
     """Store the coder's choice of queue. An empty `coder` sets the default for coders who have not chosen."""
     with database.write() as db:
-        queue.remember(db, group, coder)
+        db.set_fact(_queue_fact(group, coder), json.dumps(asdict(queue)))
+
+
+def _queue_fact(group: Group, coder: str) -> str:
+    return f"queue of {group.id} for {coder}"
 
 
 def prepare_queue(database: Database, group: Group, queue: Queue, progress: Progress = no_progress) -> None:
     """Do the work that a queue needs before it is opened: the second-look queue needs its doubts found."""
-    if queue.order is Order.SECOND_LOOK:
+    if queue.needs_preparing:
         second_look.find_doubts(database, group, progress)
 
 
-def count_unjudged_codes(db: Connection, group: Group) -> dict[Code, int]:
-    """Codes that coded responses have no yes or no for, with how many."""
-    counts = responses.count_judged(db, group.id)
-    found = {code: sum(count for judged, count in counts if code.id not in judged) for code in group.codebook}
-    return {code: count for code, count in found.items() if count}
+def count_unjudged_codes(database: Database, group: Group) -> dict[Code, int]:
+    """Return the codes that some coded responses have neither a yes nor a no for, with the number of responses."""
+    with database.read() as db:
+        judged_counts = responses.count_judged(db, group.id)
+    unjudged = {}
+    for code in group.codebook:
+        total = sum(count for judged, count in judged_counts if code.id not in judged)
+        if total:
+            unjudged[code] = total
+    return unjudged
 
 
 def next_in_queue(database: Database, group: Group, queue: Queue, limit: int, blind_view: BlindView) -> list[Entry]:
-    """In a queue of uncoded responses, disputes come after them, and then those skipped longest ago.
+    """Return the next responses of a queue, at most `limit` of them.
 
-    What the coder is to code blind is in the blind queue alone.
+    In a queue of uncoded responses, disputes come after them, and then the responses skipped longest ago.
+    Responses that the coder is to code blind appear in the blind queue alone.
     """
     if queue.order is Order.BLIND:
-        return _blind(database, group, limit, blind_view)
+        return _next_blind(database, group, limit, blind_view)
     if queue.order is Order.SEEN:
-        with database.read() as db:
-            seen = Filter(keys=tuple(blinding.undecided_shown_to(db, group.id, blind_view.coder)))
-            return blind_view.visible(responses.entries(db, group.id, seen, by_last_decision=True))[:limit]
-    chosen: list[Entry] = []
-    once = queue.propagate and queue.order is not Order.SECOND_LOOK
+        return _next_seen(database, group, limit, blind_view)
+    each_answer_once = queue.propagate and queue.order is not Order.SECOND_LOOK
     with database.read() as db:
-        put_off = {
-            response.answer for response in responses.distinct_answers(db, group.id, Filter(statuses=(Status.SKIPPED,)))
-        }
-    answers = set()
+        skipped_answers = {response.answer for response in responses.distinct_answers(db, group.id, _SKIPPED)}
+    chosen: list[Entry] = []
+    chosen_answers = set()
     for entry in _candidates(database, group, queue, limit):
-        status, answer = entry.standing.status, entry.response.answer
-        twin = (answer in answers and status is not Status.DISPUTED) or (answer in put_off and status is Status.OPEN)
-        if not (once and twin) and entry.response.key not in blind_view.hidden:
+        status = entry.standing.status
+        answer = entry.response.answer
+        repeats_chosen = answer in chosen_answers and status is not Status.DISPUTED
+        repeats_skipped = answer in skipped_answers and status is Status.OPEN
+        is_repeat = each_answer_once and (repeats_chosen or repeats_skipped)
+        if not is_repeat and entry.response.key not in blind_view.hidden:
             chosen.append(entry)
-            answers.add(answer)
+            chosen_answers.add(answer)
         if len(chosen) == limit:
             break
     return chosen
 
 
-def _blind(database: Database, group: Group, limit: int, blind_view: BlindView) -> list[Entry]:
+def _next_blind(database: Database, group: Group, limit: int, blind_view: BlindView) -> list[Entry]:
     with database.read() as db:
-        passed = responses.last_skipped(db, blind_view.waiting)
-        keys = sorted(blind_view.waiting, key=lambda key: key in passed)[:limit]
-        found = {entry.response.key: entry for entry in responses.entries(db, group.id, Filter(keys=tuple(keys)))}
-        return [blind_view.masked(db, found[key]) for key in keys]
+        skipped = responses.last_skipped(db, blind_view.waiting)
+        keys = sorted(blind_view.waiting, key=lambda key: key in skipped)[:limit]
+        return [blind_view.masked(db, entry) for entry in list_entries_by_keys(database, group, keys)]
+
+
+def _next_seen(database: Database, group: Group, limit: int, blind_view: BlindView) -> list[Entry]:
+    with database.read() as db:
+        seen = Filter(keys=tuple(blinding.undecided_shown_to(db, group.id, blind_view.coder)))
+        return blind_view.visible(responses.entries(db, group.id, seen, by_last_decision=True))[:limit]
 
 
 def _candidates(database: Database, group: Group, queue: Queue, limit: int) -> Iterator[Entry]:
+    """Yield the queue's responses in order, identical answers included, loading only as many as are asked for."""
+    keys = _waiting_keys(database, group, queue)
+    postponed = []
+    for start in range(0, min(len(keys), _MAX_CANDIDATES), _CHUNK_SIZE):
+        chunk = keys[start : start + _CHUNK_SIZE].tolist()
+        with database.read() as db:
+            entries = list_entries_by_keys(database, group, chunk)
+            skipped = responses.last_skipped(db, chunk) if queue.order is Order.NEW_CODE else set()
+        postponed += [entry for entry in entries if entry.response.key in skipped]
+        yield from (entry for entry in entries if entry.response.key not in skipped)
+    yield from postponed
+    if queue.waiting_filter() != _OPEN or queue.order is Order.REPEATED:
+        return
+    for status in (Status.DISPUTED, Status.SKIPPED):
+        with database.read() as db:
+            entries = list(responses.entries(db, group.id, Filter(statuses=(status,)), limit, by_last_decision=True))
+        yield from entries
+
+
+def _waiting_keys(database: Database, group: Group, queue: Queue) -> np.ndarray:
+    """Return the keys of the responses that are waiting in the queue, in its order, as a flat array."""
     if queue.order is Order.SECOND_LOOK:
         keys = np.array([doubt.key for doubt in second_look.open_doubts(database, group)], dtype=np.intp)
     else:
         model = active_model(database, group)
         with database.read() as db:
-            state = responses.count(db, group.id), model and model.id
-        keys = _ordered(database.folder, group, Queue(queue.order, queue.code), state)
-    with database.read() as db:
-        keys = keys[np.isin(keys, responses.keys(db, group.id, queue.waiting()))]
-    skipped = []
-    for start in range(0, min(len(keys), 100 * _CHUNK), _CHUNK):
-        some = keys[start : start + _CHUNK].tolist()
-        with database.read() as db:
-            found = {e.response.key: e for e in responses.entries(db, group.id, Filter(keys=tuple(some)))}
-            passed = responses.last_skipped(db, some) if queue.order is Order.NEW_CODE else set()
-        skipped += [found[key] for key in some if key in passed]
-        yield from (found[key] for key in some if key not in passed)
-    yield from skipped
-    for status in (
-        (Status.DISPUTED, Status.SKIPPED) if queue.waiting() == _OPEN and queue.order is not Order.REPEATED else ()
-    ):
-        with database.read() as db:
-            later = list(responses.entries(db, group.id, Filter(statuses=(status,)), limit, by_last_decision=True))
-        yield from later
+            version = (responses.count(db, group.id), model.id if model else None)
+        keys = _ordered_keys(database.folder, group, Queue(queue.order, queue.code), version)
+    return keys[np.isin(keys, list_response_keys(database, group, queue.waiting_filter()))]
 
 
 @lru_cache(maxsize=8)
-def _ordered(folder: Path, group: Group, queue: Queue, state: object) -> np.ndarray:
-    """Every response's key, those to show first at the front. It holds until the model or the `state` changes."""
+def _ordered_keys(folder: Path, group: Group, queue: Queue, version: object) -> np.ndarray:
+    """Return the responses' keys as a flat array, with the keys to show first at the front.
+
+    `version` only keys the cache: the order holds until the model or the number of responses changes.
+    """
     database = Database(folder)
     with database.read() as db:
+        if queue.order is Order.REPEATED:
+            return np.array(_most_repeated_keys(db, group), dtype=np.intp)
         by_confidence = queue.order in (Order.LEAST_SURE, Order.MOST_SURE)
         keys = np.array(responses.keys(db, group.id, Filter(), by_confidence), dtype=np.intp)
-        if queue.order is Order.REPEATED:
-            times = responses.distinct_answers(db, group.id, Filter(statuses=WITH_TEXT))
-            coded = {response.answer for response in responses.distinct_answers(db, group.id, _CODED)}
-            new = [response for response in times if times[response] > 1 and response.answer not in coded]
-            return np.array([response.key for response in sorted(new, key=lambda r: -times[r])], dtype=np.intp)
     if queue.order is Order.MOST_SURE:
         return keys[::-1]
     if queue.order in (Order.RANDOM, Order.TEACH):
         keys = np.random.default_rng(group.id).permutation(keys)
     first: list[int] = []
     if queue.order is Order.TEACH:
-        first = _instructive(database, group)
+        first = ranking.rank_by_teaching_value(database, group, POOL)
     elif queue.order in (Order.ONE_CODE, Order.NEW_CODE) and queue.code in group.codebook.ids:
-        first = _likeliest(database, group, queue)
-        with database.read() as db:
-            audited = {key for audit in audits.of_group(db, group.id) for key in audit.sample if queue.asks(group)}
-        first = [*sorted(audited), *(key for key in first if key not in audited)]  # an audit waits for these
+        first = _first_for_code(database, group, queue, queue.code)
     return np.append(np.array(first, dtype=np.intp), keys[~np.isin(keys, first)])
 
 
-def _instructive(database: Database, group: Group) -> list[int]:
-    with database.read() as db:
-        pool = {r.key: r.text for r in responses.distinct_answers(db, group.id, Filter(statuses=UNDECIDED), POOL)}
-        coded = [
-            r.text
-            for r in responses.distinct_answers(db, group.id, Filter(statuses=(Status.CODED,), by_people=True), POOL)
-        ]
-        model = read_active_model(database, db, group)
-        keys, chances = responses.stored_probabilities(db, group.id, Filter(keys=tuple(pool)))
-    if model is None or not len(keys):
-        return []
-    texts = [*(pool[key] for key in keys), *coded]
-    vectors = TextVectors.of(database, group, texts).vectors(texts)
-    given = np.array([code.coded for code in model.about.codes], dtype=np.float64)
-    order = teaching_order(vectors[: len(keys)], chances.astype(np.float64), vectors[len(keys) :], given, _TAUGHT)
-    return [int(keys[row]) for row in order]
+def _most_repeated_keys(db: Connection, group: Group) -> list[int]:
+    """Return one key for each answer that was given more than once and is not coded anywhere, the commonest first."""
+    repeats = responses.distinct_answers(db, group.id, Filter(statuses=WITH_TEXT))
+    coded = {response.answer for response in responses.distinct_answers(db, group.id, _CODED)}
+    uncoded = [response for response in repeats if repeats[response] > 1 and response.answer not in coded]
+    return [response.key for response in sorted(uncoded, key=lambda response: -repeats[response])]
 
 
-def _likeliest(database: Database, group: Group, queue: Queue) -> list[int]:
-    """By the model, or by likeness to the code's own words and responses where the model does not know it."""
-    wanted = queue.asks(group) or (queue.code,)
+def _first_for_code(database: Database, group: Group, queue: Queue, code: int) -> list[int]:
+    """Return the keys that lead a queue about one code, the likeliest first.
+
+    In a new-code queue the audits' samples come before them, because an audit waits for those answers.
+    """
+    asked = queue.asked_codes(group)
+    likeliest = ranking.rank_for_code(database, group, code, asked or (code,), queue.waiting_filter())
+    if not asked:
+        return likeliest
     with database.read() as db:
-        model = read_active_model(database, db, group)
-        if model and set(wanted) <= set(model.code_ids):
-            keys, chances = responses.stored_probabilities(db, group.id, queue.waiting())
-            scores = chances[:, [code in wanted for code in model.code_ids]].max(axis=1) if len(keys) else keys
-            return [int(key) for key in keys[np.argsort(-scores, kind="stable")]]
-        pool = list(responses.distinct_answers(db, group.id, queue.waiting(), 10 * POOL))
-        having = [
-            r.text
-            for r in responses.distinct_answers(db, group.id, Filter(code=queue.code, statuses=(Status.CODED,)), 30)
-        ]
-    described = [text for code in group.codebook if code.id in wanted for text in descriptions_of(code)]
-    meanings = TextVectors.of(database, group, texts := [response.text for response in pool])
-    likeness = meanings.vectors(texts) @ meanings.vectors([*described, *having]).mean(axis=0) if pool else np.zeros(0)
-    return [pool[row].key for row in np.argsort(-likeness, kind="stable")]
+        audited = {key for audit in audits.of_group(db, group.id) for key in audit.sample}
+    return [*sorted(audited), *(key for key in likeliest if key not in audited)]
