@@ -1,4 +1,4 @@
-"""The tables on the default model."""
+"""Build the benchmark's tables on the default model."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,89 +7,138 @@ from statistics import fmean
 from coding.benchmark.columns import COLUMNS
 from coding.benchmark.published import POSTER, RECORD
 from coding.benchmark.results import Result
-from coding.benchmark.tables import ResultIndex, Section, figure
+from coding.benchmark.tables import ResultIndex, Section, format_mean_and_range, format_score, groups_with_runs
 from coding.samples import global_concerns
 from coding.stats.metrics import METRICS, calibration_error
 
-
-def default_sections(figures: ResultIndex) -> list[Section]:
-    groups = [group for group in (*figures.groups, *global_concerns.NAMES) if figures.runs(group, "auto")]
-    return [_records(figures), _other_measures(figures), _languages(figures), _trust(figures, groups), _few(figures)]
+_CONFIDENCE_BINS = 10  # as in each run's own reliability table
 
 
-def _with_range(runs: Sequence[Result]) -> str:
-    scores = [run.scores["sample_f1"] for run in runs if run.scores]
-    spread = f" ({min(scores):.3f} to {max(scores):.3f}, {len(scores)} seeds)" if len(scores) > 1 else ""
-    return f"{fmean(scores):.3f}{spread}" if scores else ""
+def default_sections(index: ResultIndex) -> list[Section]:
+    """Return the tables on the default model's accuracy, confidence and explanations."""
+    return [
+        _records_section(index),
+        _other_measures_section(index),
+        _languages_section(index),
+        _confidence_section(index),
+        _variants_section(index),
+    ]
 
 
-def _records(figures: ResultIndex) -> Section:
-    rows, pairs = [["Group", "Default model", "Record", "Difference"]], []
-    for group, record in zip(figures.groups, RECORD, strict=True):
-        if (ours := figures.ours(group, "auto")) is not None:
+def _format_sample_f1(runs: Sequence[Result]) -> str:
+    return format_mean_and_range([run.scores["sample_f1"] for run in runs if run.scores], ".3f")
+
+
+def _records_section(index: ResultIndex) -> Section:
+    rows = [["Group", "Default model", "Record", "Difference"]]
+    pairs = []
+    for group, record in zip(index.groups, RECORD, strict=True):
+        ours = index.ours(group, "auto")
+        if ours is not None:
             pairs.append((ours, record))
-            rows.append([group, _with_range(figures.runs(group, "auto")), figure(record), f"{ours - record:+.3f}"])
+            score = _format_sample_f1(index.runs(group, "auto"))
+            rows.append([group, score, format_score(record), f"{ours - record:+.3f}"])
     if pairs:
         ours, record = map(fmean, zip(*pairs, strict=True))
-        rows.append([f"Mean of {len(pairs)}", figure(ours), figure(record), f"{ours - record:+.3f}"])
-    note = "Sample F1 on the fixed test rows. The record is the best figure for that group in either paper."
+        rows.append([f"Mean of {len(pairs)}", format_score(ours), format_score(record), f"{ours - record:+.3f}"])
+    note = (
+        "Each score is the sample F1 on the fixed test rows. The record is the best figure for that group in either "
+        "paper. Where several seeds were run, the brackets hold the lowest and the highest score."
+    )
     return Section("The default model against the records", note, rows)
 
 
-def _other_measures(figures: ResultIndex) -> Section:
-    others = [metric for metric in METRICS if metric != "sample_f1"]
-    rows = [["Group", *(METRICS[metric] for metric in others)]]
-    for i, group in enumerate(figures.groups):
-        if scores := [run.poster_scores or run.scores for run in figures.runs(group, "auto") if run.scores]:
-            best = {metric: max(model[metric][i] for model in POSTER.values()) for metric in others}
-            rows.append([group, *(f"{fmean(s[metric] for s in scores):.3f} ({best[metric]:.2f})" for metric in others)])
-    note = "The poster's best figure for each is in brackets. As there, `issues` includes its constant column."
+def _other_measures_section(index: ResultIndex) -> Section:
+    metrics = [metric for metric in METRICS if metric != "sample_f1"]
+    rows = [["Group", *(METRICS[metric] for metric in metrics)]]
+    for position, group in enumerate(index.groups):
+        scores_by_seed = [run.poster_scores or run.scores for run in index.runs(group, "auto") if run.scores]
+        if not scores_by_seed:
+            continue
+        row = [group]
+        for metric in metrics:
+            ours = fmean(scores[metric] for scores in scores_by_seed)
+            best_published = max(model[metric][position] for model in POSTER.values())
+            row.append(f"{ours:.3f} ({best_published:.2f})")
+        rows.append(row)
+    note = (
+        "The poster's best figure for each measure is in brackets. As on the poster, `issues` is scored with its "
+        "constant column, a code that all responses but one have."
+    )
     return Section("The default model's other measures", note, rows)
 
 
-def _languages(figures: ResultIndex) -> Section:
+def _languages_section(index: ResultIndex) -> Section:
     rows = [["Survey", "Default model", "Unigram", "Difference", "Default linear model"]]
-    for name in global_concerns.NAMES:
-        ours, unigram, linear = (figures.ours(name, model) for model in ("auto", "unigram", "linear"))
-        if ours is not None:
-            gain = "" if unigram is None else f"{ours - unigram:+.3f}"
-            rows.append([name, _with_range(figures.runs(name, "auto")), figure(unigram), gain, figure(linear)])
-    note = "Sample F1 on every fifth row of `global_concerns`. Both linear models tune their penalty on the other rows."
+    for survey in global_concerns.NAMES:
+        ours = index.ours(survey, "auto")
+        if ours is None:
+            continue
+        unigram = index.ours(survey, "unigram")
+        difference = "" if unigram is None else f"{ours - unigram:+.3f}"
+        linear = format_score(index.ours(survey, "linear"))
+        rows.append([survey, _format_sample_f1(index.runs(survey, "auto")), format_score(unigram), difference, linear])
+    note = (
+        "The four surveys of `global_concerns` are in English, German, French and Polish. Each score is the sample F1 "
+        "on every fifth row. The unigram and the default linear model choose their penalty on the other rows."
+    )
     return Section("Four languages", note, rows)
 
 
-def _trust(figures: ResultIndex, groups: Sequence[str]) -> Section:
-    def row(name: str, runs: Sequence[Result]) -> list[str]:
-        sums: dict[int, list[float]] = defaultdict(lambda: [0.0, 0.0, 0.0])
-        for said, found, count in (band for run in runs for band in run.reliability):
-            band = sums[min(int(said * 10), 9)]
-            band[:] = band[0] + said * count, band[1] + found * count, band[2] + count
-        bands = [(said / count, found / count, int(count)) for said, found, count in sums.values()]
-        explained = [run.scores for run in runs if "explained" in run.scores]
-        falls = ["", "", ""]
-        if explained:
-            weights = [scores["explained"] for scores in explained]
-            top, random = (fmean((s[key] for s in explained), weights) for key in ("fall_top", "fall_random"))
-            falls = [figure(top), figure(random), f"{top / random:.1f}" if random > 0 else ""]
-        return [name, f"{sum(band[2] for band in bands):,}", figure(calibration_error(bands)), *falls]
+def _pool_reliability(runs: Sequence[Result]) -> list[tuple[float, float, int]]:
+    """Merge the runs' reliability tables. Return each bin's mean confidence, share of right sets, and count."""
+    bins = defaultdict(list)
+    for run in runs:
+        for confidence, share_right, count in run.reliability:
+            position = min(int(confidence * _CONFIDENCE_BINS), _CONFIDENCE_BINS - 1)
+            bins[position].append((confidence, share_right, count))
+    pooled = []
+    for members in bins.values():
+        confidences, shares_right, counts = zip(*members, strict=True)
+        pooled.append((fmean(confidences, counts), fmean(shares_right, counts), int(sum(counts))))
+    return pooled
 
-    first = [max(figures.runs(group, "auto"), key=lambda run: "explained" in run.scores) for group in groups]
-    header = ["Group", "Test rows", "Calibration error", "Fall, top words", "Fall, random words", "Ratio"]
-    rows = [header, *(row(run.cell.group, [run]) for run in first), *[row("All pooled", first)] * bool(first)]
+
+def _explanation_cells(runs: Sequence[Result]) -> list[str]:
+    """Return the fall in probability without the top words, the fall without random words, and their ratio."""
+    explained = [run.scores for run in runs if "explained" in run.scores]
+    if not explained:
+        return ["", "", ""]
+    weights = [scores["explained"] for scores in explained]
+    top_fall = fmean([scores["fall_top"] for scores in explained], weights)
+    random_fall = fmean([scores["fall_random"] for scores in explained], weights)
+    ratio = f"{top_fall / random_fall:.1f}" if random_fall > 0 else ""
+    return [format_score(top_fall), format_score(random_fall), ratio]
+
+
+def _confidence_row(title: str, runs: Sequence[Result]) -> list[str]:
+    bins = _pool_reliability(runs)
+    test_rows = sum(count for _, _, count in bins)
+    return [title, f"{test_rows:,}", format_score(calibration_error(bins)), *_explanation_cells(runs)]
+
+
+def _confidence_section(index: ResultIndex) -> Section:
+    rows = [["Group", "Test rows", "Calibration error", "Fall, top words", "Fall, random words", "Ratio"]]
+    runs = []
+    for group in groups_with_runs(index, "auto"):
+        run = max(index.runs(group, "auto"), key=lambda candidate: "explained" in candidate.scores)
+        runs.append(run)
+        rows.append(_confidence_row(group, [run]))
+    if runs:
+        rows.append(_confidence_row("All pooled", runs))
     note = (
-        "One seed. Calibration error is that of `confidence`, in ten bins; on a few hundred rows, chance alone gives "
-        "about 0.04. The falls are those of a suggested code's probability when three words are removed, in up to 100 "
-        "test responses of ten words or more."
+        "Calibration error is the mean gap between `confidence` and the share of suggestions that are right, in ten "
+        "bins. On a few hundred rows, sampling noise alone gives about 0.04. A fall is how far a suggested code's "
+        "probability drops when three words are removed: the three that the explanation ranks highest, or three at "
+        "random. Falls are measured on up to 100 test responses of ten words or more. Each row is from one seed."
     )
     return Section("Confidence and explanations of the default model", note, rows)
 
 
-def _few(figures: ResultIndex) -> Section:
-    rows = [
-        [COLUMNS[model].title, group, _with_range(runs)]
-        for model in ("auto-0", "auto-100", "quick", "thorough")
-        for group in (*figures.groups, *global_concerns.NAMES)
-        if (runs := figures.runs(group, model))
-    ]
-    note = "With code names and no definitions. The seed chooses which training rows are coded."
-    return Section("Fewer coded responses, and other efforts", note, [["Model", "Group", "Sample F1"], *rows])
+def _variants_section(index: ResultIndex) -> Section:
+    rows = [["Model", "Group", "Sample F1"]]
+    for model in ("auto-0", "auto-100", "quick", "thorough"):
+        for group in groups_with_runs(index, model):
+            rows.append([COLUMNS[model].title, group, _format_sample_f1(index.runs(group, model))])
+    note = "The model has the codes' names, but no definitions. The seed chooses which training rows are coded."
+    return Section("Fewer coded responses, and other efforts", note, rows)

@@ -1,4 +1,4 @@
-"""The tables and the chart on a coder's effort."""
+"""Build the benchmark's tables and its chart on a coder's effort."""
 
 from statistics import fmean
 
@@ -6,89 +6,106 @@ import altair as alt
 import numpy as np
 
 from coding.benchmark.effort import SLIPS
-from coding.benchmark.tables import ResultIndex, Section, figure
-from coding.samples import global_concerns
+from coding.benchmark.tables import ResultIndex, Section, format_score, groups_with_runs
 
-_QUEUES = {"replay-teach": "Default queue", "replay-random": "Random order"}
-
-
-def effort_sections(figures: ResultIndex) -> list[Section]:
-    return [_replays(figures), _second_look(figures), _themes(figures)]
+_QUEUE_TITLES = {"replay-teach": "Default queue", "replay-random": "Random order"}
+_QUEUE_COLOURS = ["#1f6fd0", "#b35c00"]
+_DECISIONS, _SAMPLE_F1, _MACRO_F1 = range(3)  # the columns of a replay's curve
+_EARLY_STOP = 350  # the table also shows the default queue after this many decisions; one of the replay's stops
 
 
-def _groups(figures: ResultIndex, *studies: str) -> list[str]:
-    return [
-        group for group in (*figures.groups, *global_concerns.NAMES) if all(figures.runs(group, s) for s in studies)
-    ]
+def effort_sections(index: ResultIndex) -> list[Section]:
+    """Return the tables on the queues, the second look and the themes."""
+    return [_replay_section(index), _second_look_section(index), _themes_section(index)]
 
 
-def _curve(figures: ResultIndex, group: str, study: str) -> np.ndarray:
-    return np.asarray(np.mean([run.curve for run in figures.runs(group, study)], axis=0))
+def _mean_curve(index: ResultIndex, group: str, study: str) -> np.ndarray:
+    """Return a replay's curve, averaged over the seeds, with shape (stops, 3)."""
+    return np.asarray(np.mean([run.curve for run in index.runs(group, study)], axis=0))
 
 
-def _reached(curve: np.ndarray, goal: float) -> str:
-    """Decisions at which the macro F1 first reaches the goal, by a straight line between two stops."""
-    above = np.flatnonzero(curve[:, 2] >= goal)
-    if not above.size:
-        return f"over {curve[-1, 0]:.0f}"
-    stretch = curve[max(above[0] - 1, 0) : above[0] + 1]
-    return f"{np.interp(goal, stretch[:, 2], stretch[:, 0]):.0f}"
+def _decisions_to_reach(curve: np.ndarray, macro_f1: float) -> str:
+    """Return the number of decisions at which a curve first reaches a macro F1, interpolated between two stops."""
+    reached = np.flatnonzero(curve[:, _MACRO_F1] >= macro_f1)
+    if not reached.size:
+        return f"over {curve[-1, _DECISIONS]:.0f}"
+    stops = curve[max(reached[0] - 1, 0) : reached[0] + 1]
+    return f"{np.interp(macro_f1, stops[:, _MACRO_F1], stops[:, _DECISIONS]):.0f}"
 
 
-def _replays(figures: ResultIndex) -> Section:
-    curves = {group: [_curve(figures, group, study) for study in _QUEUES] for group in _groups(figures, *_QUEUES)}
-    seeds = {group: str(len(figures.runs(group, "replay-teach"))) for group in curves}
-    if curves:
-        curves["Mean"] = list(np.mean(list(curves.values()), axis=0))
-    rows = [["Group", "Seeds", "Random, 500", "Default, 350", "Default, 500", "Decisions to match random"]]
-    for group, (teach, random) in curves.items():
-        scores = [random[-1], teach[teach[:, 0] == 350][0], teach[-1]]
-        cells = [f"{macro:.3f} ({sample:.3f})" for _, sample, macro in scores]
-        rows.append([group, seeds.get(group, ""), *cells, _reached(teach, random[-1, 2])])
+def _replay_cells(default: np.ndarray, random: np.ndarray) -> list[str]:
+    early = default[default[:, _DECISIONS] == _EARLY_STOP][0]
+    scores = [f"{stop[_MACRO_F1]:.3f} ({stop[_SAMPLE_F1]:.3f})" for stop in (random[-1], early, default[-1])]
+    return [*scores, _decisions_to_reach(default, random[-1, _MACRO_F1])]
+
+
+def _replay_section(index: ResultIndex) -> Section:
+    rows = [["Group", "Seeds", "Random, 500", f"Default, {_EARLY_STOP}", "Default, 500", "Decisions to match random"]]
+    all_curves = []
+    for group in groups_with_runs(index, *_QUEUE_TITLES):
+        curves = [_mean_curve(index, group, study) for study in _QUEUE_TITLES]
+        all_curves.append(curves)
+        rows.append([group, str(len(index.runs(group, "replay-teach"))), *_replay_cells(*curves)])
+    if all_curves:
+        rows.append(["Mean", "", *_replay_cells(*np.mean(all_curves, axis=0))])
     note = (
-        "The quick model's macro F1 (and sample F1) on the test rows after so many decisions, from code names alone, "
-        "with the survey's own codes as the coder. Both queues decide identical answers once."
+        "The survey's own codes play the coder, who starts from code names alone and follows either the default queue "
+        "or a random order. Both decide identical answers once. Each cell is the quick model's macro F1 on the test "
+        "rows after that many decisions, with its sample F1 in brackets. The last column is the number of decisions "
+        "that the default queue needs to reach the macro F1 of 500 random ones."
     )
     return Section("Queues, replayed", note, rows)
 
 
-def _second_look(figures: ResultIndex) -> Section:
+def _second_look_section(index: ResultIndex) -> Section:
     rows = [["Group", "Alteration", "Seeds", "Altered", "Caught"]]
-    for study, slip in SLIPS.items():
-        for group in _groups(figures, study):
-            runs = [run.scores for run in figures.runs(group, study)]
-            rows.append(
-                [group, slip, str(len(runs)), f"{runs[0]['altered']:.0f}", f"{fmean(r['caught'] for r in runs):.0%}"]
-            )
+    for study, alteration in SLIPS.items():
+        for group in groups_with_runs(index, study):
+            runs = index.runs(group, study)
+            caught = fmean(run.scores["caught"] for run in runs)
+            rows.append([group, alteration, str(len(runs)), f"{runs[0].scores['altered']:.0f}", f"{caught:.0%}"])
     note = (
-        "5% of the decisions are altered at random. Caught is the share of those that the queue puts in its first 5%."
+        "We altered 5% of the decisions at random, to imitate a coder's slips. A slip counts as caught if the "
+        "second-look queue puts it among the first 5% of all decisions."
     )
     return Section("Second look", note, rows)
 
 
-def _themes(figures: ResultIndex) -> Section:
+def _themes_section(index: ResultIndex) -> Section:
     rows = [["Group", "Themes", "Responses", "Survey Coder", "TF-IDF with k-means"]]
-    for group in _groups(figures, "themes"):
-        scores = figures.runs(group, "themes")[0].scores
-        counts = [f"{scores[key]:,.0f}" for key in ("themes", "responses")]
-        rows.append([group, *counts, figure(scores["ours"]), figure(scores["peer"])])
-    note = "Adjusted mutual information between themes and the survey's own codes, on responses with one code."
+    for group in groups_with_runs(index, "themes"):
+        scores = index.runs(group, "themes")[0].scores
+        counts = [f"{scores[name]:,.0f}" for name in ("themes", "responses")]
+        rows.append([group, *counts, format_score(scores["ours"]), format_score(scores["peer"])])
+    note = (
+        "The scores say how well the themes match the survey's own codes, on the responses that have one code. The "
+        "measure is adjusted mutual information: 0 is no better than random, and 1 is a perfect match."
+    )
     return Section("Themes", note, rows)
 
 
-def replay_chart(figures: ResultIndex) -> alt.FacetChart | None:
-    """F1 against decisions made: the mean over seeds, in a band from the lowest to the highest."""
-    points = [
-        {"group": group, "queue": title, "decisions": stop, "measure": measure, "f1": score}
-        for group in _groups(figures, *_QUEUES)
-        for study, title in _QUEUES.items()
-        for run in figures.runs(group, study)
-        for stop, *scores in run.curve
-        for measure, score in zip(("Sample F1", "Macro F1"), scores, strict=True)
-    ]
+def _replay_points(index: ResultIndex, group: str) -> list[dict[str, str | float]]:
+    points: list[dict[str, str | float]] = []
+    for study, queue in _QUEUE_TITLES.items():
+        for run in index.runs(group, study):
+            for decisions, sample_f1, macro_f1 in run.curve:
+                stop: dict[str, str | float] = {"group": group, "queue": queue, "decisions": decisions}
+                points.append(stop | {"measure": "Sample F1", "f1": sample_f1})
+                points.append(stop | {"measure": "Macro F1", "f1": macro_f1})
+    return points
+
+
+def replay_chart(index: ResultIndex) -> alt.FacetChart | None:
+    """Return a chart of F1 against decisions made, or None if no queue was replayed.
+
+    Each line is the mean over the seeds, in a band from the lowest seed to the highest.
+    """
+    points = []
+    for group in groups_with_runs(index, *_QUEUE_TITLES):
+        points += _replay_points(index, group)
     if not points:
         return None
-    colour = alt.Color("queue:N", title=None).scale(range=["#1f6fd0", "#b35c00"])
+    colour = alt.Color("queue:N", title=None).scale(range=_QUEUE_COLOURS)
     base = alt.Chart(width=220, height=150).encode(alt.X("decisions:Q", title="Decisions"), colour)
     line = base.mark_line().encode(
         alt.Y("mean(f1):Q", title=None).scale(zero=False), alt.StrokeDash("queue:N", title=None)
