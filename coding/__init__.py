@@ -1,6 +1,6 @@
 """Survey Coder: code open-ended survey responses with models that explain themselves.
 
-The public API is what `__all__` names. The modules below it may change from one release to the next.
+The public API is what `__all__` names: start with `Project`. The modules below it may change between releases.
 """
 
 from importlib import import_module
@@ -40,8 +40,8 @@ __all__ = [
 ]
 __version__ = "1.0.0"
 
-# Imported on first use, so that the command's --help does not wait for NumPy.
-_HOMES = {
+# Each public name is imported from its module on first use, so that the command's --help does not wait for NumPy.
+_MODULE_OF = {
     "Accounts": "coding.workflows.projects.accounts",
     "Project": "coding.api.project",
     "Reading": "coding.formats.table",
@@ -59,9 +59,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'coding' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""Codes and the codebook that a question group shares."""
+"""Codes, and the codebook that the questions of a group share."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,31 +12,39 @@ _WHOLE_NUMBER = regex.compile(r"0*(\d+)(?:[.,]0+)?")
 
 
 def code_key(name: str) -> str:
-    """What two spellings of one code share: `Taxes` and `taxes `, or `1`, `1.0` and `01`."""
+    """Return the key that all spellings of one code share, such as `Taxes` and `taxes `, or `1`, `1.0` and `01`."""
     number = _WHOLE_NUMBER.fullmatch(name.strip())
     return number[1] if number else normalize_text(name)
 
 
 @dataclass(frozen=True)
 class Code:
+    """One label that a response can be given."""
+
     name: str
+    """The name that coders and exports show."""
     definition: str = ""
+    """When the code applies."""
     id: int = 0
-    """Its identity in the project, which a rename keeps; 0 outside a project."""
+    """The code's identity in the project, which a rename keeps. It is 0 outside a project."""
     number: str = ""
-    """The user's own, such as 12 or 3.1."""
+    """The user's own number for the code, such as 12 or 3.1."""
     parent: str = ""
-    """The category that it belongs to."""
+    """The name of the category that the code belongs to, if any."""
     examples: tuple[str, ...] = ()
+    """Texts that the code applies to."""
     exclusive: bool = False
-    """Never suggested together with another code, like "don't know"."""
+    """Whether the code is never suggested together with another, like "don't know"."""
 
 
 @dataclass(frozen=True)
 class Codebook:
+    """The codes of a question group, in order. Iterating over a codebook yields its codes."""
+
     codes: tuple[Code, ...] = ()
+    """The codes, in codebook order."""
     one_code: bool = False
-    """Every response gets exactly one."""
+    """Whether every response gets exactly one code."""
 
     def __iter__(self) -> Iterator[Code]:
         return iter(self.codes)
@@ -46,26 +54,30 @@ class Codebook:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The names of the codes, in codebook order."""
         return tuple(code.name for code in self.codes)
 
     @cached_property
     def ids(self) -> tuple[int, ...]:
+        """The ids of the codes, in codebook order."""
         return tuple(code.id for code in self.codes)
 
-    @cached_property
-    def _by_key(self) -> dict[str, Code]:
-        return {code_key(code.name): code for code in self.codes}
-
     def find(self, name: str) -> Code | None:
-        return self._by_key.get(code_key(name))
+        """Return the code with that name, ignoring case and spacing, or None if there is none."""
+        return self._by_name.get(code_key(name))
 
     def numbered(self, number: str) -> Code | None:
+        """Return the code that the user gave that number, or None if there is none."""
         return self._by_number.get(code_key(number))
+
+    def names_of(self, ids: frozenset[int]) -> list[str]:
+        """Return the names of the codes with these ids, in codebook order."""
+        return [code.name for code in self.codes if code.id in ids]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Code]:
+        return {code_key(code.name): code for code in self.codes}
 
     @cached_property
     def _by_number(self) -> dict[str, Code]:
         return {code_key(code.number): code for code in self.codes if code.number}
-
-    def names_of(self, ids: frozenset[int]) -> list[str]:
-        """The names of these codes, in codebook order."""
-        return [code.name for code in self.codes if code.id in ids]

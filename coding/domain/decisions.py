@@ -1,4 +1,4 @@
-"""The log of what people decided."""
+"""The decisions in a response's log, and the standing that follows from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ CodeIds = frozenset[int]
 
 
 class Action(StrEnum):
+    """What an entry in the decision log does."""
+
     CODE = "code"
     SKIP = "skip"
     UNDO = "undo"
@@ -16,23 +18,28 @@ class Action(StrEnum):
 
 
 class Source(StrEnum):
+    """Where a response's codes came from."""
+
     IMPORTED = "imported"
-    """From a file, without a coder's name."""
+    """Read from a file, without a coder's name."""
     BLIND = "blind"
     """Decided without seeing a suggestion or anyone else's codes."""
     ACCEPTED = "accepted"
+    """A person saw the suggestion, and kept it."""
     CORRECTED = "corrected"
+    """A person saw the suggestion, and changed it."""
     ADJUDICATED = "adjudicated"
     """Decided in view of another coder's differing codes."""
     PROPAGATED = "propagated"
     """Copied from a person's decision on an identical answer."""
     AUTOMATIC = "automatic"
-    """A suggestion accepted unread, under an audit's error bound."""
+    """A suggestion that was accepted unread, under an audit's error bound."""
     SUGGESTED = "suggested"
-    """Nobody has decided. Only exports use it."""
+    """A suggestion that nobody has decided on. Only exports use this source."""
 
     @property
     def assisted(self) -> bool:
+        """Whether a person decided with a suggestion or another coder's codes in view."""
         return self in (Source.ACCEPTED, Source.CORRECTED, Source.ADJUDICATED)
 
     @property
@@ -47,38 +54,54 @@ class Source(StrEnum):
 
 
 class Status(StrEnum):
+    """How far the coding of a response has got."""
+
     OPEN = "open"
+    """Nobody has coded or skipped the response."""
     SKIPPED = "skipped"
+    """Somebody passed over the response, and nobody has coded it."""
     CODED = "coded"
+    """The response has final codes. There may be none, if no code applies."""
     DISPUTED = "disputed"
+    """Coders disagree on at least one code."""
     BLANK = "blank"
+    """The response has no text."""
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """One entry in a response's log: a coding, a skip, an undo or a change of text."""
+
     response: int
     """The response's key."""
     action: Action = Action.CODE
     codes: CodeIds = frozenset()
+    """The ids of the codes that were given."""
     judged: CodeIds = frozenset()
-    """The codes that were considered: those not given are no, and all others stay unknown."""
+    """The ids of the codes that were considered. Any of them that was not given is no. Other codes stay unknown."""
     coder: str = ""
     source: Source | None = None
     unsure: bool = False
     reason: str = ""
     suggestion: CodeIds | None = None
-    """What was on screen, if anything, and from which model."""
+    """The suggested codes that were on screen, or None if there was no suggestion."""
     model: int | None = None
+    """The id of the model that made the suggestion."""
     request: str = ""
-    """Unique to this decision, so that sending it again writes it once."""
+    """A key that is unique to this decision, so that a decision sent twice is stored once."""
     after: str | None = None
-    """The request of the response's last decision when the coder saw it: "" for none, None if not from a screen."""
+    """The request of the response's last decision when the coder saw the response.
+
+    It is empty if the response had no decision, and None if this decision did not come from a screen.
+    """
     undoes: str = ""
     """The request that an undo takes back."""
     batch: str = ""
-    """The request of the first of several decisions made at once. They are undone together."""
+    """The request of the first of several decisions that were made at once. They are undone together."""
     imported: bool = False
+    """Whether the decision was read from a file."""
     time: str = ""
+    """When the decision was stored, in UTC and in ISO 8601 form."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,22 +109,30 @@ class Standing:
     """Where a response stands after all its decisions."""
 
     status: Status = Status.OPEN
+    """How far the coding of the response has got."""
     codes: CodeIds = frozenset()
+    """The ids of the final codes. In a dispute, these are the codes that the coders agree to give."""
     judged: CodeIds = frozenset()
-    """The codes with a final yes or no. In a dispute, those that the coders agree on."""
+    """The ids of the codes with a final yes or no. In a dispute, these are the codes that the coders agree on."""
     source: Source | None = None
+    """Where the codes came from, or None if the response is undecided or in dispute."""
     coder: str = ""
+    """The names of the coders whose decisions count, joined by semicolons."""
     unsure: bool = False
+    """Whether any coder's latest decision or skip is flagged as unsure."""
     reason: str = ""
+    """The reasons that came with each coder's latest decision or skip, joined by semicolons."""
     last_request: str = ""
+    """The request of the last entry in the response's log, or an empty string if the log is empty."""
 
     @property
     def decided(self) -> bool:
+        """Whether the response has final codes, from any source."""
         return self.source is not None
 
     @property
     def read(self) -> bool:
-        """Decided by a person, here or on an identical answer."""
+        """Whether a person decided this response, or an identical answer whose codes were copied to it."""
         return self.source is not None and self.source.read
 
     @property
@@ -111,12 +142,12 @@ class Standing:
 
 
 def decisions_in_force(log: Sequence[Decision]) -> list[Decision]:
-    """A response's decisions and skips, oldest first, without those undone or made on an earlier text."""
-    undone = {decision.undoes for decision in log if decision.action is Action.UNDO}
-    standing: list[Decision] = []
+    """Return a response's codings and skips, oldest first, without any that were undone or made on an earlier text."""
+    undone_requests = {decision.undoes for decision in log if decision.action is Action.UNDO}
+    in_force: list[Decision] = []
     for decision in log:
         if decision.action is Action.REOPEN:
-            standing.clear()
-        elif decision.action is not Action.UNDO and decision.request not in undone:
-            standing.append(decision)
-    return standing
+            in_force.clear()
+        elif decision.action is not Action.UNDO and decision.request not in undone_requests:
+            in_force.append(decision)
+    return in_force

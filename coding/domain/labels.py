@@ -1,13 +1,18 @@
-"""Labels have three values. "No code applies" is all no; "not read yet" is all unknown."""
+"""The arrays of labels, probabilities and suggested codes that models take and return.
+
+A label is yes, no or unknown. A response to which no code applies is all no, and an unread response is all unknown.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-YES, NO, UNKNOWN = 1, 0, -1
+YES = 1
+NO = 0
+UNKNOWN = -1
 
 Labels = NDArray[np.int8]
-"""Responses x codes, holding YES, NO or UNKNOWN."""
+"""YES, NO or UNKNOWN for each response and code. The shape is (responses, codes)."""
 Probabilities = NDArray[np.float64]
-"""Responses x codes."""
+"""The probability of each code for each response. The shape is (responses, codes)."""
 CodeSets = NDArray[np.bool_]
-"""Responses x codes: which codes are suggested."""
+"""Whether each code is suggested for each response. The shape is (responses, codes)."""

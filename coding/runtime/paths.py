@@ -1,4 +1,4 @@
-"""Where the app and its assets lie: in a checkout beside `coding`, in a wheel inside it."""
+"""The folders of the app and its assets. They are beside `coding` in a checkout, and inside it in a wheel."""
 
 from pathlib import Path
 
