@@ -68,7 +68,8 @@ def test_learns_a_toy_task(model):
 def test_reloads_to_the_same_numbers(model, tmp_path):
     model.save(tmp_path)
     assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".safetensors"}
-    loaded, responses = type(model).load(tmp_path), toy_set(20, seed=2).responses
+    loaded = type(model).load(tmp_path)
+    responses = toy_set(20, seed=2).responses
     assert (loaded.codes, loaded.settings) == (model.codes, model.settings)
     np.testing.assert_allclose(loaded.probabilities(responses), model.probabilities(responses), atol=1e-7)
     np.testing.assert_allclose(loaded.explain(responses[0]).values, model.explain(responses[0]).values, atol=1e-6)
@@ -112,7 +113,8 @@ def test_explanations_fit_the_text_and_the_prediction(model, text):
 
 def test_explanations_keep_the_promise_of_their_unit(model):
     response = Response("we need jobs , more jobs now", LIKE)
-    explanation, [probabilities] = model.explain(response), model.probabilities([response])
+    explanation = model.explain(response)
+    [probabilities] = model.probabilities([response])
     if explanation.unit is Unit.LOG_ODDS:
         total = explanation.bias + explanation.question + explanation.values.sum(axis=1)
         np.testing.assert_allclose(expit(total), probabilities, rtol=1e-5)
@@ -123,10 +125,12 @@ def test_explanations_keep_the_promise_of_their_unit(model):
 
 
 def test_carries_on_from_a_previous_model_and_reports_progress(fit, model):
-    before, reported = model.probabilities(toy_set(5).responses), []
+    before = model.probabilities(toy_set(5).responses)
+    reported = []
     data = toy_set(170)
     blank = replace(data, responses=(Response("", LIKE), *data.responses[1:]))
     later = fit(blank, previous=model, progress=lambda done, message: reported.append(done))
     assert f1_on_new_texts(later) > 0.85
-    assert reported == sorted(reported) and 0 <= reported[0] < reported[-1] <= 1
+    assert reported == sorted(reported)
+    assert 0 <= reported[0] < reported[-1] <= 1
     np.testing.assert_array_equal(model.probabilities(toy_set(5).responses), before)

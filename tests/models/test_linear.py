@@ -1,3 +1,5 @@
+"""The linear model: its solver, its feature families and the paper's presets."""
+
 from collections import Counter
 from dataclasses import replace
 from itertools import combinations, pairwise
@@ -23,7 +25,7 @@ from coding.models.text.downloads import download_if_missing
 from tests.conftest import missing
 from tests.surveys import DISLIKE, LIKE, toy_set
 
-NOTHING = LinearSettings(penalty=0.1).changed(**dict.fromkeys(FAMILIES, "off"))
+NO_FEATURES = LinearSettings(penalty=0.1).changed(**dict.fromkeys(FAMILIES, "off"))
 
 
 def survey(yes, no):
@@ -32,7 +34,7 @@ def survey(yes, no):
     return TrainingSet(responses, labels, Codebook((Code("Code"),)))
 
 
-def credited(model, text, question=LIKE):
+def credited_words(model, text, question=LIKE):
     explanation = model.explain(Response(text, question))
     return [word.text for word, value in zip(explanation.words, explanation.values[0], strict=True) if value > 0.1]
 
@@ -69,38 +71,40 @@ def test_fitting_on_a_working_set_finds_the_optimum_of_the_full_problem(monkeypa
 
 def test_a_bigram_is_shared_between_its_words():
     model = LinearModel.fit(
-        survey(["gay rights", "for gay rights"], ["rights gay", "for"]), NOTHING.changed(bigrams="binary")
+        survey(["gay rights", "for gay rights"], ["rights gay", "for"]), NO_FEATURES.changed(bigrams="binary")
     )
     values = model.explain(Response("on gay rights today")).values[0]
-    assert values[0] == values[3] == 0 and values[1] == values[2] > 1
+    assert values[0] == values[3] == 0
+    assert values[1] == values[2] > 1
 
 
 def test_conjoined_words_count_only_under_their_attribute():
     data = survey(
         [Response("taxes", LIKE), Response("war", DISLIKE)], [Response("taxes", DISLIKE), Response("war", LIKE)]
     )
-    model = LinearModel.fit(data, NOTHING.changed(conjoined="binary"))
-    assert credited(model, "taxes war", Question("another", attributes=("like",))) == ["taxes"]
-    assert credited(model, "taxes war", DISLIKE) == ["war"]
+    model = LinearModel.fit(data, NO_FEATURES.changed(conjoined="binary"))
+    assert credited_words(model, "taxes war", Question("another", attributes=("like",))) == ["taxes"]
+    assert credited_words(model, "taxes war", DISLIKE) == ["war"]
 
 
 def test_the_question_has_its_own_part_and_a_new_one_counts_as_average():
     data = survey([Response("a", LIKE)], [Response("a", DISLIKE)])
-    model = LinearModel.fit(data, NOTHING.changed(question="binary"))
+    model = LinearModel.fit(data, NO_FEATURES.changed(question="binary"))
     like, dislike, new = (model.explain(Response("a", question)) for question in (LIKE, DISLIKE, Question("new")))
-    assert like.question[0] == pytest.approx(-dislike.question[0]) and like.question[0] > 2
+    assert like.question[0] == pytest.approx(-dislike.question[0])
+    assert like.question[0] > 2
     assert new.probabilities[0] == pytest.approx(0.5, abs=0.05)
 
 
 def test_parts_of_speech_land_on_their_words():
-    model = LinearModel.fit(survey(["it runs quickly"], ["it runs"]), NOTHING.changed(tags="binary"))
-    assert credited(model, "SHE SPOKE SOFTLY") == ["SOFTLY"]
+    model = LinearModel.fit(survey(["it runs quickly"], ["it runs"]), NO_FEATURES.changed(tags="binary"))
+    assert credited_words(model, "SHE SPOKE SOFTLY") == ["SOFTLY"]
 
 
 def test_named_entities_land_on_their_words(entity_tagger):
     data = survey(["I like Barack Obama"], ["I like Chicago", "I like it"])
-    model = LinearModel.fit(data, NOTHING.changed(entities="binary"))
-    assert credited(model, "in Texas they say John McCain is old") == ["John", "McCain"]
+    model = LinearModel.fit(data, NO_FEATURES.changed(entities="binary"))
+    assert credited_words(model, "in Texas they say John McCain is old") == ["John", "McCain"]
     assert taggers.named_entities(["and so on , " * 80 + "said John McCain", ""], Cache())[0][-2:] == ["PER", "PER"]
 
 
@@ -109,30 +113,35 @@ def test_clusters_carry_a_weight_to_a_word_seen_only_uncoded(monkeypatch):
     corpus = [f"{verb} {noun}" for verb in ("cut", "raise") for noun in ("taxes", "taxs")]
     corpus += [f"{noun} {verb}" for verb in ("kills", "hurts") for noun in ("war", "crime")]
     data = replace(survey(["taxes"], ["war", "cut"]), corpus=tuple(corpus * 3))
-    assert credited(LinearModel.fit(data, NOTHING.changed(clusters="binary")), "crime taxs") == ["taxs"]
+    assert credited_words(LinearModel.fit(data, NO_FEATURES.changed(clusters="binary")), "crime taxs") == ["taxs"]
 
 
 def test_counting_binarising_and_the_minimum_count():
     data = survey(["tax", "tax", "levy"], ["war"])
-    once, twice = Response("tax"), Response("tax tax")
-    binary, counted = (LinearModel.fit(data, NOTHING.changed(unigrams=use)) for use in ("binary", "count"))
+    once = Response("tax")
+    twice = Response("tax tax")
+    binary, counted = (LinearModel.fit(data, NO_FEATURES.changed(unigrams=use)) for use in ("binary", "count"))
     assert binary.explain(twice).values.sum() == pytest.approx(binary.explain(once).values.sum())
     assert counted.explain(twice).values.sum() == pytest.approx(2 * counted.explain(once).values.sum())
-    assert LinearModel.fit(data, NOTHING.changed(unigrams="count", unigrams_min=6)).features == {"unigrams": ["tax"]}
+    assert LinearModel.fit(data, NO_FEATURES.changed(unigrams="count", unigrams_min=6)).features == {
+        "unigrams": ["tax"]
+    }
 
 
 @pytest.mark.parametrize("use", ["binary", "count"])
 def test_with_every_family_on_the_parts_add_up_to_the_log_odds(use, entity_tagger, tmp_path):
-    settings = NOTHING.changed(**dict.fromkeys(FAMILIES, use), penalty=0.5)
+    settings = NO_FEATURES.changed(**dict.fromkeys(FAMILIES, use), penalty=0.5)
     LinearModel.fit(toy_set(), settings).save(tmp_path)
-    model, response = LinearModel.load(tmp_path), Response("we think Obama , really really : more wages", DISLIKE)
+    model = LinearModel.load(tmp_path)
+    response = Response("we think Obama , really really : more wages", DISLIKE)
     explanation = model.explain(response)
     total = explanation.bias + explanation.question + explanation.values.sum(axis=1)
     np.testing.assert_allclose(total, logit(model.probabilities([response])[0]), atol=1e-8)
 
 
 def test_a_fit_does_not_depend_on_what_the_cache_has_seen():
-    data, settings = toy_set(), LinearSettings(penalty=0.3)
+    data = toy_set()
+    settings = LinearSettings(penalty=0.3)
     fresh = LinearModel.fit(replace(data, cache=Cache()), settings)
     LinearModel.fit(replace(toy_set(seed=5), cache=data.cache), settings)
     np.testing.assert_array_equal(LinearModel.fit(data, settings).bias, fresh.bias)
@@ -173,19 +182,21 @@ def test_brown_clusters_equal_those_of_trying_every_merger(seed):
         if len(clusters) > 4:
             mergers = [[a | b, *(c for c in clusters if c not in (a, b))] for a, b in combinations(clusters, 2)]
             clusters = max(mergers, key=information)
-    found = brown_clusters(sentences, 4)
-    ours = {frozenset(word for word in found if found[word] == cluster) for cluster in found.values()}
+    cluster_of = brown_clusters(sentences, 4)
+    ours = {frozenset(word for word in cluster_of if cluster_of[word] == cluster) for cluster in cluster_of.values()}
     assert ours == {cluster - {""} for cluster in clusters} - {frozenset()}
 
 
 def test_presets_are_valid_and_match_the_papers_own_summary():
     settings = {name: KINDS[kind].defaults.changed(**changes) for name, (kind, changes) in PRESETS.items()}
-    linear, recurrent = (
-        [s for name, s in settings.items() if name.startswith(table)] for table in ("table5", "table6")
-    )
+    linear = [preset for name, preset in settings.items() if name.startswith("table5")]
+    recurrent = [preset for name, preset in settings.items() if name.startswith("table6")]
     # Section 4.1 counts these.
     assert [
-        sum(getattr(s, family) != "off" for s in linear) for family in ("clusters", "entities", "tags", "bigrams")
+        sum(getattr(preset, family) != "off" for preset in linear)
+        for family in ("clusters", "entities", "tags", "bigrams")
     ] == [7, 6, 5, 4]
-    assert sum(s.cell == "peephole" for s in recurrent) == sum(s.bidirectional for s in recurrent) == 7
-    assert sum(s.batch_size == 1 for s in recurrent) == sum(s.clip for s in recurrent) == 7
+    assert (
+        sum(preset.cell == "peephole" for preset in recurrent) == sum(preset.bidirectional for preset in recurrent) == 7
+    )
+    assert sum(preset.batch_size == 1 for preset in recurrent) == sum(preset.clip for preset in recurrent) == 7

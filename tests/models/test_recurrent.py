@@ -32,7 +32,7 @@ DATA = toy_set(40)
 
 def random_network(**changes):
     torch.manual_seed(0)
-    network = Network(BASE.changed(**changes), torch.randn(9, 6), traits=2, codes=3).eval()
+    network = Network(BASE.changed(**changes), torch.randn(9, 6), trait_count=2, code_count=3).eval()
     with torch.no_grad():
         for parameter in network.parameters():
             if parameter.requires_grad:
@@ -45,18 +45,19 @@ def fit(data=DATA, **changes):
 
 
 def by_the_equations(network, words, traits):
-    """One response, word by word, in NumPy."""
-    settings, w = network.settings, {name: value.numpy() for name, value in network.state_dict().items()}
+    """Compute one response's log-odds word by word, in NumPy, with the paper's letters."""
+    settings = network.settings
+    weights = {name: value.numpy() for name, value in network.state_dict().items()}
 
     def recur(inputs, cell):
-        wx, wh, b = (w[f"cells.{cell}.{name}_l0"] for name in ("weight_ih", "weight_hh", "bias_ih"))
+        wx, wh, b = (weights[f"cells.{cell}.{name}_l0"] for name in ("weight_ih", "weight_hh", "bias_ih"))
         h = c = np.zeros(settings.hidden)
         for x in inputs:
             if settings.cell == "basic":
                 h = np.tanh(wx @ x + wh @ h + b)  # equation 5
             else:
                 (xi, xf, xo, xg), (hi, hf, ho, hg), (bi, bf, bo, bg) = (np.split(part, 4) for part in (wx, wh, b))
-                ci, cf, co = np.split(w[f"cells.{cell}.weight_ch_l0"], 3)
+                ci, cf, co = np.split(weights[f"cells.{cell}.weight_ch_l0"], 3)
                 i = expit(xi @ x + hi @ h + ci @ c + bi)  # 8
                 f = expit(xf @ x + hf @ h + cf @ c + bf)  # 9
                 o = expit(xo @ x + ho @ h + co @ c + bo)  # 10
@@ -65,7 +66,7 @@ def by_the_equations(network, words, traits):
                 h = o * c  # 13
             yield h
 
-    vectors = list(w["embedding.weight"][words])
+    vectors = list(weights["embedding.weight"][words])
     if settings.window == 3:
         padded = [np.zeros(6), *vectors, np.zeros(6)]
         vectors = [np.concatenate(padded[j : j + 3]) for j in range(len(words))]
@@ -75,11 +76,10 @@ def by_the_equations(network, words, traits):
         back = np.array(list(recur(inputs[::-1], 0 if settings.tied else 1)))[::-1]
         both = {"concatenate": np.hstack([hidden, back]), "max": np.maximum(hidden, back), "mean": (hidden + back) / 2}
         hidden = both[settings.combine]
-    positions = hidden @ w["head.weight"].T + w["head.bias"]
+    positions = hidden @ weights["head.weight"].T + weights["head.bias"]
     if settings.pooling == "learned":  # equation 6
-        return (softmax(hidden @ w["attention.weight"].T + w["attention.bias"], axis=0) * positions).sum(
-            axis=0
-        ), positions
+        shares = softmax(hidden @ weights["attention.weight"].T + weights["attention.bias"], axis=0)
+        return (shares * positions).sum(axis=0), positions
     return positions.max(axis=0) if settings.pooling == "max" else positions[-1], positions
 
 
@@ -97,7 +97,9 @@ SHAPES = [
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_a_padded_batch_follows_the_equations(cell, shape):
     network = random_network(cell=cell, **shape)
-    words, lengths, traits = [[1, 5, 2, 7, 3], [4, 6, 8, 8, 8]], [5, 2], [[1.0, 0], [0, 1.0]]
+    words = [[1, 5, 2, 7, 3], [4, 6, 8, 8, 8]]
+    lengths = [5, 2]
+    traits = [[1.0, 0], [0, 1.0]]
     with torch.no_grad():
         pooled, positions = network(Batch(*map(torch.tensor, (words, lengths, traits))))
     for row, length in enumerate(lengths):
@@ -122,12 +124,14 @@ def test_word_threshold():
     data = replace(DATA, responses=(Response("hapax", LIKE), *DATA.responses[1:]))
     rare = set(fit(data).vocabulary.words) - set(fit(data, word_threshold=2).vocabulary.words)
     words = [word for response in data.responses for word in response.text.split()]
-    assert "hapax" in rare and rare == {word for word in words if words.count(word) == 1}
+    assert "hapax" in rare
+    assert rare == {word for word in words if words.count(word) == 1}
 
 
 def test_extra_dimension_makes_unknown_words_orthogonal_to_all_others():
     vectors = fit(oov_dimension=True, train_embeddings=False).network.embedding.weight
-    assert vectors.shape[1] == 7 and vectors[OOV].norm() == 1
+    assert vectors.shape[1] == 7
+    assert vectors[OOV].norm() == 1
     assert (vectors[1:] @ vectors[OOV]).abs().max() == 0
 
 
@@ -137,8 +141,9 @@ def test_initialisation():
 
     assert start(xavier=False, init_scale=0.7).weight_hh_l0.abs().max().item() == pytest.approx(0.7, abs=0.01)
     assert start(xavier=True).weight_hh_l0.abs().max().item() == pytest.approx((6 / 100) ** 0.5, abs=0.01)
-    let_in, forget, let_out, candidate = start().bias_ih_l0.chunk(4)
-    assert not any(bias.any() for bias in (let_in, let_out, candidate)) and 0.8 <= forget.min() < forget.max() <= 1
+    input_gate, forget, output_gate, candidate = start().bias_ih_l0.chunk(4)
+    assert not any(bias.any() for bias in (input_gate, output_gate, candidate))
+    assert 0.8 <= forget.min() < forget.max() <= 1
 
 
 @pytest.mark.parametrize("attributes", [True, False])
@@ -188,10 +193,11 @@ def test_minibatch_size(size, steps):
 def test_reset_decay_and_stop():
     network = random_network(decay_delay=2, decay_factor=0.25)
     optimiser = torch.optim.SGD(network.parameters(), lr=1)
-    stopping, history = EarlyStopping(network, optimiser), []
+    stopping = EarlyStopping(network, optimiser)
+    history = []
     for epoch, score in enumerate([0.5, 0.4, 0.4, 0.6, *[0.1] * 6]):
         network.head.bias.data.fill_(epoch)
-        history.append((stopping.carry_on(score), network.head.bias[0].item(), optimiser.param_groups[0]["lr"]))
+        history.append((stopping.record_epoch(score), network.head.bias[0].item(), optimiser.param_groups[0]["lr"]))
     assert history[:4] == [(True, 0, 1), (True, 1, 1), (True, 0, 0.25), (True, 3, 0.25)]
     assert history[-2:] == [(True, 8, 0.25**3), (False, 3, 0.25**4)]
 
@@ -205,7 +211,8 @@ def test_early_stopping_ends_training_and_keeps_the_best_epoch(monkeypatch):
 
     monkeypatch.setattr(RecurrentModel, "_validate", falling)
     model = fit(early_stopping=True, decay_delay=2, epochs=30)
-    assert len(biases) == 7 and not torch.equal(biases[0], biases[1])
+    assert len(biases) == 7
+    assert not torch.equal(biases[0], biases[1])
     assert torch.equal(model.network.head.bias[:3], biases[0])
 
 
@@ -224,7 +231,8 @@ def test_divergence_is_named():
 
 def test_the_seed_decides_the_model():
     first, again, other = (fit(seed=seed, dropout=0.3).probabilities(DATA.responses) for seed in (1, 1, 2))
-    assert np.array_equal(first, again) and not np.allclose(first, other)
+    assert np.array_equal(first, again)
+    assert not np.allclose(first, other)
 
 
 def test_integrated_gradients_add_up_and_leave_other_threads_alone():
@@ -235,7 +243,9 @@ def test_integrated_gradients_add_up_and_leave_other_threads_alone():
         running = pool.submit(model.attribute, response, ["Jobs", "Taxes"])
         while not running.done():
             np.testing.assert_allclose(model.probabilities([response]), expected, atol=1e-6)
-    found, batch = running.result(), model.vocabulary.encode([response]).batch([0])
+    attribution = running.result()
+    batch = model.vocabulary.encode([response]).batch([0])
     baseline = model.network.read(torch.zeros(1, 4, 6), batch.lengths, batch.traits)[0][0, 1].item()
-    assert found.unit is Unit.ATTRIBUTION and found.values_for("Jobs").argmax() == 2
-    assert found.values_for("Jobs").sum() == pytest.approx(logit(expected[0, 1]) - baseline, abs=0.1)
+    assert attribution.unit is Unit.ATTRIBUTION
+    assert attribution.values_for("Jobs").argmax() == 2
+    assert attribution.values_for("Jobs").sum() == pytest.approx(logit(expected[0, 1]) - baseline, abs=0.1)

@@ -1,3 +1,5 @@
+"""Training, reading and caching word vectors."""
+
 import gzip
 from dataclasses import replace
 
@@ -27,9 +29,9 @@ def test_vector_files(form, tmp_path):
     keyed.save_word2vec_format(str(path), binary=".bin" in form, write_header="glove" not in form)
     if form.endswith(".gz"):
         (tmp_path / form).write_bytes(gzip.compress(path.read_bytes()))
-    found = vectors(vectors="file", vector_file=str(tmp_path / form))
-    np.testing.assert_allclose([found.vector(word) for word in ("taxes", "jobs", "café")], keyed.vectors)
-    assert found.vector("wages") is None
+    loaded = vectors(vectors="file", vector_file=str(tmp_path / form))
+    np.testing.assert_allclose([loaded.vector(word) for word in ("taxes", "jobs", "café")], keyed.vectors)
+    assert loaded.vector("wages") is None
     settings = RecurrentSettings(vectors="file", vector_file=str(tmp_path / form), epochs=1, train_embeddings=False)
     model = RecurrentModel.fit(toy_set(40), settings)
     taxes, jobs = (model.network.embedding.weight[model.vocabulary.words.index(word) + 1] for word in ("taxes", "jobs"))
@@ -41,18 +43,19 @@ def test_a_fasttext_file_gives_vectors_to_words_that_it_lacks(tmp_path):
         [text.replace("wages", "wage").split() for text, _ in toy_rows()], vector_size=8, bucket=500, min_count=1
     )
     gensim.models.fasttext.save_facebook_model(model, str(tmp_path / "vectors.bin"))
-    found = vectors(vectors="file", vector_file=str(tmp_path / "vectors.bin"))
-    np.testing.assert_allclose(found.vector("wages"), model.wv["wages"], atol=1e-6)
+    loaded = vectors(vectors="file", vector_file=str(tmp_path / "vectors.bin"))
+    np.testing.assert_allclose(loaded.vector("wages"), model.wv["wages"], atol=1e-6)
 
 
 def test_only_fasttext_knows_a_misspelling():
     data = replace(toy_set(40), corpus=("hospitals now", "hospital jobs"))
-    assert vectors(True, data).vector("hospitls") is not None
-    assert vectors(False, data).vector("hospitls") is None
+    assert vectors(fasttext=True, data=data).vector("hospitls") is not None
+    assert vectors(fasttext=False, data=data).vector("hospitls") is None
 
 
 def test_a_named_corpus_is_used_alone_or_with_the_responses(tmp_path):
-    (corpus := tmp_path / "corpus.txt").write_text("taxes and tariffs\n" * 20)
+    corpus = tmp_path / "corpus.txt"
+    corpus.write_text("taxes and tariffs\n" * 20)
     known = {
         source: set(vectors(vectors=source, corpus=str(corpus)).keys) for source in ("responses", "corpus", "both")
     }
@@ -74,10 +77,14 @@ def test_vectors_are_cached_on_disk_and_a_damaged_cache_is_rebuilt(tmp_path):
     def trained():
         messages = []
         word_vectors(
-            replace(toy_set(40), cache=Cache(tmp_path)), VectorsSettings(), False, lambda *m: messages.append(m)
+            replace(toy_set(40), cache=Cache(tmp_path)),
+            VectorsSettings(),
+            fasttext=False,
+            progress=lambda *report: messages.append(report),
         )
         return bool(messages)
 
-    assert trained() and not trained()
+    assert trained()
+    assert not trained()
     next(tmp_path.glob("*.safetensors")).write_bytes(b"torn")
     assert trained()

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import NotFoundError
 from coding.domain.phrases import format_names
 from coding.models.base.settings import FAMILIES
 from coding.models.kinds.registry import KINDS
 
 PAPER_RECURRENT = {"optimiser": "sgd", "early_stopping": True, "tied": True, "dropout": 0, "dimensions": 300}
-"""What all of the paper's recurrent networks share."""
+"""The settings that all of the paper's recurrent networks share."""
 
 # A family that is left out is off. "B" is binarised, and the number is the minimum count, as in the table.
 _TABLE_5 = {
@@ -25,7 +25,8 @@ _TABLE_5 = {
 }
 
 # One entry per group, in the order of Table 5. None is the table's "n/a".
-_Y, _N = True, False
+_Y = True
+_N = False
 _TABLE_6: dict[str, tuple[Any, ...]] = {
     "cell": ("basic", "basic", "peephole", "basic", *["peephole"] * 6),
     "word_threshold": (2, 1, 4, 2, 1, 1, 3, 2, 3, 2),
@@ -49,36 +50,41 @@ _TABLE_6: dict[str, tuple[Any, ...]] = {
 }
 
 
-def _linear(ticks: dict[str, str]) -> tuple[str, dict[str, Any]]:
+def _linear_preset(marks: dict[str, str]) -> tuple[str, dict[str, Any]]:
     settings: dict[str, Any] = dict.fromkeys(FAMILIES, "off")
-    for family, mark in ticks.items():
+    for family, mark in marks.items():
         settings[family] = "binary" if mark.startswith("B") else "count"
         settings[f"{family}_min"] = int(mark.removeprefix("B") or 1)
     return "linear", settings
 
 
-def _recurrent(column: int) -> tuple[str, dict[str, Any]]:
+def _recurrent_preset(column: int) -> tuple[str, dict[str, Any]]:
     settings = {name: row[column] for name, row in _TABLE_6.items() if row[column] is not None}
-    return "rnn" if settings["cell"] == "basic" else "lstm", PAPER_RECURRENT | settings
+    kind = "rnn" if settings["cell"] == "basic" else "lstm"
+    return kind, PAPER_RECURRENT | settings
 
 
 PRESETS = {
-    "unigram": _linear({"unigrams": "B1"}),
-    **{f"table5-{group}": _linear(ticks) for group, ticks in _TABLE_5.items()},
-    **{f"table6-{group}": _recurrent(column) for column, group in enumerate(_TABLE_5)},
+    "unigram": _linear_preset({"unigrams": "B1"}),
+    **{f"table5-{group}": _linear_preset(marks) for group, marks in _TABLE_5.items()},
+    **{f"table6-{group}": _recurrent_preset(column) for column, group in enumerate(_TABLE_5)},
 }
+"""By name: the kind of model, and the settings that differ from its defaults."""
 
 
 def find_preset(name: str) -> tuple[str, dict[str, Any]]:
-    """The kind of model, and the settings that differ from its defaults."""
+    """Return a preset's kind of model, and the settings that differ from that kind's defaults."""
     if name not in PRESETS:
-        raise SurveyCoderError(f"There is no preset called “{name}”. Choose from {format_names(PRESETS, most=30)}.")
+        raise NotFoundError(f"There is no preset called “{name}”. Choose from {format_names(PRESETS, most=30)}.")
     return PRESETS[name]
 
 
 def title_of(kind: str, settings: dict[str, Any]) -> str:
-    """Empty unless these are a preset's settings."""
+    """Return the title of the preset that has these settings, or an empty string if there is none."""
     for name, (preset_kind, preset) in PRESETS.items():
         if kind == preset_kind and all(settings.get(key) == value for key, value in preset.items()):
-            return "Unigram baseline" if name == "unigram" else f"{KINDS[kind].title}, Table {name[5]}"
+            if name == "unigram":
+                return "Unigram baseline"
+            table_number = name.removeprefix("table").partition("-")[0]
+            return f"{KINDS[kind].title}, Table {table_number}"
     return ""

@@ -1,4 +1,4 @@
-"""Texts as a pretrained encoder's vectors, each computed once per project. With all of them cached, no torch."""
+"""A pretrained encoder's vector for each text, computed once per project. Cached vectors are read without torch."""
 
 import uuid
 from collections.abc import Sequence
@@ -15,52 +15,69 @@ from coding.domain.tokens import hash_text
 from coding.models.base.cache import Arrays, Cache, fingerprint
 
 Vectors = NDArray[np.floating[Any]]
-_SHARD = 10_000
-_MANY = 200  # fewer texts than this are not worth a second copy of the weights, in bf16
+_TEXTS_PER_FILE = 10_000
+_MIN_TEXTS_FOR_BF16 = 201  # fewer texts are not worth a second copy of the weights, in bf16
+_MIN_LENGTH = 1e-9  # keeps a zero vector from being divided by zero
 
 
 class Embeddings:
-    """On disk, in half precision, in files that are only ever added: several processes may be at work."""
+    """One encoder's embeddings, cached in memory and on disk in half precision.
+
+    Files are only ever added, never changed, because several processes may share the cache.
+    """
 
     def __init__(self, encoder: str, cache: Cache) -> None:
-        self.encoder, self._cache = encoder, cache
-        self._name = f"embeddings-{fingerprint([encoder])}"
-        self._known: dict[int, NDArray[np.float16]] = {}
-        self._files: set[str] = set()
+        self.encoder = encoder
+        self._cache = cache
+        self._file_prefix = f"embeddings-{fingerprint([encoder])}"
+        self._by_hash: dict[int, NDArray[np.float16]] = {}
+        self._loaded_files: set[str] = set()
 
     @classmethod
     def of(cls, encoder: str, cache: Cache) -> "Embeddings":
+        """Return the instance that all users of this encoder and cache share."""
         return cache.memo(("embeddings", encoder), lambda: cls(encoder, cache))
 
     def missing(self, texts: Sequence[str]) -> list[str]:
-        unknown = [text for text in dict.fromkeys(texts) if hash_text(text) not in self._known]
-        if unknown and self._cache.folder:
-            for path in self._cache.folder.glob(f"{self._name}-*.safetensors"):
-                if path.name not in self._files:
-                    with suppress(OSError, SafetensorError, KeyError):
-                        stored = load_file(path)
-                        self._known.update(zip(stored["keys"].tolist(), stored["vectors"], strict=True))
-                        self._files.add(path.name)
-        return [text for text in unknown if hash_text(text) not in self._known]
+        """Return the distinct texts that have no embedding yet, in memory or on disk."""
+        not_in_memory = [text for text in dict.fromkeys(texts) if hash_text(text) not in self._by_hash]
+        if not_in_memory:
+            self._load_new_files()
+        return [text for text in not_in_memory if hash_text(text) not in self._by_hash]
 
     def vectors(self, texts: Sequence[str], progress: Progress = no_progress, keep: bool = True) -> Vectors:
-        """Texts x width, each of length 1. Without `keep`, new ones are not written to the disk."""
+        """Return the embeddings, as texts x width, each of length 1. Without `keep`, new ones stay in memory only."""
         missing = self.missing(texts)
-        for start in range(0, len(missing), _SHARD):
-            from coding.models.text.encoder import pretrained_encoder
+        in_bf16 = len(missing) >= _MIN_TEXTS_FOR_BF16
+        for start in range(0, len(missing), _TEXTS_PER_FILE):
+            chunk = missing[start : start + _TEXTS_PER_FILE]
+            step = sub_progress(progress, start / len(missing), (start + len(chunk)) / len(missing))
+            self._compute(chunk, step, in_bf16=in_bf16, keep=keep)
+        return np.array([self._by_hash[hash_text(text)] for text in texts]).astype(np.float32)
 
-            some = missing[start : start + _SHARD]
-            step = sub_progress(progress, start / len(missing), (start + len(some)) / len(missing))
-            vectors = to_unit_length(pretrained_encoder(self.encoder).sums(some, len(missing) > _MANY, step)).astype(
-                np.float16
-            )
-            keys = [hash_text(text) for text in some]
-            if keep:
-                shard: Arrays = {"keys": np.array(keys, dtype=np.int64), "vectors": vectors}
-                self._cache.put(f"{self._name}-{uuid.uuid4().hex[:12]}", shard)
-            self._known.update(zip(keys, vectors, strict=True))
-        return np.array([self._known[hash_text(text)] for text in texts]).astype(np.float32)
+    def _load_new_files(self) -> None:
+        if not self._cache.folder:
+            return
+        for path in self._cache.folder.glob(f"{self._file_prefix}-*.safetensors"):
+            if path.name not in self._loaded_files:
+                with suppress(OSError, SafetensorError, KeyError):
+                    stored = load_file(path)
+                    self._by_hash.update(zip(stored["keys"].tolist(), stored["vectors"], strict=True))
+                    self._loaded_files.add(path.name)
+
+    def _compute(self, texts: list[str], progress: Progress, *, in_bf16: bool, keep: bool) -> None:
+        from coding.models.text.encoder import pretrained_encoder
+
+        sums = pretrained_encoder(self.encoder).summed_states(texts, in_bf16, progress)
+        vectors = to_unit_length(sums).astype(np.float16)
+        hashes = [hash_text(text) for text in texts]
+        if keep:
+            arrays: Arrays = {"keys": np.array(hashes, dtype=np.int64), "vectors": vectors}
+            self._cache.put(f"{self._file_prefix}-{uuid.uuid4().hex[:12]}", arrays)
+        self._by_hash.update(zip(hashes, vectors, strict=True))
 
 
 def to_unit_length(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9), dtype=np.float32)
+    """Scale each vector along the last axis to length 1. A zero vector stays zero."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, _MIN_LENGTH), dtype=np.float32)

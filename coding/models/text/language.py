@@ -4,23 +4,39 @@ from collections.abc import Sequence
 
 from coding.models.base.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 
-_SAMPLE = 400
-_TELLING = 25  # characters; shorter English answers are often taken for other languages
-_MIXED = 0.1
+_MAX_FOREIGN_SHARE = 0.1  # above this, the survey needs the multilingual encoder
+_MIN_BYTES = 25  # shorter English answers are often taken for other languages
+_MIN_LONG_TEXTS = 50  # fewer are too few to count, so the texts are joined and classified as one
+
+# These limit the work on a large survey.
+_MAX_TEXTS_CLASSIFIED = 400
+_MAX_TEXTS_JOINED = 150
+_CHARACTERS_CLASSIFIED = 2000
+_CHARACTERS_SEARCHED_FOR_A_LETTER = 50
 
 
 def encoder_for(texts: Sequence[str]) -> str:
-    """The multilingual one if a tenth of the distinct texts are not English."""
+    """Return the multilingual encoder if over a tenth of the distinct texts are not English, else the default one."""
+    return MULTILINGUAL_ENCODER if _is_multilingual(texts) else DEFAULT_ENCODER
+
+
+def _is_multilingual(texts: Sequence[str]) -> bool:
+    with_letters = [text for text in texts if any(map(str.isalpha, text[:_CHARACTERS_SEARCHED_FOR_A_LETTER]))]
+    if not with_letters:
+        return False
+    long_texts = [text for text in with_letters if len(text.encode("utf-8", "replace")) >= _MIN_BYTES]
+    if len(long_texts) < _MIN_LONG_TEXTS:
+        return _is_foreign(" ".join(_evenly_spaced(with_letters, _MAX_TEXTS_JOINED)))
+    sample = _evenly_spaced(long_texts, _MAX_TEXTS_CLASSIFIED)
+    return sum(map(_is_foreign, sample)) > _MAX_FOREIGN_SHARE * len(sample)
+
+
+def _is_foreign(text: str) -> bool:
     from py3langid import classify
 
-    def foreign(text: str) -> bool:
-        return bool(classify(text[:2000].lower())[0] != "en")
+    language, _ = classify(text[:_CHARACTERS_CLASSIFIED].lower())
+    return bool(language != "en")
 
-    worded = [text for text in texts if any(character.isalpha() for character in text[:50])]
-    telling = [text for text in worded if len(text.encode("utf-8", "replace")) >= _TELLING]
-    if len(telling) < 50:  # too few to count, so all are read as one text
-        return (
-            MULTILINGUAL_ENCODER if worded and foreign(" ".join(worded[:: 1 + len(worded) // 150])) else DEFAULT_ENCODER
-        )
-    sample = telling[:: 1 + len(telling) // _SAMPLE]
-    return MULTILINGUAL_ENCODER if sum(map(foreign, sample)) > _MIXED * len(sample) else DEFAULT_ENCODER
+
+def _evenly_spaced(texts: list[str], limit: int) -> list[str]:
+    return texts[:: 1 + len(texts) // limit]

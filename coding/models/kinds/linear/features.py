@@ -25,56 +25,69 @@ Occurrence = tuple[str, tuple[int, ...]]
 
 @dataclass
 class Extractor:
+    """Finds each family's features in responses."""
+
     cache: Cache
     clusters: dict[str, int] = field(default_factory=dict)
+    """Each word's Brown cluster."""
 
     @classmethod
     def prepare(cls, data: TrainingSet, settings: LinearSettings, progress: Progress) -> "Extractor":
-        """Do the slow work that these settings need, or find it done in the cache."""
+        """Return an extractor, after the slow tagging and clustering that the settings need. That work is cached."""
         if settings.entities != "off":
             named_entities([response.text for response in data.responses], data.cache, sub_progress(progress, 0, 0.8))
         if settings.tags != "off":
             parts_of_speech([response.text for response in data.responses], data.cache)
-        return cls(data.cache, _clusters(data, sub_progress(progress, 0.8, 1)) if settings.clusters != "off" else {})
+        if settings.clusters == "off":
+            return cls(data.cache)
+        return cls(data.cache, _cached_clusters(data, sub_progress(progress, 0.8, 1)))
 
     def occurrences(self, family: str, responses: Sequence[Response]) -> list[list[Occurrence]]:
+        """Return, for each response, every occurrence of a feature of one family."""
         texts = [response.text for response in responses]
         match family:
             case "unigrams":
-                return [_each(split_terms(text)) for text in texts]
+                return [_one_per_word(split_terms(text)) for text in texts]
             case "bigrams":
-                return [
-                    [(" ".join(pair), (i, i + 1)) for i, pair in enumerate(pairwise(split_terms(t)))] for t in texts
-                ]
+                return [_bigrams(text) for text in texts]
             case "conjoined":
-                return [
-                    [
-                        (f"{term} {trait}", (i,))
-                        for i, term in enumerate(split_terms(r.text))
-                        for trait in r.question.traits
-                    ]
-                    for r in responses
-                ]
+                return [_words_with_traits(response) for response in responses]
             case "clusters":
-                return [_each([str(self.clusters.get(term, "")) for term in split_terms(text)]) for text in texts]
+                return [_one_per_word(self._cluster_names(text)) for text in texts]
             case "tags":
-                return [_each(tags) for tags in parts_of_speech(texts, self.cache)]
+                return [_one_per_word(tags) for tags in parts_of_speech(texts, self.cache)]
             case "entities":
-                return [_each(tags) for tags in named_entities(texts, self.cache)]
+                return [_one_per_word(tags) for tags in named_entities(texts, self.cache)]
             case _:
                 return [[(response.question.name, ())] for response in responses]
 
+    def _cluster_names(self, text: str) -> list[str]:
+        return [str(self.clusters.get(term, "")) for term in split_terms(text)]
 
-def _each(names: Sequence[str]) -> list[Occurrence]:
-    return [(name, (i,)) for i, name in enumerate(names) if name]
+
+def _one_per_word(names: Sequence[str]) -> list[Occurrence]:
+    """Return a feature for each word. An empty name means that the word has none."""
+    return [(name, (position,)) for position, name in enumerate(names) if name]
 
 
-def _clusters(data: TrainingSet, progress: Progress) -> dict[str, int]:
-    def induce() -> Arrays:
+def _bigrams(text: str) -> list[Occurrence]:
+    return [(" ".join(pair), (position, position + 1)) for position, pair in enumerate(pairwise(split_terms(text)))]
+
+
+def _words_with_traits(response: Response) -> list[Occurrence]:
+    occurrences: list[Occurrence] = []
+    for position, term in enumerate(split_terms(response.text)):
+        for trait in response.question.traits:
+            occurrences.append((f"{term} {trait}", (position,)))
+    return occurrences
+
+
+def _cached_clusters(data: TrainingSet, progress: Progress) -> dict[str, int]:
+    def compute() -> Arrays:
         clusters = brown_clusters([split_terms(text) for text in data.texts], progress=progress)
         return {"words": pack_words(list(clusters)), "clusters": np.array(list(clusters.values()), dtype=np.int32)}
 
-    arrays = data.cache.arrays(f"clusters-{fingerprint(data.texts)}", induce)
+    arrays = data.cache.arrays(f"clusters-{fingerprint(data.texts)}", compute)
     return dict(zip(unpack_words(arrays["words"]), arrays["clusters"].tolist(), strict=True))
 
 
@@ -85,16 +98,18 @@ class FeatureIndex:
     """
 
     def __init__(self, family: str, extractor: Extractor) -> None:
-        self.family, self.extractor = family, extractor
+        self.family = family
+        self.extractor = extractor
         self.column: dict[str, int] = {}
         self._rows: dict[tuple[str, str], NDArray[np.int32]] = {}  # 2 x features: columns, counts
 
     def counts(self, responses: Sequence[Response]) -> sparse.csr_array:
-        """Responses x features seen so far."""
+        """Return the counts, as responses x all the features seen so far."""
         keys = [(response.text, response.question.name) for response in responses]
         unread = {key: response for key, response in zip(keys, responses, strict=True) if key not in self._rows}
-        for key, found in zip(unread, self.extractor.occurrences(self.family, list(unread.values())), strict=True):
-            counts = Counter(self.column.setdefault(name, len(self.column)) for name, _ in found)
+        extracted = self.extractor.occurrences(self.family, list(unread.values()))
+        for key, occurrences in zip(unread, extracted, strict=True):
+            counts = Counter(self.column.setdefault(name, len(self.column)) for name, _ in occurrences)
             self._rows[key] = np.array([list(counts), list(counts.values())], dtype=np.int32)
         rows = [self._rows[key] for key in keys]
         columns, values = np.concatenate([np.empty((2, 0), dtype=np.int32), *rows], axis=1)

@@ -21,32 +21,39 @@ Floats = NDArray[np.float64]
 INTERCEPT_SCALING = 10.0
 TOLERANCE = 1e-2
 _SLACK = 1.1  # gradients at the optimum are known no better than this
+_ENTRY_THRESHOLD = 0.7  # a feature joins the fit once its gradient reaches this share of the penalty
 
 
 def l1_path(
     features: sparse.csc_array, given: NDArray[np.bool_], weights: Floats, penalties: Sequence[float], seed: int
 ) -> Iterator[tuple[Floats, float]]:
-    """One code's (coefficients, bias) at each penalty, strongest first. Both answers must occur in `given`."""
+    """Yield one code's coefficients and bias at each penalty, strongest first.
+
+    `features` is rows x features. `given` says which rows have the code, and must hold both True and False.
+    """
     share = np.average(given, weights=weights)
-    coefficients, bias = np.zeros(features.shape[1]), float(np.log(share / (1 - share)))
+    coefficients = np.zeros(features.shape[1])
+    bias = float(np.log(share / (1 - share)))
     for penalty in penalties:
-        chosen = np.flatnonzero(coefficients)
+        working_set = np.flatnonzero(coefficients)
         solved = False
         while True:
             gradient = np.abs(features.T @ (weights * (expit(features @ coefficients + bias) - given)))
-            gradient[chosen] = 0
+            gradient[working_set] = 0
             if solved and not (gradient > penalty * _SLACK).any():
                 break
-            chosen = np.union1d(chosen, np.flatnonzero(gradient > penalty * 0.7))
-            if not chosen.size:
+            working_set = np.union1d(working_set, np.flatnonzero(gradient > penalty * _ENTRY_THRESHOLD))
+            if not working_set.size:
                 break
             coefficients = np.zeros(features.shape[1])
-            coefficients[chosen], bias = _liblinear(features[:, chosen].tocsr(), given, weights, penalty, seed)
+            coefficients[working_set], bias = _fit_liblinear(
+                features[:, working_set].tocsr(), given, weights, penalty, seed
+            )
             solved = True
         yield coefficients, bias
 
 
-def _liblinear(
+def _fit_liblinear(
     features: sparse.csr_array, given: NDArray[np.bool_], weights: Floats, penalty: float, seed: int
 ) -> tuple[Floats, float]:
     model = LogisticRegression(

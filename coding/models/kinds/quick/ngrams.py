@@ -4,54 +4,77 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from coding.domain.responses import Response
+from coding.domain.responses import Question, Response
 from coding.domain.tokens import split_terms
 
-_MOST_FEATURES = 60_000
+_MAX_FEATURES = 60_000  # in each family; the commonest are kept
+_MAX_WORD_CHARACTERS = 40  # the rest of a word gives no character n-grams
+_CHARACTER_NGRAM_SIZES = (3, 4, 5)
 
 
-def _of_word(term: str) -> list[str]:
-    """Its runs of three to five characters, which see through misspellings and endings."""
-    padded = f"<{term[:40]}>"
-    return [padded[i : i + size] for size in (3, 4, 5) for i in range(len(padded) - size + 1)]
+def _character_ngrams(term: str) -> list[str]:
+    """Return a word's runs of three to five characters, which see through misspellings and endings."""
+    padded = f"<{term[:_MAX_WORD_CHARACTERS]}>"
+    ngrams = []
+    for size in _CHARACTER_NGRAM_SIZES:
+        for start in range(len(padded) - size + 1):
+            ngrams.append(padded[start : start + size])
+    return ngrams
 
 
-def _in_context(words: Sequence[str], traits: Sequence[str]) -> list[tuple[str, int, int]]:
-    """Words, word pairs, and words joined with the question, each with its first and last position."""
-    found = [(word, i, i) for i, word in enumerate(words)]
-    found += [(" ".join(pair), i, i + 1) for i, pair in enumerate(pairwise(words))]
-    return found + [(f"{word}\t{trait}", i, i) for i, word in enumerate(words) for trait in traits]
+def _word_ngrams(terms: Sequence[str], question: Question, *, with_question: bool) -> list[tuple[str, int, int]]:
+    """Return the words, word pairs and words joined with the question, each with its first and last position."""
+    ngrams = [(term, position, position) for position, term in enumerate(terms)]
+    ngrams += [(" ".join(pair), position, position + 1) for position, pair in enumerate(pairwise(terms))]
+    if with_question:
+        traits = question.traits
+        for position, term in enumerate(terms):
+            for trait in traits:
+                ngrams.append((f"{term}\t{trait}", position, position))
+    return ngrams
+
+
+def _distinct_word_ngrams(terms: Sequence[str], question: Question, *, with_question: bool) -> set[str]:
+    return {name for name, _, _ in _word_ngrams(terms, question, with_question=with_question)}
 
 
 @dataclass(eq=False)
 class NgramFamily:
+    """The known n-grams of one sort, words or characters, and their weights."""
+
     names: list[str]
     rarity: NDArray[np.float32]
+    """Each n-gram's inverse document frequency."""
 
     @classmethod
-    def of(cls, texts_with: Counter[str], texts: int) -> Self:
-        common = sorted(texts_with.items(), key=lambda item: (-item[1], item[0]))[:_MOST_FEATURES]
-        counts = np.array([count for _, count in common], dtype=np.float32)
-        return cls([name for name, _ in common], 1 + np.log((1 + texts) / (1 + counts)))
+    def from_counts(cls, texts_with_ngram: Counter[str], text_count: int) -> Self:
+        """Keep the commonest n-grams, and weigh each by how few texts have it."""
+        commonest = sorted(texts_with_ngram.items(), key=lambda item: (-item[1], item[0]))[:_MAX_FEATURES]
+        counts = np.array([count for _, count in commonest], dtype=np.float32)
+        return cls([name for name, _ in commonest], 1 + np.log((1 + text_count) / (1 + counts)))
 
     @cached_property
-    def column(self) -> dict[str, int]:
-        return {name: i for i, name in enumerate(self.names)}
+    def _columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.names)}
 
     def matrix(self, rows: Iterable[Iterable[str]]) -> sparse.csr_array:
-        """With one more column, for features that it does not know. They count toward a text's length, as rare ones."""
-        column, unknown = self.column.get, len(self.names)
+        """Return the weights of each row's n-grams, as rows x (features + 1).
+
+        The last column holds unknown n-grams. They count toward a text's length, as rare ones.
+        """
+        column_of = self._columns.get
+        unknown = len(self.names)
         columns: list[int] = []
         starts = [0]
         for row in rows:
-            columns += [column(name, unknown) for name in row]
+            columns += [column_of(name, unknown) for name in row]
             starts.append(len(columns))
         values = np.append(self.rarity, self.rarity.max(initial=1))[np.array(columns, dtype=np.intp)]
         return sparse.csr_array((values, columns, starts), (len(starts) - 1, unknown + 1), dtype=np.float32)
@@ -59,59 +82,80 @@ class NgramFamily:
 
 @dataclass(eq=False)
 class NgramFeatures:
+    """Turns responses into word and character n-gram features."""
+
     words: NgramFamily
     characters: NgramFamily
     with_question: bool
+    """Whether each word is also joined with the traits of its question."""
 
     @classmethod
     def learn(cls, responses: Sequence[Response], with_question: bool) -> Self:
-        words: Counter[str] = Counter()
-        vocabulary: Counter[str] = Counter()
+        """Learn the n-grams of these responses, and how rare each is."""
+        word_counts: Counter[str] = Counter()
+        term_counts: Counter[str] = Counter()
         for response in responses:
-            found = split_terms(response.text)
-            words.update({name for name, _, _ in _in_context(found, response.question.traits * with_question)})
-            vocabulary.update(set(found))
-        characters: Counter[str] = Counter()
-        for term, count in vocabulary.items():
-            for gram in _of_word(term):
-                characters[gram] += count
-        return cls(NgramFamily.of(words, len(responses)), NgramFamily.of(characters, len(responses)), with_question)
+            terms = split_terms(response.text)
+            word_counts.update(_distinct_word_ngrams(terms, response.question, with_question=with_question))
+            term_counts.update(set(terms))
+        character_counts: Counter[str] = Counter()
+        for term, count in term_counts.items():
+            for ngram in _character_ngrams(term):
+                character_counts[ngram] += count
+        return cls(
+            words=NgramFamily.from_counts(word_counts, len(responses)),
+            characters=NgramFamily.from_counts(character_counts, len(responses)),
+            with_question=with_question,
+        )
 
     def features(self, responses: Sequence[Response]) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """Responses x word features, and responses x character features."""
-        texts = [split_terms(response.text) for response in responses]
+        """Return responses x word features, and responses x character features."""
+        terms_by_response = [split_terms(response.text) for response in responses]
         words = self.words.matrix(
-            {name for name, _, _ in _in_context(text, response.question.traits * self.with_question)}
-            for text, response in zip(texts, responses, strict=True)
+            _distinct_word_ngrams(terms, response.question, with_question=self.with_question)
+            for terms, response in zip(terms_by_response, responses, strict=True)
         )
-        vocabulary = sorted({term for text in texts for term in text})
-        having = NgramFamily(vocabulary, np.ones(len(vocabulary), dtype=np.float32)).matrix(map(set, texts))[:, :-1]
-        spelt = self.characters.matrix(map(_of_word, vocabulary))
-        return _scaled(words, _squares(words)), _scaled(having @ spelt, having @ _squares(spelt))
-
-    def by_word(self, response: Response) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """The response's `features`, shared among the words that caused them: words x features."""
-        text = split_terms(response.text)
-        found = _in_context(text, response.question.traits * self.with_question)
-        times = Counter(name for name, _, _ in found)
-        shares = np.array([0.5 / times[name] for name, _, _ in found] * 2)
-        places = [first for _, first, _ in found] + [last for _, _, last in found], [*range(len(found))] * 2
-        words = sparse.csr_array((shares, places), (len(text), len(found))) @ self.words.matrix(
-            [n] for n, _, _ in found
-        )
-        spelt, repeats = self.characters.matrix(map(_of_word, text)), Counter(text)
-        once = np.array([1 / repeats[term] for term in text])
+        # Each distinct word is split into character n-grams only once.
+        vocabulary = sorted(set(chain.from_iterable(terms_by_response)))
+        unweighted_terms = NgramFamily(vocabulary, np.ones(len(vocabulary), dtype=np.float32))
+        has_term = unweighted_terms.matrix(map(set, terms_by_response))[:, :-1]
+        spellings = self.characters.matrix(map(_character_ngrams, vocabulary))
         return (
-            _scaled(words, np.repeat(_squares(self.words.matrix([times])), len(text))),
-            _scaled(spelt.multiply(once[:, None]).tocsr(), np.full(len(text), once @ _squares(spelt))),
+            _normalise(words, _squared_lengths(words)),
+            _normalise(has_term @ spellings, has_term @ _squared_lengths(spellings)),
         )
 
+    def features_by_word(self, response: Response) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Return the response's two `features`, shared among the words that caused them, each as words x features."""
+        terms = split_terms(response.text)
+        return self._word_features_by_word(terms, response.question), self._character_features_by_word(terms)
 
-def _squares(matrix: sparse.csr_array) -> NDArray[np.float32]:
-    """Of each stored value apart, added up by row."""
+    def _word_features_by_word(self, terms: Sequence[str], question: Question) -> sparse.csr_array:
+        ngrams = _word_ngrams(terms, question, with_question=self.with_question)
+        names = [name for name, _, _ in ngrams]
+        counts = Counter(names)
+        # Half of each occurrence goes to its first word and half to its last, which may be the same word.
+        halves = np.array([0.5 / counts[name] for name in names] * 2)
+        positions = [first for _, first, _ in ngrams] + [last for _, _, last in ngrams]
+        occurrences = list(range(len(ngrams))) * 2
+        shares = sparse.csr_array((halves, (positions, occurrences)), (len(terms), len(ngrams)))
+        features = shares @ self.words.matrix([name] for name in names)
+        return _normalise(features, np.repeat(_squared_lengths(self.words.matrix([counts])), len(terms)))
+
+    def _character_features_by_word(self, terms: Sequence[str]) -> sparse.csr_array:
+        spellings = self.characters.matrix(map(_character_ngrams, terms))
+        counts = Counter(terms)
+        shares = np.array([1 / counts[term] for term in terms])  # a repeated word counts once in all
+        features = spellings.multiply(shares[:, None]).tocsr()
+        return _normalise(features, np.full(len(terms), shares @ _squared_lengths(spellings)))
+
+
+def _squared_lengths(matrix: sparse.csr_array) -> NDArray[np.float32]:
+    """Return each row's sum of squares. Values stored in the same cell are squared separately."""
     squared = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
     return np.asarray(squared @ np.ones(matrix.shape[1], dtype=np.float32))
 
 
-def _scaled(matrix: sparse.csr_array, squares: NDArray[np.float32]) -> sparse.csr_array:
-    return sparse.diags_array((1 / np.sqrt(squares + 1e-9)).astype(np.float32)).tocsr() @ matrix[:, :-1]
+def _normalise(matrix: sparse.csr_array, squared_lengths: NDArray[np.float32]) -> sparse.csr_array:
+    """Divide each row by its length, and drop the column of unknown n-grams."""
+    return sparse.diags_array((1 / np.sqrt(squared_lengths + 1e-9)).astype(np.float32)).tocsr() @ matrix[:, :-1]

@@ -29,9 +29,16 @@ from coding.models.kinds.recurrent.vocabulary import Vocabulary
 from coding.models.text.word_vectors import word_vectors
 from coding.stats.metrics import sample_f1
 
+_VALIDATION_FOLDS = 10  # early stopping validates on one of this many folds
+_PREDICTION_BATCH_TOKENS = 4096
+_ATTRIBUTION_STEPS = 64  # points on the path of integrated gradients
+_ATTRIBUTION_BATCH_TOKENS = 8192
+
 
 @dataclass(eq=False)
 class RecurrentModel:
+    """An LSTM or a basic RNN over word vectors."""
+
     codes: tuple[str, ...]
     settings: RecurrentSettings
     vocabulary: Vocabulary
@@ -45,26 +52,29 @@ class RecurrentModel:
         progress: Progress = no_progress,
         previous: Self | None = None,
     ) -> Self:
-        vectors = word_vectors(
-            data, settings, fasttext=False, progress=sub_progress(progress, 0, 0 if previous else 0.1)
-        )
-        training, validation = data.splits(10, settings.seed)[0] if settings.early_stopping else (data, None)
-        vocabulary = Vocabulary.of(training, settings)
+        """Train a new network. `previous` only shows that the word vectors are cached, and so take no time."""
+        vectors_share = 0 if previous else 0.1  # of the progress bar
+        vectors = word_vectors(data, settings, fasttext=False, progress=sub_progress(progress, 0, vectors_share))
+        training = data
+        validation = None
+        if settings.early_stopping:
+            training, validation = data.splits(_VALIDATION_FOLDS, settings.seed)[0]
+        vocabulary = Vocabulary.learn(training, settings)
         torch.manual_seed(settings.seed)
-        start = vocabulary.starting_vectors(vectors, settings)
-        network = Network(settings, start, len(vocabulary.traits), len(data.codebook))
+        starting_vectors = vocabulary.starting_vectors(vectors, settings)
+        network = Network(settings, starting_vectors, len(vocabulary.traits), len(data.codebook))
         if settings.optimiser == "adam":  # the paper's SGD starts from zero
             start_at_priors(network.head, data)
-        model = cls(data.codebook.names, settings, vocabulary, network)
+        model = cls(codes=data.codebook.names, settings=settings, vocabulary=vocabulary, network=network)
         validate = partial(model._validate, validation) if validation else None
-        epochs = train(network, vocabulary, training, validate, sub_progress(progress, 0 if previous else 0.1, 1))
+        epochs = train(network, vocabulary, training, validate, sub_progress(progress, vectors_share, 1))
         if not all(parameter.isfinite().all() for parameter in network.parameters()):
             raise DivergedError
         hold_unlearnable_codes(network.head, data)
         return replace(model, settings=settings.changed(epochs=epochs))
 
     def _validate(self, validation: TrainingSet) -> tuple[float, float]:
-        """Sample F1 and, to tell apart the early epochs in which it is still 0, the squared error."""
+        """Return the sample F1 and minus the squared error, which ranks the early epochs in which F1 is still 0."""
         self.network.eval()
         probabilities = self.probabilities(validation.responses)
         errors = (probabilities - (validation.labels == YES))[validation.labels != UNKNOWN]
@@ -72,25 +82,33 @@ class RecurrentModel:
 
     @torch.inference_mode()
     def probabilities(self, responses: Sequence[Response]) -> Probabilities:
+        """Return the probability of each code, as responses x codes."""
         encoded = self.vocabulary.encode(responses)
         log_odds = np.zeros((len(responses), len(self.codes)))
-        for rows in prediction_batches(encoded.lengths, most_tokens=4096):
+        for rows in prediction_batches(encoded.lengths, _PREDICTION_BATCH_TOKENS):
             log_odds[rows] = self.network(encoded.batch(rows))[0].numpy()
         # The paper's cell can overflow on a text far longer than any it has trained on: no evidence, no code.
         return np.asarray(expit(np.nan_to_num(log_odds, nan=-np.inf)))
 
     @torch.inference_mode()
     def explain(self, response: Response) -> Explanation:
-        """Each code's probability at each position, as in Figure 4."""
+        """Return each code's probability at each position, as in Figure 4."""
         words = split_words(response.text)
         pooled, positions = (
             log_odds[0].double().sigmoid().nan_to_num().numpy()
             for log_odds in self.network(self.vocabulary.encode([response]).batch([0]))
         )
-        return Explanation(response.text, words, self.codes, pooled, positions[: len(words)].T, Unit.PROBABILITY)
+        return Explanation(
+            text=response.text,
+            words=words,
+            codes=self.codes,
+            probabilities=pooled,
+            values=positions[: len(words)].T,
+            unit=Unit.PROBABILITY,
+        )
 
     def attribute(self, response: Response, codes: Sequence[str]) -> Explanation:
-        """Integrated gradients of the log-odds, from zero vectors to the words' own.
+        """Return integrated gradients of these codes' log-odds, from zero vectors to the words' vectors.
 
         Captum gets a function, not a layer: its layer hooks would corrupt a prediction running in another thread.
         """
@@ -102,28 +120,31 @@ class RecurrentModel:
         gradients = IntegratedGradients(lambda *inputs: self.network.read(*inputs)[0])
         values = np.zeros_like(explanation.values)
         for code in map(self.codes.index, codes):
-            found = gradients.attribute(
+            attributions = gradients.attribute(
                 vectors,
                 target=code,
                 additional_forward_args=(batch.lengths, batch.traits),
-                n_steps=64,
-                internal_batch_size=max(1, 8192 // vectors.shape[1]),
+                n_steps=_ATTRIBUTION_STEPS,
+                internal_batch_size=max(1, _ATTRIBUTION_BATCH_TOKENS // vectors.shape[1]),
             )
-            values[code] = found[0, : values.shape[1]].sum(dim=1).detach().numpy()
+            values[code] = attributions[0, : values.shape[1]].sum(dim=1).detach().numpy()
         return replace(explanation, values=values, unit=Unit.ATTRIBUTION)
 
     def save(self, folder: Path) -> None:
+        """Write the model's files to a folder."""
         facts = {"codes": self.codes, "settings": self.settings.model_dump(), "vocabulary": self.vocabulary.words}
         arrays = {name: tensor.numpy() for name, tensor in self.network.state_dict().items()}
         save_parts(folder, facts | {"traits": self.vocabulary.traits}, arrays)
 
     @classmethod
     def load(cls, folder: Path, cache: Cache | None = None) -> Self:
+        """Read a model that `save` wrote."""
         facts, arrays = load_parts(folder)
-        settings, vocabulary = RecurrentSettings(**facts["settings"]), Vocabulary(facts["vocabulary"], facts["traits"])
+        settings = RecurrentSettings(**facts["settings"])
+        vocabulary = Vocabulary(facts["vocabulary"], facts["traits"])
         state = {name: torch.tensor(array) for name, array in arrays.items()}
         if len(state["embedding.weight"]) != len(vocabulary.words) + 1:
             raise ValueError("the vocabulary and the word vectors differ in length")
         network = Network(settings, state["embedding.weight"], len(vocabulary.traits), len(facts["codes"]))
         network.load_state_dict(state)
-        return cls(tuple(facts["codes"]), settings, vocabulary, network.eval())
+        return cls(codes=tuple(facts["codes"]), settings=settings, vocabulary=vocabulary, network=network.eval())

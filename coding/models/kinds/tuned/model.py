@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -14,161 +14,238 @@ from coding.domain.explanation import Explanation, Unit
 from coding.domain.labels import Probabilities
 from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Response
-from coding.domain.tokens import hash_text, split_words
+from coding.domain.tokens import Word, hash_text, split_words
 from coding.models.base.cache import Cache
 from coding.models.base.settings import DEEPER_ENCODER, DEFAULT_ENCODER, QuickSettings, TunedSettings
 from coding.models.base.storage import load_parts, save_parts
 from coding.models.base.training_set import TrainingSet
 from coding.models.kinds.quick.model import QuickModel
-from coding.models.kinds.tuned.network import NEVER, Network, traits_of
+from coding.models.kinds.tuned.network import NO_WORD_LOG_ODDS, Network, traits_of
 from coding.models.kinds.tuned.plan import FEW_ROWS, Plan, encoder_to_tune, usual_epochs
 from coding.models.kinds.tuned.training import Examples, start_from_codebook, train
 from coding.models.text.downloads import download_if_missing
 from coding.models.text.embeddings import Embeddings
-from coding.models.text.encoder import TextEncoder, batches_of, pretrained_encoder, windows_of
+from coding.models.text.encoder import (
+    SPECIAL_TOKENS,
+    TextEncoder,
+    Window,
+    batch_windows,
+    pretrained_encoder,
+    split_into_windows,
+)
 from coding.models.text.hardware import bf16_is_faster
 from coding.models.text.language import encoder_for
 
-_CERTAIN = 10.0  # log-odds
+_CERTAIN_LOG_ODDS = 10.0
 _MANY_TOKENS = 40_000  # for fewer, bf16 would save seconds, and make a probability depend a little on its batch
+_FINITE_LOGIT_RANGE = (1e-300, 1 - 1e-16)  # probabilities whose log-odds are finite
+_ATTRIBUTION_STEPS = 24  # points on the path of integrated gradients
+_ATTRIBUTION_BATCH_TOKENS = 1024
+
+# The usual learning rate is for an encoder of MiniLM's shape. Wider and deeper encoders need smaller steps.
+_BASE_RATE = 2.5e-4
+_BASE_WIDTH = 384
+_BASE_LAYERS = 6
+_MAX_WIDTH_RATIO = 2
+_WIDTH_EXPONENT = 1.5
+_DEPTH_EXPONENT = 0.8
+
+# The columns of `TunedModel.learnt`.
+_ANSWER = 0
+_ANSWER_AND_LABELS = 1
+
+
+class _Blend(NamedTuple):
+    """What the network's and the quick model's log-odds count for in their sum."""
+
+    network: float
+    quick: float
+
+
+_BLEND_WITH_EMBEDDINGS = _Blend(network=0.47, quick=0.35)
+_BLEND_WITH_NGRAMS_ALONE = _Blend(network=0.65, quick=0.28)
 
 
 @dataclass(eq=False)
 class TunedModel:
+    """A fine-tuned encoder, blended with a quick model."""
+
     codes: tuple[str, ...]
     settings: TunedSettings
     network: Network
     learnt: NDArray[np.int64]
-    """For each coded response that it has been trained on: the key of its answer, and of that with its labels."""
+    """A row for each coded response that the model was trained on: a hash of its answer, and one with its labels."""
     quick: QuickModel
 
     @classmethod
     def fit(
         cls, data: TrainingSet, settings: TunedSettings, progress: Progress = no_progress, previous: Self | None = None
     ) -> Self:
-        """With `previous`, it learns what that has not, and replays as much of the rest."""
+        """Fine-tune an encoder, and fit the quick model beside it.
+
+        With `previous`, a copy of that model learns the rows that are new to it, and replays as many of the others.
+        """
         torch.manual_seed(settings.seed)
         rows, repeats = data.distinct()
         if previous:
             settings = previous.settings
-            network = Network(previous.network.reader.twin(), len(data.codebook), previous.network.traits)
+            network = Network(previous.network.reader.copy_for_training(), len(data.codebook), previous.network.traits)
             network.load_state_dict(previous.network.state_dict())
         else:
-            name = settings.encoder or encoder_to_tune(
-                encoder_for([r.text for r in (*rows.responses, *data.uncoded)]), rows.responses, bf16_is_faster()
-            )
-            download_if_missing(name, sub_progress(progress, 0, 0.02))
-            reader = pretrained_encoder(name).twin()
-            # Wider and deeper encoders need smaller steps.
-            usual = 2.5e-4 * min(384 / reader.width, 2) ** 1.5 * (6 / reader.network.config.num_hidden_layers) ** 0.8
-            settings = settings.changed(encoder=name, learning_rate=settings.learning_rate or round(usual, 6))
-            settings = settings.changed(
-                epochs=settings.epochs or usual_epochs(name, rows.responses, len(data.codebook))
-            )
-            traits = dict.fromkeys(trait for question in data.questions for trait in traits_of(question))
-            network = Network(reader, len(data.codebook), list(traits) * (len(data.questions) > 1))
+            network, settings = _new_network(data, rows.responses, settings, progress)
 
-        examples, keys = Examples.of(network, rows, repeats, settings.seed), _keys(rows)
+        examples = Examples.build(network, rows, repeats, settings.seed)
+        hashes = _hash_rows(rows)
         fresh = np.ones(len(examples.tokens), dtype=bool)
         if previous:
-            fresh[: len(rows)], fresh[len(rows) :] = ~np.isin(keys[:, 1], previous.learnt[:, 1]), False
+            fresh[: len(rows)] = previous._is_unlearnt(hashes)
+            fresh[len(rows) :] = False  # the codes' descriptions
         else:
             start_from_codebook(network, examples, rows, Embeddings.of(settings.encoder, data.cache))
         plan = Plan.of(len(fresh), int(fresh.sum()), settings.epochs or 0)
         if plan.steps:
-            rate, in_bf16 = settings.learning_rate or 0, settings.precision == "auto"
+            rate = settings.learning_rate or 0
+            in_bf16 = settings.precision == "auto"
             train(network, examples, fresh, plan, rate, in_bf16, settings.seed, sub_progress(progress, 0.02, 0.96))
-        with torch.no_grad():  # a code that was always given stays so, whatever the words
-            always = torch.from_numpy(~data.learnable & (data.prior > 0))
-            network.head.weight[always], network.head.bias[always] = 0, _CERTAIN
-        frozen = DEFAULT_ENCODER if settings.encoder == DEEPER_ENCODER else settings.encoder
-        beside = QuickSettings(seed=settings.seed, encoder=frozen, embeddings=len(rows) < FEW_ROWS)
-        # As before, or the calibration would not carry over.
-        quick = QuickModel.fit(data, previous.quick.settings if previous else beside, sub_progress(progress, 0.96, 1))
-        earlier = previous.learnt[~np.isin(previous.learnt[:, 0], keys[:, 0])] if previous else keys[:0]
-        return cls(data.codebook.names, settings, network, np.vstack([keys, earlier]), quick)
+        _hold_codes_always_given(network, data)
+
+        # The quick model keeps its earlier settings, or the calibration would not carry over.
+        quick_settings = previous.quick.settings if previous else _quick_settings(settings, len(rows))
+        quick = QuickModel.fit(data, quick_settings, sub_progress(progress, 0.96, 1))
+        if previous:
+            only_earlier = ~np.isin(previous.learnt[:, _ANSWER], hashes[:, _ANSWER])
+            hashes = np.vstack([hashes, previous.learnt[only_earlier]])
+        return cls(codes=data.codebook.names, settings=settings, network=network, learnt=hashes, quick=quick)
 
     def has_read(self, data: TrainingSet) -> bool:
-        """Any of these answers, under whatever labels?"""
-        return bool(np.isin(_keys(data)[:, 0], self.learnt[:, 0]).any())
+        """Return whether the model was trained on any of these answers, under whatever labels."""
+        return bool(np.isin(_hash_rows(data)[:, _ANSWER], self.learnt[:, _ANSWER]).any())
 
     def share_unlearnt(self, data: TrainingSet) -> float:
-        return float(np.isin(_keys(data.distinct()[0])[:, 1], self.learnt[:, 1], invert=True).mean())
+        """Return the share of the distinct rows that the model has not been trained on with these labels."""
+        rows, _ = data.distinct()
+        return float(self._is_unlearnt(_hash_rows(rows)).mean())
+
+    def _is_unlearnt(self, hashes: NDArray[np.int64]) -> NDArray[np.bool_]:
+        return ~np.isin(hashes[:, _ANSWER_AND_LABELS], self.learnt[:, _ANSWER_AND_LABELS])
 
     @property
-    def _shares(self) -> tuple[float, float]:
-        """What the network's and the quick model's log-odds count for."""
-        return (0.47, 0.35) if self.quick.embeddings else (0.65, 0.28)
+    def _blend(self) -> _Blend:
+        return _BLEND_WITH_EMBEDDINGS if self.quick.embeddings else _BLEND_WITH_NGRAMS_ALONE
 
     @torch.inference_mode()
     def log_odds(self, responses: Sequence[Response], in_bf16: bool | None = None) -> NDArray[np.float64]:
-        """Repeats are read once. Unless told, it uses bf16 for a large job only."""
+        """Return the log-odds, as responses x codes. Repeats are read once. By default, only a large job uses bf16."""
         rows: dict[tuple[str, object], int] = {}
-        which = [rows.setdefault((response.text, response.question), len(rows)) for response in responses]
-        distinct = [responses[i] for i in np.unique(which, return_index=True)[1]]
-        windows = windows_of(self.network.reader.tokenise([response.text for response in distinct]))
+        row_of_response = [rows.setdefault((response.text, response.question), len(rows)) for response in responses]
+        _, first_indexes = np.unique(row_of_response, return_index=True)
+        distinct = [responses[index] for index in first_indexes]
+        windows = split_into_windows(self.network.reader.tokenise([response.text for response in distinct]))
         if in_bf16 is None:
-            in_bf16 = self.settings.precision == "auto" and sum(len(w.tokens) + 2 for w in windows) > _MANY_TOKENS
-        asked = self.network.asked([response.question for response in distinct])
-        log_odds = np.full((len(distinct), len(self.codes)), NEVER)
-        for batch in batches_of(windows):
-            owners = [window.row for window in batch]
-            np.logaddexp.at(log_odds, owners, self.network(batch, asked[owners], in_bf16).cpu().numpy())
-        own, other = self._shares
-        return np.asarray(own * log_odds + other * self.quick.log_odds(distinct))[which]
+            token_count = sum(len(window.tokens) + SPECIAL_TOKENS for window in windows)
+            in_bf16 = self.settings.precision == "auto" and token_count > _MANY_TOKENS
+        traits = self.network.encode_traits([response.question for response in distinct])
+        log_odds = np.full((len(distinct), len(self.codes)), NO_WORD_LOG_ODDS)
+        for batch in batch_windows(windows):
+            window_rows = [window.row for window in batch]
+            np.logaddexp.at(log_odds, window_rows, self.network(batch, traits[window_rows], in_bf16).cpu().numpy())
+        blended = self._blend.network * log_odds + self._blend.quick * self.quick.log_odds(distinct)
+        return np.asarray(blended)[row_of_response]
 
     def probabilities(self, responses: Sequence[Response]) -> Probabilities:
+        """Return the probability of each code, as responses x codes."""
         return np.asarray(expit(self.log_odds(responses)))
 
     @torch.inference_mode()
     def explain(self, response: Response) -> Explanation:
-        """A word's odds are the sum of its sub-words'. All are then scaled so that the strongest has the code's own."""
-        words, reader = split_words(response.text), self.network.reader
-        owners, asked = reader.owners(response.text, words), self.network.asked([response.question])
-        by_word, whole = np.full((len(words), len(self.codes)), NEVER), np.full(len(self.codes), NEVER)
-        for batch in batches_of(windows_of(reader.tokenise([response.text]))):
-            read = self.network.positions(*reader.embed(batch), asked.expand(len(batch), -1)).cpu().numpy()
-            whole = np.logaddexp(whole, np.logaddexp.reduce(read, axis=(0, 1), dtype=np.float64))
-            for window, positions in zip(batch, read, strict=True) if words else ():
-                own = positions[len(reader.opening) :][: len(window.tokens)]
-                np.logaddexp.at(by_word, owners[window.start :][: len(own)], own)
-        (network, other), quick = self._shares, self.quick.explain(response)
-        by_word = network * by_word.T + other * quick.values
-        whole = network * whole + other * logit(quick.probabilities.clip(1e-300, 1 - 1e-16))
-        by_word += (whole - by_word.max(axis=1, initial=NEVER))[:, None]
-        return Explanation(response.text, words, self.codes, expit(whole), expit(by_word), Unit.PROBABILITY)
+        """Return each code's probability at each word.
+
+        A word's odds are the sum of its sub-words' odds. They are then scaled, so that the strongest word has the
+        code's probability for the whole text.
+        """
+        words = split_words(response.text)
+        by_word, whole_text = self._network_log_odds(response, words)
+        quick = self.quick.explain(response)
+        quick_log_odds = logit(quick.probabilities.clip(*_FINITE_LOGIT_RANGE))
+        by_word = self._blend.network * by_word.T + self._blend.quick * quick.values
+        whole_text = self._blend.network * whole_text + self._blend.quick * quick_log_odds
+        by_word += (whole_text - by_word.max(axis=1, initial=NO_WORD_LOG_ODDS))[:, None]
+        return Explanation(
+            text=response.text,
+            words=words,
+            codes=self.codes,
+            probabilities=expit(whole_text),
+            values=expit(by_word),
+            unit=Unit.PROBABILITY,
+        )
+
+    def _network_log_odds(
+        self, response: Response, words: Sequence[Word]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Return the network's log-odds at each word (words x codes), and for the whole text (codes)."""
+        encoder = self.network.reader
+        token_words = encoder.word_of_each_token(response.text, words)
+        traits = self.network.encode_traits([response.question])
+        by_word = np.full((len(words), len(self.codes)), NO_WORD_LOG_ODDS)
+        whole_text = np.full(len(self.codes), NO_WORD_LOG_ODDS)
+        for batch in batch_windows(split_into_windows(encoder.tokenise([response.text]))):
+            embedded, mask = encoder.embed(batch)
+            log_odds = self.network.log_odds_by_position(embedded, mask, traits.expand(len(batch), -1)).cpu().numpy()
+            whole_text = np.logaddexp(whole_text, np.logaddexp.reduce(log_odds, axis=(0, 1), dtype=np.float64))
+            if words:
+                for window, by_position in zip(batch, log_odds, strict=True):
+                    word_positions, by_token = self._align_with_words(window, by_position, token_words)
+                    np.logaddexp.at(by_word, word_positions, by_token)
+        return by_word, whole_text
+
+    def _align_with_words(
+        self, window: Window, by_position: NDArray[np.float32], token_words: NDArray[np.intp]
+    ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        """Return the word of each of a window's sub-words, and their values without special tokens and padding."""
+        by_token = by_position[len(self.network.reader.opening) :][: len(window.tokens)]
+        return token_words[window.start :][: len(by_token)], by_token
 
     def attribute(self, response: Response, codes: Sequence[str]) -> Explanation:
-        """Integrated gradients of the log-odds, from zero vectors to the sub-words' own.
+        """Return integrated gradients of these codes' log-odds, from zero vectors to the sub-words' vectors.
 
         Captum gets a function, not a layer: its layer hooks would corrupt a prediction running in another thread.
         """
         from captum.attr import IntegratedGradients
 
-        explanation, reader = self.explain(response), self.network.reader
-        windows, asked = windows_of(reader.tokenise([response.text])), self.network.asked([response.question])
-        embedded, real = reader.embed(windows)
+        explanation = self.explain(response)
+        values = np.zeros_like(explanation.values)
+        if not explanation.words:
+            return replace(explanation, values=values, unit=Unit.ATTRIBUTION)
+        encoder = self.network.reader
+        windows = split_into_windows(encoder.tokenise([response.text]))
+        traits = self.network.encode_traits([response.question])
+        embedded, mask = encoder.embed(windows)
 
         def log_odds(steps: torch.Tensor) -> torch.Tensor:
+            """Map steps x windows x positions x width to steps x codes."""
             flat = steps.flatten(0, 1)
-            read = self.network.positions(flat, real.repeat(len(steps), 1), asked.expand(len(flat), -1))
-            return read.reshape(len(steps), -1, len(self.codes)).logsumexp(dim=1)
+            by_position = self.network.log_odds_by_position(
+                flat, mask.repeat(len(steps), 1), traits.expand(len(flat), -1)
+            )
+            return by_position.reshape(len(steps), -1, len(self.codes)).logsumexp(dim=1)
 
         inputs = embedded.detach()[None]
-        blank = inputs * ~reader.worded(real)[..., None]
-        owners, values = reader.owners(response.text, explanation.words), np.zeros_like(explanation.values)
-        exact = self._shares[1] * self.quick.explain(response).values
-        for code in map(self.codes.index, codes if explanation.words else ()):
-            found = IntegratedGradients(log_odds).attribute(
-                inputs, blank, target=code, n_steps=24, internal_batch_size=max(1, 1024 // real.numel())
+        baseline = inputs * ~encoder.text_mask(mask)[..., None]
+        token_words = encoder.word_of_each_token(response.text, explanation.words)
+        quick_values = self._blend.quick * self.quick.explain(response).values
+        steps_per_batch = max(1, _ATTRIBUTION_BATCH_TOKENS // mask.numel())
+        for code in map(self.codes.index, codes):
+            attributions = IntegratedGradients(log_odds).attribute(
+                inputs, baseline, target=code, n_steps=_ATTRIBUTION_STEPS, internal_batch_size=steps_per_batch
             )
-            for window, positions in zip(windows, found[0].sum(dim=2).detach().cpu().numpy(), strict=True):
-                own = positions[len(reader.opening) :][: len(window.tokens)]
-                np.add.at(values[code], owners[window.start :][: len(own)], self._shares[0] * own)
-            values[code] += exact[code]
+            for window, by_position in zip(windows, attributions[0].sum(dim=2).detach().cpu().numpy(), strict=True):
+                word_positions, by_token = self._align_with_words(window, by_position, token_words)
+                np.add.at(values[code], word_positions, self._blend.network * by_token)
+            values[code] += quick_values[code]
         return replace(explanation, values=values, unit=Unit.ATTRIBUTION)
 
     def save(self, folder: Path) -> None:
+        """Write the model's files to a folder."""
         self.network.reader.save(folder)
         facts = {"codes": self.codes, "settings": self.settings.model_dump(), "traits": self.network.traits}
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
@@ -177,15 +254,66 @@ class TunedModel:
 
     @classmethod
     def load(cls, folder: Path, cache: Cache | None = None) -> Self:
+        """Read a model that `save` wrote."""
         facts, arrays = load_parts(folder)
         learnt = arrays.pop("learnt")
         network = Network(TextEncoder.open(folder, use_safetensors=True), len(facts["codes"]), facts["traits"])
         network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
         quick = QuickModel.load(folder, cache, "quick-")
-        return cls(tuple(facts["codes"]), TunedSettings(**facts["settings"]), network, learnt, quick)
+        return cls(
+            codes=tuple(facts["codes"]),
+            settings=TunedSettings(**facts["settings"]),
+            network=network,
+            learnt=learnt,
+            quick=quick,
+        )
 
 
-def _keys(rows: TrainingSet) -> NDArray[np.int64]:
-    pairs = zip(rows.responses, rows.labels, strict=True)
-    keys = [(hash_text(*r.answer), hash_text(*r.answer, labels.tobytes().hex())) for r, labels in pairs]
-    return np.array(keys, dtype=np.int64)
+def _new_network(
+    data: TrainingSet, distinct: Sequence[Response], settings: TunedSettings, progress: Progress
+) -> tuple[Network, TunedSettings]:
+    """Return an untrained network, and the settings with the encoder, learning rate and epochs filled in."""
+    name = settings.encoder
+    if not name:
+        frozen = encoder_for([response.text for response in (*distinct, *data.uncoded)])
+        name = encoder_to_tune(frozen, distinct, bf16_is_faster())
+    download_if_missing(name, sub_progress(progress, 0, 0.02))
+    encoder = pretrained_encoder(name).copy_for_training()
+    settings = settings.changed(
+        encoder=name,
+        learning_rate=settings.learning_rate or _usual_learning_rate(encoder),
+        epochs=settings.epochs or usual_epochs(name, distinct, len(data.codebook)),
+    )
+    traits: list[str] = []
+    if len(data.questions) > 1:
+        for question in data.questions:
+            traits += traits_of(question)
+    return Network(encoder, len(data.codebook), list(dict.fromkeys(traits))), settings
+
+
+def _usual_learning_rate(encoder: TextEncoder) -> float:
+    width_factor: float = min(_BASE_WIDTH / encoder.width, _MAX_WIDTH_RATIO) ** _WIDTH_EXPONENT
+    depth_factor: float = (_BASE_LAYERS / encoder.network.config.num_hidden_layers) ** _DEPTH_EXPONENT
+    return round(_BASE_RATE * width_factor * depth_factor, 6)
+
+
+@torch.no_grad()
+def _hold_codes_always_given(network: Network, data: TrainingSet) -> None:
+    """Make a code that was always given certain, whatever the words."""
+    always = torch.from_numpy(~data.learnable & (data.prior > 0))
+    network.head.weight[always] = 0
+    network.head.bias[always] = _CERTAIN_LOG_ODDS
+
+
+def _quick_settings(settings: TunedSettings, row_count: int) -> QuickSettings:
+    frozen = DEFAULT_ENCODER if settings.encoder == DEEPER_ENCODER else settings.encoder
+    return QuickSettings(seed=settings.seed, encoder=frozen, embeddings=row_count < FEW_ROWS)
+
+
+def _hash_rows(rows: TrainingSet) -> NDArray[np.int64]:
+    """Return rows x 2: the hash of each answer, and the hash of that answer with its labels."""
+    hashes = [
+        (hash_text(*response.answer), hash_text(*response.answer, labels.tobytes().hex()))
+        for response, labels in zip(rows.responses, rows.labels, strict=True)
+    ]
+    return np.array(hashes, dtype=np.int64)

@@ -9,45 +9,56 @@ from coding.domain.responses import Question
 from coding.models.text.encoder import TextEncoder, Window
 from coding.models.text.hardware import device
 
-NEVER = -1e4
+NO_WORD_LOG_ODDS = -1e4
 """The log-odds at a position that holds no word."""
+_DROPOUT = 0.1
 
 
 class Network(nn.Module):
-    """The odds of all positions are added up: a soft form of the paper's maximum, through which every word learns."""
+    """An encoder and a head that scores each code at each position. Its attribute names are keys in saved models.
 
-    def __init__(self, reader: TextEncoder, codes: int, traits: Sequence[str]) -> None:
+    The odds of all positions are added up: a soft form of the paper's maximum, through which every word learns.
+    """
+
+    def __init__(self, reader: TextEncoder, code_count: int, traits: Sequence[str]) -> None:
         super().__init__()
-        self.reader, self.traits = reader, list(traits)
-        self.head = nn.Linear(reader.network.config.hidden_size, codes)
+        self.reader = reader
+        self.traits = list(traits)
+        self.head = nn.Linear(reader.network.config.hidden_size, code_count)
         self.trait_vectors = nn.Parameter(torch.zeros(len(traits), reader.width))
-        self.trait_biases = nn.Parameter(torch.zeros(len(traits), codes))
-        self.dropout = nn.Dropout(0.1)
+        self.trait_biases = nn.Parameter(torch.zeros(len(traits), code_count))
+        self.dropout = nn.Dropout(_DROPOUT)
         self.to(device()).eval()
 
-    def asked(self, questions: Sequence[Question]) -> Tensor:
-        """Questions x traits. A question that is new to the model has none."""
-        rows = {question: [float(trait in traits_of(question)) for trait in self.traits] for question in set(questions)}
+    def encode_traits(self, questions: Sequence[Question]) -> Tensor:
+        """Return which traits each question has, as questions x traits. A question new to the model has none."""
+        rows = {}
+        for question in set(questions):
+            rows[question] = [float(trait in traits_of(question)) for trait in self.traits]
         return torch.tensor([rows[question] for question in questions], device=device())
 
-    def positions(self, embedded: Tensor, real: Tensor, asked: Tensor, in_bf16: bool = False) -> Tensor:
-        """Windows x positions x codes."""
-        states = self.reader.read(embedded + (asked @ self.trait_vectors)[:, None], real, in_bf16)
+    def log_odds_by_position(self, embedded: Tensor, mask: Tensor, traits: Tensor, in_bf16: bool = False) -> Tensor:
+        """Return windows x positions x codes, from the results of `TextEncoder.embed` and `encode_traits`."""
+        states = self.reader.read(embedded + (traits @ self.trait_vectors)[:, None], mask, in_bf16)
         with torch.autocast(device().type, enabled=False):
-            log_odds: Tensor = self.head(self.dropout(states)) + (asked @ self.trait_biases)[:, None]
-        return log_odds.masked_fill(~self.reader.worded(real)[..., None], NEVER)
+            log_odds: Tensor = self.head(self.dropout(states)) + (traits @ self.trait_biases)[:, None]
+        return log_odds.masked_fill(~self.reader.text_mask(mask)[..., None], NO_WORD_LOG_ODDS)
 
-    def forward(self, windows: Sequence[Window], asked: Tensor, in_bf16: bool = False) -> Tensor:
-        """Windows x codes."""
-        return self.positions(*self.reader.embed(windows), asked, in_bf16).logsumexp(dim=1)
+    def forward(self, windows: Sequence[Window], traits: Tensor, in_bf16: bool = False) -> Tensor:
+        """Return the log-odds, as windows x codes."""
+        return self.log_odds_by_position(*self.reader.embed(windows), traits, in_bf16).logsumexp(dim=1)
 
 
 def traits_of(question: Question) -> tuple[str, ...]:
+    """Return a question's name and attributes, for each of which the network learns a vector and biases."""
     return (question.name, *question.attributes)
 
 
-def by_row(log_odds: Tensor, rows: Sequence[int]) -> Tensor:
-    """Joins the windows of each text. `rows` says whose each is; a text's windows are side by side."""
+def join_windows(log_odds: Tensor, rows: Sequence[int]) -> Tensor:
+    """Add up the odds of each text's windows, and return the log-odds as texts x codes.
+
+    `rows` gives each window's text. The windows of one text must be next to each other.
+    """
     counts = torch.tensor(rows).unique_consecutive(return_counts=True)[1].tolist()
     if len(counts) == len(rows):
         return log_odds

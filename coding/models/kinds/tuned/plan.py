@@ -1,4 +1,4 @@
-"""How long the fine-tuned model trains, by the size of the data. No torch here, so that it can be said beforehand."""
+"""How long the fine-tuned model trains, by the size of the data. Estimates use this too, so it imports no torch."""
 
 import math
 from collections.abc import Sequence
@@ -12,48 +12,69 @@ from coding.models.text.downloads import work_per_token
 BATCH_SIZE = 16
 FEW_ROWS = 1000
 """Below this many distinct coded responses, a frozen encoder's embeddings still have something to add."""
-_FEWEST_STEPS = 150
-_BUDGET = 640_000
+_CHARACTER_BUDGET = 640_000
 """Characters that the deeper encoder reads in a test run: about two minutes on two cores with bf16."""
+_SLOWDOWN_WITHOUT_BF16 = 2
+_TEST_RUN_SHARE = 0.8  # a test run trains on four fifths of the answers
+_EXTRA_CHARACTERS = 8  # for the special tokens round each answer
+_USUAL_EPOCHS = 4  # more do not improve on this
+_MIN_EPOCHS = 2
+_MIN_STEPS = 150  # few rows get more epochs, to reach this many steps
+_MAX_EPOCHS = 20
+_MIN_REPLAYED = 2 * BATCH_SIZE
 
 
-def characters_in(coded: Sequence[Response]) -> int:
-    """Of the distinct answers, with a few more for the marks round each."""
-    return sum(len(text) + 8 for _, text in {response.answer for response in coded})
+def count_characters(coded: Sequence[Response]) -> int:
+    """Return the length of the distinct answers, with an allowance for the special tokens round each."""
+    return sum(len(text) + _EXTRA_CHARACTERS for _, text in {response.answer for response in coded})
 
 
 def encoder_to_tune(frozen: str, coded: Sequence[Response], in_bf16: bool) -> str:
-    """For English the deeper encoder, if the budget has room for two epochs of it on four fifths of the answers."""
-    affordable = 2 * 0.8 * characters_in(coded) < _BUDGET / (1 if in_bf16 else 2)
+    """Return the encoder to fine-tune, given the `frozen` one that suits the survey's language.
+
+    For English this is the deeper encoder, if the budget has room for two epochs of a test run.
+    """
+    budget = _CHARACTER_BUDGET if in_bf16 else _CHARACTER_BUDGET / _SLOWDOWN_WITHOUT_BF16
+    affordable = _MIN_EPOCHS * _TEST_RUN_SHARE * count_characters(coded) < budget
     return DEEPER_ENCODER if frozen == DEFAULT_ENCODER and affordable else frozen
 
 
 def usual_epochs(encoder: str, coded: Sequence[Response], codes: int) -> int:
-    """Four, which more do not improve on; down to two where the budget is tight; more where there are few steps."""
-    room = _BUDGET * work_per_token(DEEPER_ENCODER) / work_per_token(encoder) / characters_in(coded)
+    """Return how many epochs to train: four, down to two if the budget is tight, and more if there are few rows."""
+    affordable = _CHARACTER_BUDGET * work_per_token(DEEPER_ENCODER) / work_per_token(encoder) / count_characters(coded)
     rows = len({response.answer for response in coded}) + codes
-    return max(min(round(room), 4), 2, min(math.ceil(_FEWEST_STEPS * BATCH_SIZE / rows), 20))
+    for_enough_steps = min(math.ceil(_MIN_STEPS * BATCH_SIZE / rows), _MAX_EPOCHS)
+    return max(min(round(affordable), _USUAL_EPOCHS), _MIN_EPOCHS, for_enough_steps)
 
 
 @dataclass(frozen=True)
 class Plan:
+    """How many rows a run of training reads, and how often."""
+
     fresh: int
-    """Rows that are read in every epoch."""
+    """The number of rows not learnt before, all of which are read in every epoch."""
     replayed: int
-    """Rows that were learnt before, drawn anew for each epoch so that they are not forgotten."""
+    """The number of rows learnt before that are drawn anew for each epoch, so that they are not forgotten."""
     epochs: int
 
     @classmethod
     def of(cls, rows: int, fresh: int, epochs: int) -> Self:
-        """`epochs` are those of a fresh start. Carrying on takes half as many."""
+        """Plan a run on `rows` rows, of which `fresh` are new to the model.
+
+        `epochs` is the number for a fresh start. Carrying on takes half as many, and none if no row is new.
+        """
         if fresh == rows:
-            return cls(rows, 0, epochs)
-        return cls(fresh, min(max(fresh, 2 * BATCH_SIZE), rows - fresh), max(math.ceil(epochs / 2), 2) * bool(fresh))
+            return cls(fresh=rows, replayed=0, epochs=epochs)
+        replayed = min(max(fresh, _MIN_REPLAYED), rows - fresh)
+        further_epochs = max(math.ceil(epochs / 2), _MIN_EPOCHS) if fresh else 0
+        return cls(fresh=fresh, replayed=replayed, epochs=further_epochs)
 
     @property
     def steps(self) -> int:
+        """The number of batches in all epochs together."""
         return self.epochs * math.ceil((self.fresh + self.replayed) / BATCH_SIZE)
 
     @property
     def rows_read(self) -> int:
+        """The number of rows in all epochs together."""
         return self.epochs * (self.fresh + self.replayed)

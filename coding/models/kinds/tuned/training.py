@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -15,63 +16,97 @@ from coding.models.base.batches import training_batches
 from coding.models.base.protocol import DivergedError
 from coding.models.base.torch_utils import warm_up_and_decay
 from coding.models.base.training_set import TrainingSet
-from coding.models.kinds.quick.code_similarity import descriptions_of
-from coding.models.kinds.tuned.network import Network, by_row
+from coding.models.kinds.quick.code_similarity import all_descriptions, descriptions_of
+from coding.models.kinds.tuned.network import Network, join_windows
 from coding.models.kinds.tuned.plan import BATCH_SIZE, Plan
 from coding.models.text.embeddings import Embeddings, to_unit_length
-from coding.models.text.encoder import Tokens, windows_of
+from coding.models.text.encoder import SPECIAL_TOKENS, Tokens, split_into_windows
 from coding.models.text.hardware import bf16_is_faster, device
 
-_HEAD_RATE, _TRAIT_RATE = 5e-3, 2e-3
-_MOST_PADDING, _MOST_TOKENS = 120, 900  # in one pass; a batch with more is read in several
+_HEAD_RATE = 5e-3
+_TRAIT_RATE = 2e-3
+_CARRY_ON_RATE_FACTOR = 0.5  # scales every learning rate when training carries on from an earlier model
+_MAX_GRADIENT_NORM = 1.0
+_LENGTH_BLUR = 1.07  # how much lengths are blurred when rows of like length are batched
+_NEARLY_ALWAYS_LOG_ODDS = 2  # a code with this prior is on nearly every response
+_EXCLUDED_LOG_ODDS = -1e4  # takes an unknown label out of the softmax
+
+# The limits of one pass through the network, in tokens. A batch with more is read in several passes.
+_MAX_PASS_TOKENS = 900
+_MAX_PASS_PADDING = 120
+
+# The head's starting values are scaled on a sample: the first tokens of the shortest of a few evenly spaced rows.
+_SAMPLE_CANDIDATES = 80
+_SAMPLE_ROWS = 64
+_SAMPLE_TOKENS = 40
+_STARTING_SPREAD = 0.6  # the standard deviation of a code's log-odds over the sample's positions
+_MIN_SAMPLE_SPREAD = 0.05  # keeps the weights finite when the sample hardly varies
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """The distinct coded responses, then the codebook's own phrases as one more example of each code."""
+    """The rows to train on: the distinct coded responses, then each code's descriptions as examples of that code."""
 
     tokens: list[Tokens]
-    asked: Tensor
-    targets: Tensor
-    weights: Tensor
+    traits: Tensor  # examples x traits
+    targets: Tensor  # examples x codes
+    weights: Tensor  # examples x codes
 
     @classmethod
-    def of(cls, network: Network, rows: TrainingSet, repeats: NDArray[np.float64], seed: int) -> Self:
-        phrases = [(text, i) for i, code in enumerate(rows.codebook) for text in descriptions_of(code)]
-        owners = np.eye(len(rows.codebook), dtype=np.float32)[[i for _, i in phrases]]
+    def build(cls, network: Network, rows: TrainingSet, repeats: NDArray[np.float64], seed: int) -> Self:
+        """Tokenise and weigh the examples. Each description gets the question of a random response."""
+        descriptions = []
+        described_codes = []
+        for index, code in enumerate(rows.codebook):
+            for text in descriptions_of(code):
+                descriptions.append(text)
+                described_codes.append(index)
+        description_targets = np.eye(len(rows.codebook), dtype=np.float32)[described_codes]
+        # A description does not speak against a code that nearly every response has.
+        description_weights = np.maximum(description_targets, rows.prior < _NEARLY_ALWAYS_LOG_ODDS)
         targets, weights = rows.targets()
-        roots = np.sqrt(repeats)  # so that no stock answer swamps its batch
-        weights = weights * (roots / roots.mean())[:, None]
-        # A phrase does not speak against a code that nearly every response has.
-        phrase_weights = np.maximum(owners, rows.prior < 2)
+        root_repeats = np.sqrt(repeats)  # so that no stock answer swamps its batch
+        weights = weights * (root_repeats / root_repeats.mean())[:, None]
         questions: list[Question] = [response.question for response in rows.responses]
-        questions += [questions[i] for i in np.random.default_rng(seed).integers(len(rows), size=len(phrases))]
+        random_rows = np.random.default_rng(seed).integers(len(rows), size=len(descriptions))
+        questions += [questions[row] for row in random_rows]
         return cls(
-            network.reader.tokenise([response.text for response in rows.responses] + [text for text, _ in phrases]),
-            network.asked(questions),
-            torch.tensor(np.vstack([targets, owners]), dtype=torch.float32, device=device()),
-            torch.tensor(np.vstack([weights, phrase_weights]), dtype=torch.float32, device=device()),
+            tokens=network.reader.tokenise([response.text for response in rows.responses] + descriptions),
+            traits=network.encode_traits(questions),
+            targets=torch.tensor(np.vstack([targets, description_targets]), dtype=torch.float32, device=device()),
+            weights=torch.tensor(np.vstack([weights, description_weights]), dtype=torch.float32, device=device()),
         )
 
     def log_odds(self, network: Network, rows: Sequence[int]) -> Tensor:
-        windows = windows_of([self.tokens[row] for row in rows])
-        owners = [rows[window.row] for window in windows]
-        return by_row(network(windows, self.asked[owners]), owners)
+        """Return the network's log-odds for these examples, as rows x codes."""
+        windows = split_into_windows([self.tokens[row] for row in rows])
+        window_rows = [rows[window.row] for window in windows]
+        return join_windows(network(windows, self.traits[window_rows]), window_rows)
 
 
 @torch.no_grad()
 def start_from_codebook(network: Network, examples: Examples, rows: TrainingSet, embeddings: Embeddings) -> None:
-    """Each code's weights point toward its name and definition, and its bias gives it its share."""
-    embeddings.vectors([text for code in rows.codebook for text in descriptions_of(code)])  # all in one batch
-    names = to_unit_length(np.array([embeddings.vectors(descriptions_of(code)).mean(axis=0) for code in rows.codebook]))
-    toward = torch.from_numpy(to_unit_length(names - names.mean(axis=0)) if len(names) > 1 else names).to(device())
-    shortest = sorted(range(0, len(rows), 1 + len(rows) // 80), key=lambda row: len(examples.tokens[row]))[:64]
-    embedded, real = network.reader.embed(windows_of([examples.tokens[row][:40] for row in shortest]))
-    states = network.reader.read(embedded, real)
-    network.head.weight.copy_(toward * 0.6 / (states[real] @ toward.T).std(dim=0).mean().nan_to_num().clamp(min=0.05))
+    """Initialise the head: each code's weights point toward its descriptions, and its bias gives it its share."""
+    directions = _code_directions(rows, embeddings)
+    candidates = range(0, len(rows), 1 + len(rows) // _SAMPLE_CANDIDATES)
+    sample = sorted(candidates, key=lambda row: len(examples.tokens[row]))[:_SAMPLE_ROWS]
+    embedded, mask = network.reader.embed(split_into_windows([examples.tokens[row][:_SAMPLE_TOKENS] for row in sample]))
+    states = network.reader.read(embedded, mask)
+    spread = (states[mask] @ directions.T).std(dim=0).mean().nan_to_num().clamp(min=_MIN_SAMPLE_SPREAD)
+    network.head.weight.copy_(directions * _STARTING_SPREAD / spread)
     network.head.bias.zero_()
-    log_odds = network.positions(embedded, real, examples.asked[shortest]).logsumexp(dim=1)
+    log_odds = network.log_odds_by_position(embedded, mask, examples.traits[sample]).logsumexp(dim=1)
     network.head.bias.copy_(torch.from_numpy(rows.prior).float().to(device()) - log_odds.exp().mean(dim=0).log())
+
+
+def _code_directions(rows: TrainingSet, embeddings: Embeddings) -> Tensor:
+    """Return how each code's descriptions differ from the average code's, as codes x width, each of length 1."""
+    embeddings.vectors(all_descriptions(rows.codebook))  # computes them all in one batch
+    means = [embeddings.vectors(descriptions_of(code)).mean(axis=0) for code in rows.codebook]
+    directions = to_unit_length(np.array(means))
+    if len(directions) > 1:
+        directions = to_unit_length(directions - directions.mean(axis=0))
+    return torch.from_numpy(directions).to(device())
 
 
 def train(
@@ -84,30 +119,26 @@ def train(
     seed: int,
     progress: Progress,
 ) -> None:
-    encoder = network.reader.network
-    # A survey uses few of the vocabulary's rows, and updating them all would take most of each step.
-    getattr(encoder, "embeddings", encoder.get_input_embeddings()).requires_grad_(False)
-    gently = 0.5 if plan.replayed else 1
-    groups = [
-        {"params": [weights for weights in encoder.parameters() if weights.requires_grad], "lr": rate * gently},
-        {"params": [*network.head.parameters(), network.trait_biases], "lr": _HEAD_RATE * gently},
-        {"params": [network.trait_vectors], "lr": _TRAIT_RATE * gently},
-    ]
-    optimiser = torch.optim.AdamW(groups, fused=True)
-    trained = [weights for group in optimiser.param_groups for weights in group["params"]]
-    schedule, random = warm_up_and_decay(optimiser, plan.steps), np.random.default_rng(seed)
-    lengths, step = np.array([len(tokens) + 2 for tokens in examples.tokens]), 0
+    """Fine-tune the network in place. `fresh` marks the examples that it has not learnt; `rate` is the encoder's."""
+    optimiser = _make_optimiser(network, rate, _CARRY_ON_RATE_FACTOR if plan.replayed else 1)
+    parameters = list(chain.from_iterable(group["params"] for group in optimiser.param_groups))
+    schedule = warm_up_and_decay(optimiser, plan.steps)
+    random = np.random.default_rng(seed)
+    lengths = np.array([len(tokens) + SPECIAL_TOKENS for tokens in examples.tokens])
+    step = 0
     in_bf16 = in_bf16 and bf16_is_faster()
     network.train()  # the head only: the encoder's own dropout costs a fifth of the time, and adds no accuracy
     for epoch in range(plan.epochs):
-        rows = np.append(np.flatnonzero(fresh), random.permutation(np.flatnonzero(~fresh))[: plan.replayed])
-        for batch in training_batches(lengths[rows].tolist(), BATCH_SIZE, random, blur=1.07):
+        replayed = random.permutation(np.flatnonzero(~fresh))[: plan.replayed]
+        rows = np.append(np.flatnonzero(fresh), replayed)
+        for batch in training_batches(lengths[rows].tolist(), BATCH_SIZE, random, _LENGTH_BLUR):
             progress(step / plan.steps, f"Epoch {epoch + 1} of {plan.epochs}")
-            for some in _passes(rows[batch].tolist(), lengths):
+            for pass_rows in _split_into_passes(rows[batch].tolist(), lengths):
                 with torch.autocast(device().type, torch.bfloat16, enabled=in_bf16):
-                    log_odds = examples.log_odds(network, some)
-                (_loss(log_odds, examples.targets[some], examples.weights[some]) / BATCH_SIZE).backward()
-            if not nn.utils.clip_grad_norm_(trained, 1.0, foreach=device().type != "mps").isfinite():
+                    log_odds = examples.log_odds(network, pass_rows)
+                loss = _loss(log_odds, examples.targets[pass_rows], examples.weights[pass_rows])
+                (loss / BATCH_SIZE).backward()
+            if not nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM, foreach=device().type != "mps").isfinite():
                 raise DivergedError
             optimiser.step()
             optimiser.zero_grad()
@@ -116,19 +147,33 @@ def train(
     network.eval()
 
 
+def _make_optimiser(network: Network, encoder_rate: float, rate_factor: float) -> torch.optim.Optimizer:
+    encoder = network.reader.network
+    # A survey uses few of the vocabulary's rows, and updating them all would take most of each step.
+    getattr(encoder, "embeddings", encoder.get_input_embeddings()).requires_grad_(requires_grad=False)
+    encoder_parameters = [parameter for parameter in encoder.parameters() if parameter.requires_grad]
+    groups = [
+        {"params": encoder_parameters, "lr": encoder_rate * rate_factor},
+        {"params": [*network.head.parameters(), network.trait_biases], "lr": _HEAD_RATE * rate_factor},
+        {"params": [network.trait_vectors], "lr": _TRAIT_RATE * rate_factor},
+    ]
+    return torch.optim.AdamW(groups, fused=True)
+
+
 def _loss(log_odds: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-    """Each code's logistic loss, and a softmax loss that ranks a response's own codes above its others."""
-    each = nn.functional.binary_cross_entropy_with_logits(log_odds, targets, weights, reduction="sum")
-    ranks = log_odds.masked_fill(weights == 0, -1e4).log_softmax(dim=1)
-    return each - (ranks * targets * weights / targets.sum(dim=1, keepdim=True).clamp(min=1)).sum()
+    """Return each code's logistic loss, plus a softmax loss that log_shares a response's own codes above its others."""
+    logistic = nn.functional.binary_cross_entropy_with_logits(log_odds, targets, weights, reduction="sum")
+    log_shares = log_odds.masked_fill(weights == 0, _EXCLUDED_LOG_ODDS).log_softmax(dim=1)
+    return logistic - (log_shares * targets * weights / targets.sum(dim=1, keepdim=True).clamp(min=1)).sum()
 
 
-def _passes(batch: list[int], lengths: NDArray[np.intp]) -> Iterator[list[int]]:
-    some: list[int] = []
+def _split_into_passes(batch: list[int], lengths: NDArray[np.intp]) -> Iterator[list[int]]:
+    """Yield a batch's rows from short to long, in groups that keep within the limits of one pass."""
+    pass_rows: list[int] = []
     for row in sorted(batch, key=lambda row: lengths[row]):
-        padded = lengths[row] * (len(some) + 1)
-        if some and (padded > _MOST_TOKENS or padded - lengths[[*some, row]].sum() > _MOST_PADDING):
-            yield some
-            some = []
-        some.append(row)
-    yield some
+        padded = lengths[row] * (len(pass_rows) + 1)
+        if pass_rows and (padded > _MAX_PASS_TOKENS or padded - lengths[[*pass_rows, row]].sum() > _MAX_PASS_PADDING):
+            yield pass_rows
+            pass_rows = []
+        pass_rows.append(row)
+    yield pass_rows
