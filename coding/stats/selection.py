@@ -10,57 +10,84 @@ from coding.domain.labels import NO, UNKNOWN, YES, Labels, Probabilities
 Vectors = NDArray[np.floating[Any]]
 
 VARIED = 20
-"""So many responses are chosen for their variety alone, before the model's doubts count."""
+"""Until this many responses are coded, rows are chosen for their variety alone, and not by the model's uncertainty."""
+_COVERAGE_SAMPLE = 600  # variety is measured against at most this many rows, which bounds the work of each pick
+_MIN_NOVELTY = 0.01  # a row that is just like a coded one keeps this share of its value
+_MIN_NORM = 1e-9  # avoids dividing by zero
+_MIN_PROBABILITY = 1e-6  # keeps the odds finite
+_MAX_LOG_ODDS = 30  # keeps the exponential finite
 
 
 def teaching_order(
-    vectors: Vectors, chances: Probabilities, coded: Vectors, given: NDArray[np.float64], count: int
+    vectors: Vectors, probabilities: Probabilities, coded: Vectors, given: NDArray[np.float64], count: int
 ) -> list[int]:
-    """The `count` rows that should teach a model most, best first.
+    """Return the `count` rows that should teach a model most, best first.
 
-    `vectors` and `chances` are those of the uncoded answers, `coded` the vectors of the coded ones, and `given` how
-    often each code has been given. A row is worth the model's doubt about it and about the rows like it, more so on
-    rare codes. Each pick lowers the worth of rows that resemble it or would teach the same codes.
+    `vectors` (rows x dimensions) and `probabilities` (rows x codes) belong to the uncoded answers. `coded` holds the
+    vectors of the coded answers, and `given` says how often each code has been given.
+
+    A row's value is the model's uncertainty about it and about similar rows, with more weight on rare codes. Each pick
+    lowers the value of the rows that resemble it or would teach the same codes.
     """
     centre = vectors.mean(axis=0)
-    vectors, coded = (
-        v / np.linalg.norm(v, axis=1, keepdims=True).clip(1e-9) for v in (vectors - centre, coded - centre)
-    )
-    likeness, nearest = vectors @ vectors.T, (vectors @ coded.T).max(axis=1, initial=0)
-    doubt = (chances * (1 - chances)).astype(np.float32)
-    near = np.maximum(likeness, 0)
-    shared_doubt = ((near * near * near) @ doubt) * np.sqrt(doubt)
-    given, waiting = given.astype(np.float64), np.ones(len(vectors), dtype=bool)
-    sample = slice(None, None, 1 + len(vectors) // 600)
+    vectors = _scale_to_unit_length(vectors - centre)
+    coded = _scale_to_unit_length(coded - centre)
+    similarity = vectors @ vectors.T
+    similarity_to_coded = (vectors @ coded.T).max(axis=1, initial=0)
+    uncertainty = (probabilities * (1 - probabilities)).astype(np.float32)
+    closeness = np.maximum(similarity, 0)
+    shared_uncertainty = ((closeness * closeness * closeness) @ uncertainty) * np.sqrt(uncertainty)
+
+    times_given = given.astype(np.float64)
+    available = np.ones(len(vectors), dtype=bool)
+    sample = slice(None, None, 1 + len(vectors) // _COVERAGE_SAMPLE)
     order: list[int] = []
     for _ in range(min(count, len(vectors))):
-        if len(coded) + len(order) < VARIED:
-            worth = np.maximum(likeness[:, sample] - nearest[sample], 0).sum(axis=1)  # how much more it covers
+        if len(coded) + len(order) < VARIED:  # the value is how much more of the sample a row would cover
+            values = np.maximum(similarity[:, sample] - similarity_to_coded[sample], 0).sum(axis=1)
         else:
-            worth = (shared_doubt @ (1 / (given + 1))) * np.maximum(1 - nearest, 0.01)
-        order.append(best := int(np.where(waiting, worth, -1).argmax()))
-        waiting[best] = False
-        given += chances[best]
-        nearest = np.maximum(nearest, likeness[best])
+            novelty = np.maximum(1 - similarity_to_coded, _MIN_NOVELTY)
+            values = (shared_uncertainty @ (1 / (times_given + 1))) * novelty
+        best = int(np.where(available, values, -1).argmax())
+        order.append(best)
+        available[best] = False
+        times_given += probabilities[best]
+        similarity_to_coded = np.maximum(similarity_to_coded, similarity[best])
     return order
 
 
-def suspicion_scores(labels: Labels, held_out: Probabilities) -> NDArray[np.float64]:
-    """Per response: how much likelier a slip is than the decision as it stands, by held-out probabilities.
+def _scale_to_unit_length(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(_MIN_NORM))
 
-    It adds up four slips: a code too many, one too few, one in place of another, and another response's codes.
+
+def suspicion_scores(labels: Labels, held_out: Probabilities) -> NDArray[np.float64]:
+    """Return, for each response, how much likelier a coder's mistake is than the decision as it stands.
+
+    `held_out` holds probabilities (responses x codes) from models that did not see the response. The score adds up
+    four mistakes: a code too many, one too few, one in place of another, and the codes of another response.
     """
-    given, withheld, chances = labels == YES, labels == NO, held_out.clip(1e-6, 1 - 1e-6)
-    odds, shares = chances / (1 - chances), (given.sum(axis=0) + 0.5) / ((given | withheld).sum(axis=0) + 1)
-    extra, lacking = (given / odds).mean(axis=1), (withheld * odds).sum(axis=1) / (given.sum(axis=1) + 1)
-    foreign = (given * np.log(shares / chances) + withheld * np.log((1 - shares) / (1 - chances))).sum(axis=1)
-    return np.asarray(extra + lacking + extra * lacking + np.exp(foreign.clip(max=30)))
+    given = labels == YES
+    withheld = labels == NO
+    probabilities = held_out.clip(_MIN_PROBABILITY, 1 - _MIN_PROBABILITY)
+    odds = probabilities / (1 - probabilities)
+    smoothed_shares = (given.sum(axis=0) + 0.5) / ((given | withheld).sum(axis=0) + 1)
+
+    extra_code = (given / odds).mean(axis=1)
+    missing_code = (withheld * odds).sum(axis=1) / (given.sum(axis=1) + 1)
+    swapped_code = extra_code * missing_code
+    given_log_ratios = given * np.log(smoothed_shares / probabilities)
+    withheld_log_ratios = withheld * np.log((1 - smoothed_shares) / (1 - probabilities))
+    other_response = np.exp((given_log_ratios + withheld_log_ratios).sum(axis=1).clip(max=_MAX_LOG_ODDS))
+    return np.asarray(extra_code + missing_code + swapped_code + other_response)
 
 
 def find_outvoted(labels: Labels, answers: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Per response: is there a code on which as many identical answers say otherwise as agree with it?"""
-    yes, no = np.zeros((2, answers.max() + 1, labels.shape[1]))
-    np.add.at(yes, answers, labels == YES)
-    np.add.at(no, answers, labels == NO)
-    lead = np.where(labels == YES, 1, -1) * (yes - no)[answers]
-    return np.asarray(((lead <= 0) & (labels != UNKNOWN)).any(axis=1))
+    """Return, for each response, whether one of its labels lacks a majority among the identical answers.
+
+    `answers` has a number for each response, which identical answers share.
+    """
+    yes_votes, no_votes = np.zeros((2, answers.max() + 1, labels.shape[1]))
+    np.add.at(yes_votes, answers, labels == YES)
+    np.add.at(no_votes, answers, labels == NO)
+    margin = np.where(labels == YES, 1, -1) * (yes_votes - no_votes)[answers]
+    return np.asarray(((margin <= 0) & (labels != UNKNOWN)).any(axis=1))

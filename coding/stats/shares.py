@@ -11,10 +11,11 @@ from coding.domain.labels import CodeSets
 Floats = NDArray[np.float64]
 Rows = NDArray[np.bool_]
 Z = 1.959964
+"""The normal quantile of a two-sided 95% interval."""
 
 
 class Estimate(NamedTuple):
-    """By code: a value, and how far below and above it the interval reaches."""
+    """A value for each code, and how far below and above the value its interval reaches."""
 
     value: Floats
     below: Floats
@@ -22,25 +23,31 @@ class Estimate(NamedTuple):
 
     @classmethod
     def exact(cls, value: Floats) -> "Estimate":
+        """Return an estimate with no uncertainty."""
         return cls(value, np.zeros_like(value), np.zeros_like(value))
 
     def plus(self, other: "Estimate") -> "Estimate":
-        """Of two independent ones, by recovering each side's variance (Zou and Donner, 2008)."""
+        """Add an independent estimate, by recovering each side's variance (Zou and Donner, 2008)."""
         return Estimate(self.value + other.value, np.hypot(self.below, other.below), np.hypot(self.above, other.above))
 
     def minus(self, other: "Estimate") -> "Estimate":
+        """Subtract an independent estimate."""
         return self.plus(Estimate(-other.value, other.above, other.below))
 
     def at_least(self, known: Floats) -> "Estimate":
-        """A small audit can correct a rare code to less than people have in fact given it."""
+        """Raise the value and both limits to at least `known`.
+
+        A small audit can correct a rare code to less than people have in fact given it.
+        """
         value, low, high = np.maximum([self.value, self.value - self.below, self.value + self.above], known)
         return Estimate(value, value - low, high - value)
 
     def over(self, total: float) -> "Estimate":
+        """Divide the estimate by `total`, which turns a total into a share."""
         return Estimate(self.value / total, self.below / total, self.above / total)
 
     def bounds(self, least: float = 0) -> tuple[Floats, Floats, Floats]:
-        """The value and the interval's ends, as shares: none below `least` or above 1."""
+        """Return the value and the interval's ends, as shares: none below `least` or above 1."""
         value, low, high = np.clip([self.value, self.value - self.below, self.value + self.above], least, 1)
         return value, low, high
 
@@ -50,17 +57,20 @@ class Frame:
     """The rows that an audit was drawn from."""
 
     predicted: CodeSets
-    """Frozen before the draw."""
+    """The suggested codes, rows x codes, frozen before the draw."""
     truth: CodeSets
-    """Read only where `sampled` or `reviewed`."""
+    """The codes that people gave, rows x codes. They are read only where `sampled` or `reviewed`."""
     sampled: Rows
     reviewed: Rows
-    """In a band of confidence of which people have decided every row."""
+    """Whether each row lies in a band of confidence in which people have decided every row."""
     units: NDArray[np.intp]
-    """What was drawn, numbered from 0: the row itself, or its respondent."""
+    """The unit in which each row could be drawn, numbered from 0: the row itself, or its respondent."""
 
     def total(self, weights: Floats) -> Estimate:
-        """The difference estimator. A weight of 0 leaves a row out, which gives a subgroup's total."""
+        """Estimate each code's weighted total, by the difference estimator.
+
+        A weight of 0 leaves a row out, which gives a subgroup's total.
+        """
         unread = weights * ~self.reviewed
         claimed, size = unread @ self.predicted, unread.sum()
         known = Estimate.exact((weights * self.reviewed) @ self.truth + claimed)
@@ -89,10 +99,11 @@ class Frame:
 
 
 def _rate(by_unit: Floats, sizes: Floats, most: Floats) -> Estimate:
-    """The weighted share of the frame that is wrong in one way, from the drawn units' totals. It is at most `most`.
+    """Estimate the weighted share of the frame that is wrong in one way, which is at most `most`.
 
-    The effective sample size is the smaller of Kish's, from the whole frame's weights, and Korn and Graubard's, from
-    the sample's variance. The first holds where the audit saw no error at all.
+    `by_unit` holds the drawn units' totals, as units x codes. The effective sample size is the smaller of Kish's, from
+    the whole frame's weights, and Korn and Graubard's, from the sample's variance. The first holds where the audit saw
+    no error at all.
     """
     drawn, units = len(by_unit), len(sizes)
     rate = by_unit.mean(axis=0) * units / sizes.sum()
@@ -107,7 +118,10 @@ def _rate(by_unit: Floats, sizes: Floats, most: Floats) -> Estimate:
 
 
 def score_bounds(share: Floats, count: Floats) -> tuple[Floats, Floats]:
-    """Wilson's, but for the lower end after very few events, where his is too high (Brown, Cai and DasGupta, 2001)."""
+    """Return the lower and upper ends of Wilson's score interval.
+
+    After very few events Wilson's lower end is too high, so that of Brown, Cai and DasGupta (2001) is used.
+    """
     from scipy.special import gammaincinv
 
     middle = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
@@ -118,9 +132,10 @@ def score_bounds(share: Floats, count: Floats) -> tuple[Floats, Floats]:
 
 
 def design_variance(values: Floats, weights: Floats, strata: NDArray[np.intp], clusters: NDArray[np.intp]) -> Floats:
-    """Of the weighted mean of each column, by linearisation, with clusters drawn with replacement within strata.
+    """Return the variance of the weighted mean of each column of `values` (rows x codes), by linearisation.
 
-    A stratum with one cluster is measured against the overall mean, like `survey.lonely.psu = "adjust"` in R.
+    Clusters are taken as drawn with replacement within strata. A stratum with one cluster is measured against the
+    overall mean, like `survey.lonely.psu = "adjust"` in R.
     """
     scores = weights[:, None] * (values - weights @ values / weights.sum()) / weights.sum()
     pairs, cluster = np.unique(np.column_stack([strata, clusters]), axis=0, return_inverse=True)
@@ -133,15 +148,18 @@ def design_variance(values: Floats, weights: Floats, strata: NDArray[np.intp], c
 
 
 def with_sampling_error(share: Estimate, plain: Floats, variance: Floats, count: float) -> Estimate:
-    """`variance` is that of the `plain`, uncorrected share. It gives an effective sample size, which is carried over;
-    `count` is the one to fall back on for a code that nobody or everybody has."""
+    """Widen the interval of `share` by the survey's own sampling error.
+
+    `variance` is that of the `plain`, uncorrected share. It gives an effective sample size, which is carried over.
+    `count` is the sample size to fall back on for a code that nobody or everybody has.
+    """
     value, usable = share.value.clip(0, 1), (variance > 0) & (plain > 0) & (plain < 1)
     low, high = score_bounds(value, np.where(usable, plain * (1 - plain) / np.maximum(variance, 1e-18), count))
     return share.plus(Estimate(np.zeros_like(value), value - low, high - value))
 
 
 def expected_reach(error_rate: float, size: int, frame: int, everything: int) -> float:
-    """About how far an interval will reach on either side, for a code that the model gets wrong so often."""
+    """Return about how far an interval will reach on either side, for a code with this error rate."""
     if size >= frame:
         return 0
     low, high = score_bounds(np.array(error_rate / 2), np.array(size / (1 - size / frame)))

@@ -38,10 +38,10 @@ def test_unknown_labels_count_neither_way():
 
 def test_bootstrap_intervals_agree_with_the_normal_interval_of_a_mean():
     labels, suggested, probabilities = predictions(0, 800)
-    each = [sample_f1(labels[[i]], suggested[[i]]) for i in range(800)]
-    margin = 1.96 * np.std(each) / np.sqrt(800)
-    found = bootstrap_intervals(labels, suggested, probabilities)["sample_f1"]
-    assert found == pytest.approx((np.mean(each) - margin, np.mean(each) + margin), abs=0.004)
+    response_scores = [sample_f1(labels[[i]], suggested[[i]]) for i in range(800)]
+    margin = 1.96 * np.std(response_scores) / np.sqrt(800)
+    interval = bootstrap_intervals(labels, suggested, probabilities)["sample_f1"]
+    assert interval == pytest.approx((np.mean(response_scores) - margin, np.mean(response_scores) + margin), abs=0.004)
 
 
 def test_folds_spread_rare_codes_evenly():
