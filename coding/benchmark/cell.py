@@ -1,4 +1,4 @@
-"""One model on one group. Test rows reach a model only as texts to predict, after all fitting is over."""
+"""Run one model on one group. Test rows reach a model only as texts to predict, after all fitting is over."""
 
 import platform
 import time
@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from coding.benchmark.columns import COLUMNS
 from coding.benchmark.effort import STUDIES
 from coding.benchmark.faithfulness import probability_drops
 from coding.benchmark.results import Cell, Result
-from coding.benchmark.surveys import scratch_project
+from coding.benchmark.surveys import Rows, scratch_project
 from coding.domain.labels import CodeSets, Probabilities
 from coding.domain.progress import no_progress
 from coding.domain.responses import Response
@@ -26,7 +26,7 @@ from coding.models.base.training_set import TrainingSet
 from coding.models.decoding.code_sets import DecodingRules, always_has_a_code, decode_at_half
 from coding.models.kinds.registry import AUTO, KINDS
 from coding.models.search.plan import Trial
-from coding.models.search.run import prepare, run_search
+from coding.models.search.run import fill_cache, run_search
 from coding.models.search.trial import warm_up
 from coding.samples import global_concerns
 from coding.samples.anes import CodedSurvey
@@ -35,117 +35,164 @@ from coding.workflows.suggestions.stored_models import open_model
 from coding.workflows.training.recipe import Recipe
 from coding.workflows.training.trainer import train
 
-FOLDS, REPEATS = 5, 2
-_PACKAGES = ("scikit-learn", "torch", "transformers", *["gensim"] * HAS_GENSIM, "hyperopt", "numpy")
+# Cross-validation splits a group into this many folds, and does so this many times.
+_FOLDS = 5
+_REPEATS = 2
+_RECORDED_PACKAGES = ("scikit-learn", "torch", "transformers", "gensim", "hyperopt", "numpy")
 
 
 @dataclass(frozen=True)
 class BenchmarkData:
-    groups: dict[str, tuple[CodedSurvey, NDArray[np.bool_]]]
-    """Each with its test rows."""
+    """The data that every worker needs to run cells."""
+
+    groups: dict[str, tuple[CodedSurvey, Rows]]
+    """Each group's survey and its test rows, by the group's name."""
     corpus: tuple[str, ...]
     """The training texts of all ten groups, for clusters and word vectors."""
     folder: Path | None
-    """For the cache and the searches' journals; None on a cluster."""
+    """The folder for the cache and the searches' journals, or None on a cluster."""
 
 
-def run_cell(bench: BenchmarkData, cell: Cell) -> Result:
-    group, test = bench.groups[cell.group]
-    cache = Cache(bench.folder / "cache" if bench.folder else None)
+class _Prediction(NamedTuple):
+    """A model's output, as responses x codes, and whatever else there is to record of its run."""
+
+    suggested: CodeSets
+    probabilities: Probabilities
+    details: Result
+
+
+def run_cell(benchmark: BenchmarkData, cell: Cell) -> Result:
+    """Run one cell, and return its result. A model whose training diverges gets no scores."""
+    survey, test_rows = benchmark.groups[cell.group]
+    cache = Cache(benchmark.folder / "cache" if benchmark.folder else None)
     if cell.model in STUDIES:
-        return STUDIES[cell.model](group, test, cell, cache)
-    everything = TrainingSet(
-        group.responses,
-        group.labels,
-        group.codebook,
-        bench.corpus if cell.group not in global_concerns.NAMES else (),
-        cache,
-    )
-    training = everything.take(np.flatnonzero(~test))
-    kind, settings = COLUMNS[cell.model].recipe(cell.group)
-    if COLUMNS[cell.model].search:
-        prepare(training, [kind], settings, no_progress)
-    elif kind != AUTO:
-        warm_up(training, KINDS[kind].defaults.changed(**settings), no_progress)
+        return STUDIES[cell.model](survey, test_rows, cell, cache)
+    corpus = () if cell.group in global_concerns.NAMES else benchmark.corpus
+    all_rows = TrainingSet(survey.responses, survey.labels, survey.codebook, corpus=corpus, cache=cache)
+    training = all_rows.take(np.flatnonzero(~test_rows))
+    _warm_up_cache(cell, training)
 
     started = time.process_time()
     try:
-        result = _cross_validate(bench, cell, everything) if cell.cross_validation else _on_test(bench, cell, training)
+        if cell.cross_validation:
+            result = _cross_validate(benchmark, cell, all_rows)
+        else:
+            result = _score_on_test_rows(benchmark, cell, training)
     except DivergedError:
-        result = Result(cell, {})
-    versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+        result = Result(cell, scores={})
+    versions = _installed_versions()
     return replace(result, processor_seconds=round(time.process_time() - started, 1), versions=versions)
 
 
-def _on_test(bench: BenchmarkData, cell: Cell, training: TrainingSet) -> Result:
-    group, test = bench.groups[cell.group]
-    responses, labels = [group.responses[row] for row in np.flatnonzero(test)], group.labels[test]
-    suggested, chances, result = _run(bench, cell, training, responses, "fixed")
-    seen = {normalize_text(response.text) for response in training.responses}
-    unseen = np.array([normalize_text(response.text) not in seen for response in responses])
-    scores = score(labels, suggested, chances) | {"unseen_f1": sample_f1(labels[unseen], suggested[unseen])}
-    poster_scores = {}
-    if group.marker.size:  # nothing to learn: its share of the training rows is its probability
-        marker = np.tile(group.marker[~test].mean(axis=0), (len(labels), 1))
-        poster_scores = score(
-            np.hstack([labels, group.marker[test]]),
-            np.hstack([suggested, decode_at_half(marker)]),
-            np.hstack([chances, marker]),
-        )
-    return replace(result, scores=scores | result.scores, poster_scores=poster_scores)
+def _warm_up_cache(cell: Cell, training: TrainingSet) -> None:
+    column = COLUMNS[cell.model]
+    kind, settings = column.recipe(cell.group)
+    if column.search:
+        fill_cache(training, [kind], settings, no_progress)
+    elif kind != AUTO:
+        warm_up(training, KINDS[kind].defaults.changed(**settings), no_progress)
 
 
-def _cross_validate(bench: BenchmarkData, cell: Cell, everything: TrainingSet) -> Result:
-    """Whatever a model chooses, it chooses again inside each training part."""
-    scores = []
-    for repeat in range(REPEATS):
-        for number, (training, held_out) in enumerate(everything.splits(FOLDS, cell.seed + repeat)):
-            suggested, chances, _ = _run(bench, cell, training, held_out.responses, f"{repeat}-{number}")
-            scores.append(score(held_out.labels, suggested, chances))
-    means = {name: float(np.mean([one[name] for one in scores])) for name in METRICS}
-    return Result(cell, means | {"spread": float(np.std([one["sample_f1"] for one in scores], ddof=1))})
+def _installed_versions() -> dict[str, str]:
+    packages = {name: version(name) for name in _RECORDED_PACKAGES if name != "gensim" or HAS_GENSIM}
+    return {"python": platform.python_version()} | packages
 
 
-def _run(
-    bench: BenchmarkData, cell: Cell, training: TrainingSet, responses: Sequence[Response], split: str
-) -> tuple[CodeSets, Probabilities, Result]:
-    """With what else there is to record of the run."""
-    if COLUMNS[cell.model].kind == AUTO:
-        return _as_a_user(bench.groups[cell.group][0], cell, training, responses)
-    model, trials = _fit(bench, cell, training, split)
-    chances, rules = model.probabilities(responses), DecodingRules(always_has_a_code(training.labels))
-    suggested = decode_at_half(chances) if COLUMNS[cell.model].as_published else rules.decode(chances)
-    return suggested, chances, Result(cell, {}, {}, model.settings.model_dump(), [t.validation for t in trials])
+def _score_on_test_rows(benchmark: BenchmarkData, cell: Cell, training: TrainingSet) -> Result:
+    survey, test_rows = benchmark.groups[cell.group]
+    responses = [survey.responses[row] for row in np.flatnonzero(test_rows)]
+    labels = survey.labels[test_rows]
+    prediction = _train_and_predict(benchmark, cell, training, responses, "fixed")
+
+    training_texts = {normalize_text(response.text) for response in training.responses}
+    unseen = np.array([normalize_text(response.text) not in training_texts for response in responses])
+    scores = score(labels, prediction.suggested, prediction.probabilities)
+    scores["unseen_f1"] = sample_f1(labels[unseen], prediction.suggested[unseen])
+    poster_scores = _score_with_constant_column(survey, test_rows, prediction) if survey.marker.size else {}
+    return replace(prediction.details, scores=scores | prediction.details.scores, poster_scores=poster_scores)
 
 
-def _as_a_user(
+def _score_with_constant_column(survey: CodedSurvey, test_rows: Rows, prediction: _Prediction) -> dict[str, float]:
+    """Score as the poster does, with the constant column counted as a code.
+
+    There is nothing to learn about that column, so its probability is its share of the training rows.
+    """
+    marker_probabilities = np.tile(survey.marker[~test_rows].mean(axis=0), (len(prediction.suggested), 1))
+    return score(
+        np.hstack([survey.labels[test_rows], survey.marker[test_rows]]),
+        np.hstack([prediction.suggested, decode_at_half(marker_probabilities)]),
+        np.hstack([prediction.probabilities, marker_probabilities]),
+    )
+
+
+def _cross_validate(benchmark: BenchmarkData, cell: Cell, all_rows: TrainingSet) -> Result:
+    """Score by repeated cross-validation. Whatever a model chooses, it chooses again inside each training part."""
+    fold_scores = []
+    for repeat in range(_REPEATS):
+        for fold, (training, held_out) in enumerate(all_rows.splits(_FOLDS, cell.seed + repeat)):
+            prediction = _train_and_predict(benchmark, cell, training, held_out.responses, f"{repeat}-{fold}")
+            fold_scores.append(score(held_out.labels, prediction.suggested, prediction.probabilities))
+    summary = {}
+    for name in METRICS:
+        summary[name] = float(np.mean([scores[name] for scores in fold_scores]))
+    summary["spread"] = float(np.std([scores["sample_f1"] for scores in fold_scores], ddof=1))
+    return Result(cell, summary)
+
+
+def _train_and_predict(
+    benchmark: BenchmarkData, cell: Cell, training: TrainingSet, responses: Sequence[Response], split_name: str
+) -> _Prediction:
+    column = COLUMNS[cell.model]
+    if column.kind == AUTO:
+        survey, _ = benchmark.groups[cell.group]
+        return _predict_in_project(survey, cell, training, responses)
+    model, trials = _fit_model(benchmark, cell, training, split_name)
+    probabilities = model.probabilities(responses)
+    if column.as_published:
+        suggested = decode_at_half(probabilities)
+    else:
+        suggested = DecodingRules(always_has_a_code(training.labels)).decode(probabilities)
+    trial_scores = [trial.validation for trial in trials]
+    details = Result(cell, scores={}, settings=model.settings.model_dump(), trial_scores=trial_scores)
+    return _Prediction(suggested, probabilities, details)
+
+
+def _predict_in_project(
     survey: CodedSurvey, cell: Cell, training: TrainingSet, responses: Sequence[Response]
-) -> tuple[CodeSets, Probabilities, Result]:
-    """Import a file in which only the training rows have codes, train, and export the suggestions."""
+) -> _Prediction:
+    """Do as a user would: import a file in which only the training rows have codes, train, and export suggestions."""
+    column = COLUMNS[cell.model]
     row_of = {response: row for row, response in enumerate(survey.responses)}
-    coded = np.array([row_of[response] for response in training.responses])
-    coded = np.random.default_rng(cell.seed).permutation(coded)[: COLUMNS[cell.model].coded]
-    rows = np.array([row_of[response] for response in responses])
-    with scratch_project(survey, np.isin(np.arange(len(row_of)), coded)) as project:
-        recipe = Recipe.of(settings={"seed": cell.seed}, **COLUMNS[cell.model].settings)
+    training_rows = np.array([row_of[response] for response in training.responses])
+    coded_rows = np.random.default_rng(cell.seed).permutation(training_rows)[: column.coded]
+    predicted_rows = np.array([row_of[response] for response in responses])
+    to_explain = responses if not cell.cross_validation and column.coded is None else ()
+    with scratch_project(survey, np.isin(np.arange(len(row_of)), coded_rows)) as project:
+        recipe = Recipe.of(settings={"seed": cell.seed}, **column.settings)
         stored = train(project.database, project.group, recipe)
-        suggested, chances, confidence = project.exported(rows)
-        whole = not cell.cross_validation and COLUMNS[cell.model].coded is None
-        explained = probability_drops(open_model(project.group, stored), responses if whole else (), cell.seed)
-    bands = reliability(confidence, compare(survey.labels[rows], suggested).exact)
-    settings = {"kind": stored.about.kind} | stored.about.settings
-    return suggested, chances, Result(cell, explained, settings=settings, reliability=bands)
+        suggested, probabilities, confidence = project.export_suggestions(predicted_rows)
+        faithfulness = probability_drops(open_model(project.group, stored), to_explain, cell.seed)
+    details = Result(
+        cell,
+        scores=faithfulness,
+        settings={"kind": stored.about.kind} | stored.about.settings,
+        reliability=reliability(confidence, compare(survey.labels[predicted_rows], suggested).exact),
+    )
+    return _Prediction(suggested, probabilities, details)
 
 
-def _fit(bench: BenchmarkData, cell: Cell, training: TrainingSet, split: str) -> tuple[Model, list[Trial]]:
+def _fit_model(
+    benchmark: BenchmarkData, cell: Cell, training: TrainingSet, split_name: str
+) -> tuple[Model, list[Trial]]:
+    """Fit the cell's model, after a search if its column has one. Return the model and the search's trials."""
     column = COLUMNS[cell.model]
     kind, settings = column.recipe(cell.group)
     settings = settings | {"seed": cell.seed}
     trials: list[Trial] = []
     if column.search:
         search = replace(column.search, trials=cell.trials or column.search.trials, trial_seconds=cell.trial_seconds)
-        name = f"{cell.group}-{cell.model}-{fingerprint([cell.seed, cell.trial_seconds, split])}.jsonl"
-        journal = bench.folder / "searches" / name if bench.folder else None
+        journal_name = f"{cell.group}-{cell.model}-{fingerprint([cell.seed, cell.trial_seconds, split_name])}.jsonl"
+        journal = benchmark.folder / "searches" / journal_name if benchmark.folder else None
         winner, trials = run_search(training, [kind], settings, search, journal=journal, processes=1)
         settings = winner.settings
     return KINDS[kind].model.fit(training, KINDS[kind].defaults.changed(**settings)), trials

@@ -1,4 +1,4 @@
-"""Does a model rest on the words that its explanations point to?"""
+"""A test of whether a model rests on the words that its explanations point to."""
 
 from collections.abc import Sequence
 
@@ -8,34 +8,46 @@ from coding.domain.responses import Response
 from coding.domain.tokens import Word, without_word
 from coding.models.trained.predictor import Predictor
 
-REMOVED, _FEWEST_WORDS, _MOST_RESPONSES = 3, 10, 100
+_WORDS_REMOVED = 3
+_MIN_WORDS = 10  # in a shorter response, any three words are most of it
+_MAX_RESPONSES = 100  # bounds the time that the test takes
+_RANDOM_REMOVALS = 3  # the drop without random words is the mean of this many tries
 
 
 def probability_drops(predictor: Predictor, responses: Sequence[Response], seed: int) -> dict[str, float]:
-    """How far a suggested code's probability falls without its top three words, and without three random ones.
+    """Measure how far a suggested code's probability falls without its top three words, and without three random ones.
 
-    Means over the suggested codes of responses with ten words or more: in a shorter one, any three are most of it.
+    Return the number of codes explained and the two mean drops, or nothing if no code was explained. Only responses of
+    ten words or more are used.
     """
-    random, top, chance = np.random.default_rng(seed), [], []
-    for response in [r for r in responses if len(r.text.split()) >= _FEWEST_WORDS][:_MOST_RESPONSES]:
+    random = np.random.default_rng(seed)
+    long_responses = [response for response in responses if len(response.text.split()) >= _MIN_WORDS]
+    top_drops = []
+    random_drops = []
+    for response in long_responses[:_MAX_RESPONSES]:
         explanation = predictor.explain(response)
-        words = np.array([i for i, word in enumerate(explanation.words) if any(map(str.isalnum, word.text))])
+        words = explanation.words
+        positions = np.array([position for position, word in enumerate(words) if any(map(str.isalnum, word.text))])
         for code in explanation.suggested:
-            picks = [
-                words[np.argsort(-explanation.values_for(code)[words])],
-                *(random.permutation(words) for _ in range(3)),
-            ]
-            shorter = [_without(response, [explanation.words[i] for i in pick[:REMOVED]]) for pick in picks]
-            lost = explanation.probability(code) - predictor.probabilities(shorter)[:, predictor.codes.index(code)]
-            top.append(lost[0])
-            chance.append(lost[1:].mean())
-    return (
-        {"explained": len(top), "fall_top": float(np.mean(top)), "fall_random": float(np.mean(chance))} if top else {}
-    )
+            by_importance = positions[np.argsort(-explanation.values_for(code)[positions])]
+            at_random = [random.permutation(positions) for _ in range(_RANDOM_REMOVALS)]
+            shortened = []
+            for order in (by_importance, *at_random):
+                shortened.append(_remove_words(response, [words[position] for position in order[:_WORDS_REMOVED]]))
+            drops = explanation.probability(code) - predictor.probabilities(shortened)[:, predictor.codes.index(code)]
+            top_drops.append(drops[0])
+            random_drops.append(drops[1:].mean())
+    if not top_drops:
+        return {}
+    return {
+        "explained": len(top_drops),
+        "fall_top": float(np.mean(top_drops)),
+        "fall_random": float(np.mean(random_drops)),
+    }
 
 
-def _without(response: Response, words: Sequence[Word]) -> Response:
+def _remove_words(response: Response, words: Sequence[Word]) -> Response:
     text = response.text
-    for word in sorted(words, key=lambda word: -word.start):
+    for word in sorted(words, key=lambda word: -word.start):  # from the end, so that earlier offsets stay valid
         text = without_word(text, word)
     return Response(text, response.question)

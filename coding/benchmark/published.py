@@ -1,4 +1,4 @@
-"""The published figures, by group in the order of `coding.formats.anes.group_names`."""
+"""The published figures, by group in the order of `coding.samples.anes.group_names`."""
 
 # Card and Smith (2015), Tables 4 and 7: sample F1 on their own random tenth of the responses.
 UNIGRAM = (0.485, 0.601, 0.648, 0.689, 0.806, 0.860, 0.930, 0.947, 0.888, 0.927)
@@ -43,4 +43,4 @@ POSTER = {
 }
 
 SMALL_GROUPS = ("general-election", "primary-election")
-"""With 27 and 30 test rows, one score is mostly noise; these get repeated cross-validation too."""
+"""The groups that also get repeated cross-validation. With 27 and 30 test rows, one score is mostly noise."""

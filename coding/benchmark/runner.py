@@ -1,6 +1,7 @@
-"""Run the cells that have no result yet, side by side."""
+"""Plan the benchmark's cells, and run those that have no result yet, side by side."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from coding.benchmark.cell import BenchmarkData, run_cell
@@ -9,31 +10,46 @@ from coding.benchmark.effort import STUDIES
 from coding.benchmark.published import SMALL_GROUPS
 from coding.benchmark.results import RESULTS_FILE, Cell, Result, add_result, read_results
 from coding.benchmark.surveys import read_survey
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.progress import Progress, no_progress
 from coding.models.search.parallel import Task, cores, finished, start_workers
 from coding.samples import anes, global_concerns
+
+_MAX_CELLS_NAMED = 2  # in a progress message
 
 
 def plan_cells(
     groups: Sequence[str],
     models: Sequence[str],
+    *,
     seed: int = 0,
     trials: int = 40,
     trial_seconds: float | None = None,
     cross_validation: bool = True,
 ) -> list[Cell]:
+    """Return the cells of these groups and models: the fixed splits, then cross-validation, then the studies.
+
+    An unknown group or model is refused.
+    """
     for group in groups:
         if group not in global_concerns.NAMES:
             anes.questions(group)  # refuses a name that it does not know
     splits = [(group, False) for group in groups]
-    splits += [(group, True) for group in groups if cross_validation and group in SMALL_GROUPS]
-    return [
-        Cell(group, model, seed, repeated, *((trials, trial_seconds) if find_column(model).search else ()))
-        for group, repeated in splits
-        for model in models
-        if model not in STUDIES
-    ] + [Cell(group, study, seed) for group in groups for study in models if study in STUDIES]
+    if cross_validation:
+        splits += [(group, True) for group in groups if group in SMALL_GROUPS]
+
+    cells = []
+    for group, is_cross_validated in splits:
+        for model in models:
+            if model in STUDIES:
+                continue
+            cell = Cell(group, model, seed=seed, cross_validation=is_cross_validated)
+            if find_column(model).search:
+                cell = replace(cell, trials=trials, trial_seconds=trial_seconds)
+            cells.append(cell)
+    for group in groups:
+        cells += [Cell(group, study, seed=seed) for study in models if study in STUDIES]
+    return cells
 
 
 def run_benchmark(
@@ -43,35 +59,49 @@ def run_benchmark(
     progress: Progress = no_progress,
     scheduler: str | None = None,
 ) -> list[Result]:
-    """Everything in `out` once `cells` are there too. `data` holds the ANES files of all ten groups."""
-    if out.is_file():
-        raise SurveyCoderError(f"“{out}” is a file. Name a folder for the results.")
-    path = out / RESULTS_FILE
-    have = {result.cell for result in read_results(path)}
-    todo = [cell for cell in dict.fromkeys(cells) if cell not in have]
-    if not todo:
-        return read_results(path)
-    groups = {name: read_survey(data, name) for name in anes.group_names()}
-    corpus = {
-        r.text for group, test in groups.values() for r, held in zip(group.responses, test, strict=True) if not held
-    }
-    groups |= {name: read_survey(data, name) for name in {cell.group for cell in todo} - set(groups)}
-    out.mkdir(parents=True, exist_ok=True)
-    bench = BenchmarkData(
-        {cell.group: groups[cell.group] for cell in todo}, tuple(sorted(corpus)), None if scheduler else out
-    )
+    """Run the cells that the folder `out` lacks, and return every result in it.
 
-    total = len(todo)
+    The folder `data` holds the ANES files of all ten groups.
+    """
+    if out.is_file():
+        raise InvalidInputError(f"“{out}” is a file. Name a folder for the results.")
+    results_path = out / RESULTS_FILE
+    finished_cells = {result.cell for result in read_results(results_path)}
+    pending = [cell for cell in dict.fromkeys(cells) if cell not in finished_cells]
+    if pending:
+        benchmark = _read_benchmark_data(data, pending, cache_folder=None if scheduler else out)
+        out.mkdir(parents=True, exist_ok=True)
+        _run_cells(benchmark, pending, results_path, progress, scheduler)
+    return read_results(results_path)
+
+
+def _read_benchmark_data(data: Path, cells: Sequence[Cell], cache_folder: Path | None) -> BenchmarkData:
+    groups = {name: read_survey(data, name) for name in anes.group_names()}
+    corpus: set[str] = set()
+    for survey, test_rows in groups.values():
+        rows = zip(survey.responses, test_rows, strict=True)
+        corpus.update(response.text for response, is_test_row in rows if not is_test_row)
+    for cell in cells:
+        if cell.group not in groups:
+            groups[cell.group] = read_survey(data, cell.group)
+    needed_groups = {cell.group: groups[cell.group] for cell in cells}
+    return BenchmarkData(groups=needed_groups, corpus=tuple(sorted(corpus)), folder=cache_folder)
+
+
+def _run_cells(
+    benchmark: BenchmarkData, cells: Sequence[Cell], results_path: Path, progress: Progress, scheduler: str | None
+) -> None:
+    pending = list(cells)
     running: dict[Task, Cell] = {}
-    with start_workers(bench, min(cores(), total), scheduler) as workers:
-        while todo or running:
-            done = total - len(todo) - len(running)
-            now = ", ".join(f"{cell.model} on {cell.group}" for cell in list(running.values())[:2] or todo[:1])
-            progress(done / total, f"{done} of {total} cells; running {now}")
-            while todo and len(running) < workers.count:
-                cell = todo.pop(0)
+    with start_workers(benchmark, min(cores(), len(cells)), scheduler) as workers:
+        while pending or running:
+            done = len(cells) - len(pending) - len(running)
+            named_cells = list(running.values())[:_MAX_CELLS_NAMED] or pending[:1]
+            names = ", ".join(f"{cell.model} on {cell.group}" for cell in named_cells)
+            progress(done / len(cells), f"{done} of {len(cells)} cells; running {names}")
+            while pending and len(running) < workers.count:
+                cell = pending.pop(0)
                 running[workers.submit(run_cell, cell)] = cell
             for task in finished(running):
                 del running[task]
-                add_result(path, task.result())
-    return read_results(path)
+                add_result(results_path, task.result())

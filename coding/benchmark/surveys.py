@@ -28,7 +28,7 @@ Rows = NDArray[np.bool_]
 
 
 def read_survey(folder: Path, name: str) -> tuple[CodedSurvey, Rows]:
-    """With its test rows."""
+    """Read a coded survey, and return it with the mask of its test rows."""
     if name in global_concerns.NAMES:
         return global_concerns.read_survey(folder, name)
     return anes.read_group(folder, name), anes.fixed_test_rows(folder, name)
@@ -42,31 +42,44 @@ class ScratchProject:
 
     @property
     def group(self) -> Group:
+        """The project's only group, as it is now."""
         with self.database.read() as db:
             return groups.require(db, None)
 
-    def exported(self, rows: NDArray[np.intp]) -> tuple[CodeSets, Probabilities, NDArray[np.float64]]:
-        """The sets, probabilities and confidence that `export --suggestions` gives these rows."""
-        export_responses(self.database, self.group, out := io.BytesIO(), ".jsonl", ExportOptions(suggestions=True))
-        lines, names = out.getvalue().splitlines(), self.group.codebook.names
-        records = [json.loads(lines[row]) for row in rows]
-        return (
-            np.array([[name in (record["codes"] or ()) for name in names] for record in records]),
-            np.array([[(record["probabilities"] or {}).get(name, 0) for name in names] for record in records]),
-            np.array([record["confidence"] or 0 for record in records]),
-        )
+    def export_suggestions(self, rows: NDArray[np.intp]) -> tuple[CodeSets, Probabilities, NDArray[np.float64]]:
+        """Return the sets, probabilities and confidence that an export with suggestions gives these rows.
+
+        The first two are rows x codes.
+        """
+        file = io.BytesIO()
+        export_responses(self.database, self.group, file, ".jsonl", ExportOptions(suggestions=True))
+        lines = file.getvalue().splitlines()
+        names = self.group.codebook.names
+        sets = []
+        probabilities = []
+        confidence = []
+        for row in rows:
+            record = json.loads(lines[row])
+            sets.append([name in (record["codes"] or ()) for name in names])
+            probabilities.append([(record["probabilities"] or {}).get(name, 0) for name in names])
+            confidence.append(record["confidence"] or 0)
+        return np.array(sets), np.array(probabilities), np.array(confidence)
 
 
 @contextmanager
 def scratch_project(survey: CodedSurvey, coded: Rows) -> Iterator[ScratchProject]:
-    """Imported from a plain file: code names without definitions, and question names without attributes."""
+    """Make a temporary project from the survey, in which only the `coded` rows have their codes.
+
+    It is imported from a plain file, so codes have no definitions, and questions have no attributes.
+    """
     names = survey.codebook.names
-    rows = (
-        [response.id, response.question.name, response.text, *(str(label) * bool(known) for label in labels)]
-        for response, labels, known in zip(survey.responses, survey.labels, coded, strict=True)
-    )
-    write_csv(file := io.BytesIO(), ["id", "question", "text", *names], rows)
-    columns = Columns(["text"], "id", "question", code_columns=(names[0], names[-1]))
+    rows = []
+    for response, labels, is_coded in zip(survey.responses, survey.labels, coded, strict=True):
+        code_cells = [str(label) if is_coded else "" for label in labels]
+        rows.append([response.id, response.question.name, response.text, *code_cells])
+    file = io.BytesIO()
+    write_csv(file, ["id", "question", "text", *names], rows)
+    columns = Columns(["text"], id="id", question="question", code_columns=(names[0], names[-1]))
     with tempfile.TemporaryDirectory() as folder:
         database = Database(Path(folder), create=True)
         import_table(database, read_table("survey.csv", file.getvalue()), columns)

@@ -1,4 +1,7 @@
-"""Do the intervals and the error bound hold, and how much must people read? The survey's own codes are the truth."""
+"""Studies of whether the intervals and the error bound hold, and of how much people must read.
+
+The survey's own codes are taken as the truth.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +26,14 @@ from coding.workflows.review.recording import DecisionRequest, record_decisions
 from coding.workflows.training.recipe import Recipe
 from coding.workflows.training.trainer import train
 
-DRAWS, CODED, SIZE, MAX_ERROR = 1000, 500, 400, 0.05
+DRAWS = 1000
+"""The number of audits that are simulated."""
+CODED = 500
+"""The number of responses that the model is trained on."""
+SIZE = 400
+"""The number of responses in each audit."""
+MAX_ERROR = 0.05
+"""The error rate that automatic acceptance may not exceed."""
 VIEWS = ("unweighted", "weighted", "subgroup")
 _QUICK = Recipe.of(effort="quick")
 
@@ -34,13 +44,16 @@ def _with_text(survey: CodedSurvey) -> CodedSurvey:
 
 
 def audit_draws(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
-    """Each draw is followed by what a user might do: decide some easy responses, accept what qualifies, and review
-    the rest from the least sure up, for as long as patience lasts."""
+    """Simulate many audits, and measure the intervals' coverage and width, and how often the error bound fails.
+
+    Each draw is followed by what a user might do: decide some easy responses, accept what qualifies, and review the
+    rest from the least sure up, for as long as patience lasts.
+    """
     survey, random = _with_text(survey), np.random.default_rng(cell.seed)
     truth, coded = survey.labels == YES, random.permutation(len(survey.labels)) < CODED
     with scratch_project(survey, coded) as project:
         train(project.database, project.group, _QUICK)
-        predicted, _, confidence = project.exported(np.flatnonzero(~coded))
+        predicted, _, confidence = project.export_suggestions(np.flatnonzero(~coded))
     weights = {
         "unweighted": np.ones(len(truth)),
         "weighted": random.exponential(size=len(truth)),  # a design effect of 2
@@ -89,7 +102,7 @@ def _interval(frame: Frame, weights: NDArray[np.float64], coded: Rows, truth: Ro
 
 
 def whole_workflow(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) -> Result:
-    """From nothing coded, as the first page advises. Every decision of a person counts."""
+    """Code a survey from nothing, as the first page advises, and measure the share that a person has to decide."""
     survey = _with_text(survey)
     with scratch_project(survey, np.zeros(len(survey.labels), dtype=bool)) as project:
         database, taught = project.database, 0

@@ -35,8 +35,8 @@ def benchmark(
         report = benchmark_anes(
             out,
             data=data,
-            groups=groups.replace(",", " ").split(),
-            models=models.replace(",", " ").split(),
+            groups=_split_names(groups),
+            models=_split_names(models),
             seed=seed,
             trials=trials,
             trial_seconds=trial_seconds,
@@ -44,5 +44,10 @@ def benchmark(
             scheduler=scheduler,
             progress=progress,
         )
-    print_text(f"{report.sections()[0].markdown()}\n\nAll tables are in {out.resolve() / REPORT_FILE}.")
+    summary = report.sections()[0]
+    print_text(f"{summary.markdown()}\n\nAll tables are in {out.resolve() / REPORT_FILE}.")
     print_text("general-election and primary-election have about 30 test rows, so one score there is mostly noise.")
+
+
+def _split_names(names: str) -> list[str]:
+    return names.replace(",", " ").split()

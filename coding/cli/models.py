@@ -7,15 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from coding.cli.shared import Folder, GroupName, Scheduler, TrialSeconds, open_project, print_text, progress_bar
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import format_count
 
 if TYPE_CHECKING:
     from coding.workflows.suggestions.stored_models import StoredModel
 
-Which = Annotated[
+ModelChoice = Annotated[
     str | None, typer.Option("--model", help="A kind (its newest) or a number; the active one by default.")
 ]
+
+# These are arguments of `Project.train`, or options of their own, and so cannot be passed on as settings.
+_RESERVED_NAMES = ("model", "effort", "preset", "search", "group", "progress")
+_CODES_EXPLAINED = 5  # how many of the likeliest codes `explain` lists
 
 
 def train(
@@ -45,41 +49,60 @@ def train(
     """Train on what people have coded, and suggest codes for every response."""
     from coding.models.search.plan import Search
 
-    settings: dict[str, Any] = {"seed": seed} | ({"encoder": encoder} if encoder else {})
-    for item in setting or ():
-        name, equals, value = item.partition("=")
-        if not equals or name in ("model", "effort", "preset", "search", "group", "progress"):
-            raise SurveyCoderError(f"--set takes a model's setting and its value, such as hidden=64, not “{item}”.")
-        settings[name] = value
-    if search is None and (minutes or trial_seconds or scheduler):
-        raise SurveyCoderError("Time limits and a scheduler belong to a search. Add --search 40.")
-    plan = None if search is None else Search(search, reusable_holdout, minutes, trial_seconds, scheduler)
+    settings: dict[str, Any] = {"seed": seed}
+    if encoder:
+        settings["encoder"] = encoder
+    settings |= _parse_settings(setting or [])
+    plan = None
+    if search is not None:
+        plan = Search(
+            trials=search,
+            reusable_holdout=reusable_holdout,
+            minutes=minutes,
+            trial_seconds=trial_seconds,
+            scheduler=scheduler,
+        )
+    elif minutes or trial_seconds or scheduler:
+        raise InvalidInputError("Time limits and a scheduler belong to a search. Add --search 40.")
     with progress_bar() as progress:
         stored = open_project(project, group).train(
             model, effort=effort, preset=preset, search=plan, progress=progress, **settings
         )
-    print_text("\n".join([f"{_line(stored)} It is now the active model.", *stored.about.notes]))
+    print_text("\n".join([f"{_summarize_model(stored)} It is now the active model.", *stored.about.notes]))
     if plan:
         print_text(f"The best of {len(stored.about.trials)} trials:")
         print_text("\n".join(f"  {title}: {value}" for title, value in stored.about.describe().items()))
 
 
-def _line(model: "StoredModel") -> str:
-    if (measured := model.about.evaluation) is None:
+def _parse_settings(assignments: list[str]) -> dict[str, str]:
+    settings = {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals or name in _RESERVED_NAMES:
+            raise InvalidInputError(
+                f"--set takes a model's setting and its value, such as hidden=64, not “{assignment}”."
+            )
+        settings[name] = value
+    return settings
+
+
+def _summarize_model(model: "StoredModel") -> str:
+    evaluation = model.about.evaluation
+    if evaluation is None:
         return f"{model.title}: not tested, so its probabilities are uncalibrated."
-    low, high = measured.intervals["sample_f1"]
-    where = " of the project that it came from" if model.loaded_from else ""
-    assisted = f", {measured.assisted} of them coded with a suggestion in view" if measured.assisted else ""
+    low, high = evaluation.intervals["sample_f1"]
+    origin = " of the project that it came from" if model.loaded_from else ""
+    assisted = f", {evaluation.assisted} of them coded with a suggestion in view" if evaluation.assisted else ""
     return (
-        f"{model.title}: sample F1 {measured.scores['sample_f1']:.3f} (95% interval {low:.3f} to {high:.3f}) on "
-        f"{measured.held_out:,} held-out responses{where}{assisted}."
+        f"{model.title}: sample F1 {evaluation.scores['sample_f1']:.3f} (95% interval {low:.3f} to {high:.3f}) on "
+        f"{evaluation.held_out:,} held-out responses{origin}{assisted}."
     )
 
 
 def explain(
     project: Folder,
     text: Annotated[str, typer.Argument(help="Any text; nothing is stored.")],
-    model: Which = None,
+    model: ModelChoice = None,
     question: Annotated[str | None, typer.Option(metavar="NAME", help="The group's first by default.")] = None,
     gradients: Annotated[bool, typer.Option("--gradients", help="Integrated gradients of a neural network.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Every code's value for every word.")] = False,
@@ -91,29 +114,35 @@ def explain(
     if as_json:
         print(json.dumps(explanation.to_json()))
         return
-    which = "The active model" if model is None else f"Model {model}"
-    print_text(f"{which}. Suggested codes are starred. Words are shown with their {explanation.unit}.")
-    for code in explanation.likeliest(5):
+    model_name = "The active model" if model is None else f"Model {model}"
+    print_text(f"{model_name}. Suggested codes are starred. Words are shown with their {explanation.unit}.")
+    for code in explanation.likeliest(_CODES_EXPLAINED):
         values = explanation.values_for(code)
-        words = ", ".join(f"{explanation.words[i].text} {values[i]:.2f}" for i in explanation.evidence(code))
+        words = ", ".join(
+            f"{explanation.words[index].text} {values[index]:.2f}" for index in explanation.evidence(code)
+        )
         star = "*" if code in explanation.suggested else " "
-        print_text(f"{star} {explanation.probability(code):4.0%}  {code}" + f": {words}" * bool(words))
+        line = f"{star} {explanation.probability(code):4.0%}  {code}"
+        print_text(f"{line}: {words}" if words else line)
 
 
 def list_models(project: Folder, group: GroupName = None) -> None:
     """List the models, newest first. The active one is starred."""
     opened = open_project(project, group)
     active = opened.group().active_model
-    print_text(
-        "\n".join(f"{'*' if m.id == active else ' '} {_line(m)}" for m in opened.models.all()) or "No model yet."
-    )
+    lines = []
+    for model in opened.models.all():
+        star = "*" if model.id == active else " "
+        lines.append(f"{star} {_summarize_model(model)}")
+    print_text("\n".join(lines) or "No model yet.")
 
 
 def curve(project: Folder, group: GroupName = None) -> None:
     """Would coding 200 more help? Shows the quick model's learning curve."""
     with progress_bar() as progress:
-        found = open_project(project, group).models.curve(progress=progress)
-    print_text("\n".join([*(f"{size:6,} coded: sample F1 {score:.3f}" for size, score in found.points), str(found)]))
+        learning_curve = open_project(project, group).models.curve(progress=progress)
+    lines = [f"{size:6,} coded: sample F1 {score:.3f}" for size, score in learning_curve.points]
+    print_text("\n".join([*lines, str(learning_curve)]))
 
 
 def use(
@@ -130,7 +159,7 @@ def use(
 def save(
     project: Folder,
     out: Annotated[Path, typer.Argument(help="Such as party.scmodel.")],
-    model: Which = None,
+    model: ModelChoice = None,
     group: GroupName = None,
 ) -> None:
     """Write a model to one file."""
@@ -155,5 +184,7 @@ def fetch_weights(
 
     with progress_bar() as progress:
         folders = downloads.fetch_weights(names or (), to=to, progress=progress)
-    carry = f" Copy {to / downloads.OFFLINE_WEIGHTS_FOLDER} into the other computer's projects folder." if to else ""
-    print_text(f"{format_count(len(folders), 'language model')} ready, with no need of a network.{carry}")
+    message = f"{format_count(len(folders), 'language model')} ready, with no need of a network."
+    if to:
+        message += f" Copy {to / downloads.OFFLINE_WEIGHTS_FOLDER} into the other computer's projects folder."
+    print_text(message)

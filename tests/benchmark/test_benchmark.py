@@ -29,8 +29,16 @@ from tests.surveys import command, toy_set
 def test_no_test_label_reaches_training_a_search_or_a_threshold(column, monkeypatch, encoder):
     """With the test labels turned upside down, only the score may change."""
     monkeypatch.setitem(COLUMNS, "tried", column)
-    data, test, predicted, real = toy_set(80), np.arange(80) % 5 == 0, [], cell._run
-    monkeypatch.setattr(cell, "_run", lambda *arguments: predicted.append(real(*arguments)) or predicted[-1])
+    data = toy_set(80)
+    test = np.arange(80) % 5 == 0
+    predicted = []
+    train_and_predict = cell._train_and_predict
+
+    def record_prediction(*arguments):
+        predicted.append(train_and_predict(*arguments))
+        return predicted[-1]
+
+    monkeypatch.setattr(cell, "_train_and_predict", record_prediction)
     results = []
     for labels in (data.labels, np.where(test[:, None], 1 - data.labels, data.labels)):
         group = anes.CodedSurvey("toy", data.codebook, data.responses, labels, labels[:, :0])
@@ -45,23 +53,22 @@ def test_the_command_writes_ours_beside_theirs_and_resumes(shared, tmp_path, mon
     done = command("benchmark", "--data", data, "--out", tmp_path, "--groups", "cheney", "--models", "unigram")
     [first] = read_results(tmp_path / "results.jsonl")
     assert f"{first.scores['sample_f1']:.3f} (0.947)" in (tmp_path / "benchmark.md").read_text(encoding="utf-8")
-    assert "Unigram" in done.stdout and first.versions["scikit-learn"]
+    assert "Unigram" in done.stdout
+    assert first.versions["scikit-learn"]
     assert first.scores["unseen_f1"] < first.scores["sample_f1"]
 
     ran = []
 
-    def note(bench, cell):
+    def record_cell(benchmark, cell):
         ran.append(cell)
-        training_only = {
-            r.text
-            for r, held in zip(bench.groups[cell.group][0].responses, bench.groups[cell.group][1], strict=True)
-            if not held
-        }
-        held_out = {r.text for r in bench.groups[cell.group][0].responses} - training_only
-        assert training_only <= set(bench.corpus) and len(held_out - set(bench.corpus)) > 0.9 * len(held_out)
+        survey, test_rows = benchmark.groups[cell.group]
+        training_only = {survey.responses[row].text for row in np.flatnonzero(~test_rows)}
+        held_out = {response.text for response in survey.responses} - training_only
+        assert training_only <= set(benchmark.corpus)
+        assert len(held_out - set(benchmark.corpus)) > 0.9 * len(held_out)
         return replace(first, cell=cell, scores=first.scores | {"spread": 0.1})
 
-    monkeypatch.setattr(runner, "run_cell", note)
+    monkeypatch.setattr(runner, "run_cell", record_cell)
     monkeypatch.setattr(runner, "cores", lambda: 1)
     benchmark_anes(tmp_path, data=data, groups=["cheney", "general-election"], models=["unigram"])
     assert ran == [Cell("general-election", "unigram"), Cell("general-election", "unigram", cross_validation=True)]
@@ -83,7 +90,8 @@ def test_the_report_compares_like_with_like():
     )
     assert report.means("lstm") == pytest.approx((2, 0.8, (0.712 + 0.826) / 2))
     assert report.means("vectors") == pytest.approx((1, 0.85, 0.88))
-    assert "diverged" in report.markdown() and "`survey-coder benchmark --models bert`" in report.markdown()
+    assert "diverged" in report.markdown()
+    assert "`survey-coder benchmark --models bert`" in report.markdown()
 
 
 @pytest.mark.parametrize("names", [{"groups": ["parti"]}, {"models": ["gpt"]}])
@@ -103,9 +111,9 @@ def test_the_studies_of_effort_run_and_are_plotted(shared, tmp_path, monkeypatch
         models=["replay-teach", "replay-random", "second-look", "themes"],
     )
     scores = {result.cell.model: result for result in report.results}
-    assert scores["second-look"].scores["caught"] > 0.5 and scores["themes"].scores["ours"] > 0.2
+    assert scores["second-look"].scores["caught"] > 0.5
+    assert scores["themes"].scores["ours"] > 0.2
     (_, blind, _), *_, (_, taught, _) = scores["replay-teach"].curve
     assert taught > 0.9 > blind
-    assert (
-        "Default queue" in (tmp_path / "replay.svg").read_text(encoding="utf-8") and "Second look" in report.markdown()
-    )
+    assert "Default queue" in (tmp_path / "replay.svg").read_text(encoding="utf-8")
+    assert "Second look" in report.markdown()

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from coding import Search, SurveyCoderError, benchmark_anes
-from tests.models.test_search import essence, search
+from tests.models.test_search import search, without_times
 
 
 @pytest.fixture(scope="module")
@@ -26,16 +26,17 @@ def test_a_search_survives_a_killed_worker(cluster):
 
     trials = search(plan=Search(12, scheduler=cluster.scheduler_address), progress=kill_one)[1]
     psutil.wait_procs(killed, timeout=10)
-    assert killed and not killed[0].is_running()
-    assert essence(trials) == essence(search(plan=Search(12))[1])
+    assert killed
+    assert not killed[0].is_running()
+    assert without_times(trials) == without_times(search(plan=Search(12))[1])
 
 
 def test_benchmark_cells_give_the_same_figures_there(cluster, shared, tmp_path):
     cells = {"data": shared / "anes2008", "groups": ["cheney", "roberts"], "models": ["unigram"]}
-    there = benchmark_anes(tmp_path / "there", scheduler=cluster.scheduler_address, **cells)
-    here = benchmark_anes(tmp_path / "here", **cells)
-    assert there.means("unigram") == here.means("unigram")
-    assert there.means("unigram")[0] == 2
+    on_cluster = benchmark_anes(tmp_path / "there", scheduler=cluster.scheduler_address, **cells)
+    local = benchmark_anes(tmp_path / "here", **cells)
+    assert on_cluster.means("unigram") == local.means("unigram")
+    assert on_cluster.means("unigram")[0] == 2
 
 
 def test_a_bad_address_gets_a_message(cluster):

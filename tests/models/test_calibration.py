@@ -18,7 +18,8 @@ def test_overconfident_codes_are_mended_and_unknown_labels_ignored():
 def test_an_overconfident_product_is_mended():
     random = np.random.default_rng(0)
     probabilities = random.uniform(0.5, 0.99, (4000, 1))
-    truth, suggested = expit(0.5 * logit(probabilities[:, 0]) - 1), probabilities > 0
+    truth = expit(0.5 * logit(probabilities[:, 0]) - 1)
+    suggested = probabilities > 0
     calibration = Calibration().fitted_to_sets(probabilities, suggested, random.random(4000) < truth)
     assert np.abs(calibration.confidence(probabilities, suggested) - truth).max() < 0.04
 
@@ -30,15 +31,17 @@ def test_a_handful_of_responses_changes_little():
 
 @pytest.mark.parametrize("worth", [0.3, 5])
 def test_how_far_repeats_agree_is_recovered(worth):
-    random, confidence, coded = np.random.default_rng(0), np.full(2000, 0.7), np.full(2000, 6)
+    random = np.random.default_rng(0)
+    confidence = np.full(2000, 0.7)
+    coded = np.full(2000, 6)
     agreeing = random.binomial(coded, random.beta(0.7 * worth, 0.3 * worth, 2000))
     assert Calibration().fitted_to_repeats(confidence, agreeing, coded).worth == pytest.approx(worth, rel=0.3)
 
 
 def test_reliability_equals_scikit_learns():
     random = np.random.default_rng(0)
-    said = random.random(5000)
-    happened = random.random(5000) < said**2
-    bands = reliability(said, happened)
-    np.testing.assert_allclose(np.array(bands).T[[1, 0]], calibration_curve(happened, said, n_bins=10))
+    probabilities = random.random(5000)
+    happened = random.random(5000) < probabilities**2
+    bands = reliability(probabilities, happened)
+    np.testing.assert_allclose(np.array(bands).T[[1, 0]], calibration_curve(happened, probabilities, n_bins=10))
     assert calibration_error(bands) == pytest.approx(1 / 6, abs=0.01)

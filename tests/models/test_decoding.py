@@ -24,8 +24,20 @@ def test_a_code_is_forced_only_where_every_read_response_has_one():
 
 
 def test_exclusive_codes_stand_alone_and_one_code_is_one():
-    chances = np.array([[0.8, 0.7, 0.6], [0.5, 0.4, 0.9], [0.01, 0.01, 0.02]])
-    assert DecodingRules(False).decode(chances).sum(axis=1).tolist() == [3, 3, 0]
-    assert DecodingRules(False, exclusive=(2,)).decode(chances).tolist() == [[1, 1, 0], [0, 0, 1], [0, 0, 0]]
-    assert DecodingRules(True, exclusive=(0, 1, 2)).decode(chances).tolist() == [[1, 0, 0], [0, 0, 1], [0, 0, 1]]
-    assert DecodingRules(False, exactly_one=True).decode(chances).tolist() == [[1, 0, 0], [0, 0, 1], [0, 0, 1]]
+    probabilities = np.array([[0.8, 0.7, 0.6], [0.5, 0.4, 0.9], [0.01, 0.01, 0.02]])
+    assert DecodingRules(at_least_one=False).decode(probabilities).sum(axis=1).tolist() == [3, 3, 0]
+    assert DecodingRules(at_least_one=False, exclusive=(2,)).decode(probabilities).tolist() == [
+        [1, 1, 0],
+        [0, 0, 1],
+        [0, 0, 0],
+    ]
+    assert DecodingRules(at_least_one=True, exclusive=(0, 1, 2)).decode(probabilities).tolist() == [
+        [1, 0, 0],
+        [0, 0, 1],
+        [0, 0, 1],
+    ]
+    assert DecodingRules(at_least_one=False, exactly_one=True).decode(probabilities).tolist() == [
+        [1, 0, 0],
+        [0, 0, 1],
+        [0, 0, 1],
+    ]

@@ -45,7 +45,8 @@ def timed(work):
 def f1(test, probabilities):
     """Every peer gets our decoding, or its own threshold of 0.5 if that serves it better."""
     return max(
-        sample_f1(test.labels, sets) for sets in (decode_for_expected_f1(probabilities, True), probabilities >= 0.5)
+        sample_f1(test.labels, sets)
+        for sets in (decode_for_expected_f1(probabilities, at_least_one=True), probabilities >= 0.5)
     )
 
 
@@ -55,7 +56,8 @@ def texts(data):
 
 def ours(training, test, **settings):
     model, seconds = timed(lambda: TunedModel.fit(training, TunedSettings(encoder=DEFAULT_ENCODER, **settings)))
-    return model, seconds, sample_f1(test.labels, decode_for_expected_f1(model.probabilities(test.responses), True))
+    suggested = decode_for_expected_f1(model.probabilities(test.responses), at_least_one=True)
+    return model, seconds, sample_f1(test.labels, suggested)
 
 
 def report(what, peer, ours, times, f1s, met):

@@ -67,10 +67,12 @@ def check(project, task, acknowledged, steps_before=0):
             assert not db.execute("PRAGMA foreign_key_check").fetchall()
     with Database(project.folder).read() as db:
         logs = decisions.of_group(db, group.id)
-    assert all(e.standing == resolve_standing(logs.get(e.response.key, []), False, group.changes) for e in entries)
+    for entry in entries:
+        assert entry.standing == resolve_standing(logs.get(entry.response.key, []), blank=False, changes=group.changes)
     waves = Counter(entry.response.wave for entry in entries)
     assert all(size == (WAVE if wave else ROWS) for wave, size in waves.items())
-    assert all(entry.suggestion for entry in entries[:ROWS]) and project.explain("cue9").suggested
+    assert all(entry.suggestion for entry in entries[:ROWS])
+    assert project.explain("cue9").suggested
     assert bool(group.codebook.find("Both")) != bool(group.codebook.find("Code 1"))
     if task == "import":
         assert set(acknowledged) <= set(waves)
@@ -111,7 +113,8 @@ def main(folder):
     models, made = stop(trainer), [stop(coder) for coder in coders]
     check(project, "train", models)
     check(project, "review", [line for lines in made for line in lines])
-    assert models and all(made)
+    assert models
+    assert all(made)
     print(
         f"{CODERS} coders saved {sorted(map(len, made))} decisions while {len(models)} models trained, and lost none."
     )

@@ -1,4 +1,4 @@
-"""Batches of texts of like length, so that little work goes into padding."""
+"""Batches of texts of similar length, so that little work goes into padding."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 
 def prediction_batches(lengths: Sequence[int], most_tokens: int) -> list[list[int]]:
-    """Rows from short to long, in batches of at most `most_tokens` with their padding."""
+    """Return the rows from short to long, in batches of at most `most_tokens` tokens, padding included."""
     batches: list[list[int]] = []
     for row in np.argsort(lengths, kind="stable").tolist():
         if not batches or (len(batches[-1]) + 1) * lengths[row] > most_tokens:
@@ -18,7 +18,11 @@ def prediction_batches(lengths: Sequence[int], most_tokens: int) -> list[list[in
 def training_batches(
     lengths: Sequence[int], size: int, random: np.random.Generator, blur: float = 1.25
 ) -> list[list[int]]:
-    """One epoch in random order. Lengths are blurred, so that a row meets new neighbours each time."""
+    """Return one epoch's batches of rows, in random order.
+
+    Each length is scaled by a random factor between `1 / blur` and `blur`, so that a row meets new neighbours in each
+    epoch.
+    """
     order = np.argsort(np.asarray(lengths) * random.uniform(1 / blur, blur, len(lengths))).tolist()
     batches = [order[start : start + size] for start in range(0, len(order), size)]
-    return [batches[i] for i in random.permutation(len(batches))]
+    return [batches[index] for index in random.permutation(len(batches))]

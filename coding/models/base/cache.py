@@ -1,4 +1,4 @@
-"""Work that models can keep: taggers' output, word clusters, word vectors and embeddings."""
+"""A cache for the work that models can reuse: taggers' output, word clusters, word vectors and embeddings."""
 
 import hashlib
 import json
@@ -16,48 +16,59 @@ from coding.runtime.drafts import draft_of
 T = TypeVar("T")
 Arrays = dict[str, NDArray[Any]]
 
+_FINGERPRINT_LENGTH = 24  # hexadecimal digits; they appear in the names of stored files
+
 
 def fingerprint(parts: Iterable[object]) -> str:
+    """Return a short hash of the parts' text, for use as a key or in a file name."""
     digest = hashlib.sha256()
-    for item in parts:
-        digest.update(str(item).encode("utf-8", "replace") + b"\0")
-    return digest.hexdigest()[:24]
+    for part in parts:
+        digest.update(str(part).encode("utf-8", "replace") + b"\0")
+    return digest.hexdigest()[:_FINGERPRINT_LENGTH]
 
 
 class Cache:
-    """Kept in memory and, given a folder, on disk. A missing or damaged entry is computed again."""
+    """Computed results, kept in memory and, given a folder, on disk. A missing or damaged entry is computed again."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder
         self._memory: dict[Hashable, Any] = {}
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """In memory only."""
+        """Return the value for `key`, and compute it on first use. It is kept in memory only."""
         if key not in self._memory:
             self._memory[key] = compute()
         value: T = self._memory[key]
         return value
 
     def arrays(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
-        return self.memo(name, lambda: self._stored_arrays(name, compute))
+        """Return the arrays called `name`, from memory, from disk, or by computing and storing them."""
+        return self.memo(name, lambda: self._load_or_compute_arrays(name, compute))
 
     def tags(
         self, name: str, texts: Sequence[str], compute: Callable[[list[str]], Iterator[tuple[str, list[str]]]]
     ) -> list[list[str]]:
-        """Each text's tags. `compute` yields (text, tags) for those not seen before; each is kept as it comes."""
-        known = self.memo(name, lambda: self._stored_tags(name))
+        """Return each text's tags.
+
+        `compute` is given the texts not seen before, and yields (text, tags). Each result is stored as it arrives.
+        """
+        known = self.memo(name, lambda: self._load_tags(name))
         keys = {text: fingerprint([text]) for text in texts}
         missing = [text for text, key in keys.items() if key not in known]
-        for text, tags in compute(missing) if missing else ():
-            known[keys[text]] = tags
-            if self.folder:
-                with suppress(OSError):
-                    self.folder.mkdir(exist_ok=True)
-                    with (self.folder / f"{name}.jsonl").open("a", encoding="utf-8") as file:
-                        file.write(json.dumps([keys[text], tags]) + "\n")
+        if missing:
+            for text, tags in compute(missing):
+                known[keys[text]] = tags
+                self._append_tags(name, keys[text], tags)
         return [known[keys[text]] for text in texts]
 
-    def _stored_tags(self, name: str) -> dict[str, list[str]]:
+    def _append_tags(self, name: str, key: str, tags: list[str]) -> None:
+        if self.folder:
+            with suppress(OSError):
+                self.folder.mkdir(exist_ok=True)
+                with (self.folder / f"{name}.jsonl").open("a", encoding="utf-8") as file:
+                    file.write(json.dumps([key, tags]) + "\n")
+
+    def _load_tags(self, name: str) -> dict[str, list[str]]:
         known = {}
         if self.folder:
             with suppress(OSError), (self.folder / f"{name}.jsonl").open("rb") as file:
@@ -67,7 +78,7 @@ class Cache:
                         known[key] = tags
         return known
 
-    def _stored_arrays(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
+    def _load_or_compute_arrays(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
         if self.folder:
             with suppress(OSError, SafetensorError):
                 return load_file(self.folder / f"{name}.safetensors")
@@ -76,7 +87,7 @@ class Cache:
         return arrays
 
     def put(self, name: str, arrays: Arrays) -> None:
-        """On disk only, whole or not at all."""
+        """Store the arrays on disk only. The file is written whole or not at all."""
         if self.folder:
             with suppress(OSError, SafetensorError):
                 self.folder.mkdir(exist_ok=True)

@@ -13,24 +13,34 @@ from coding.models.base.training_set import TrainingSet
 
 
 class Model(Protocol):
+    """The interface of every kind of model."""
+
     codes: tuple[str, ...]
+    """The names of the codes, in the order of the columns of `probabilities`."""
     settings: Any
-    """What it was fitted with, and whatever fitting chose."""
+    """The settings that the model was fitted with, including any that fitting chose."""
 
     @classmethod
     def fit(
         cls, data: TrainingSet, settings: Any, progress: Progress = no_progress, previous: Self | None = None
     ) -> Self:
-        """`previous` was fitted to much of these data with these settings; what it worked out is not done again."""
+        """Fit a new model to the data.
 
-    def probabilities(self, responses: Sequence[Response]) -> Probabilities: ...
+        `previous` is a model that was fitted to much of these data with these settings. Its work is not repeated.
+        """
 
-    def explain(self, response: Response) -> Explanation: ...
+    def probabilities(self, responses: Sequence[Response]) -> Probabilities:
+        """Return the probability of each code, as responses x codes."""
 
-    def save(self, folder: Path) -> None: ...
+    def explain(self, response: Response) -> Explanation:
+        """Return what each word of the response contributes to each code."""
+
+    def save(self, folder: Path) -> None:
+        """Write the model's files into the folder."""
 
     @classmethod
-    def load(cls, folder: Path, cache: Cache | None = None) -> Self: ...
+    def load(cls, folder: Path, cache: Cache | None = None) -> Self:
+        """Read a model that `save` wrote."""
 
 
 @runtime_checkable
@@ -38,7 +48,7 @@ class Attributable(Protocol):
     """A model that offers Captum's integrated gradients."""
 
     def attribute(self, response: Response, codes: Sequence[str]) -> Explanation:
-        """Attributions for `codes`; the rows of other codes are 0."""
+        """Return the attributions for `codes`. The rows of other codes are 0."""
 
 
 class DivergedError(ArithmeticError):

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import format_names
 
 Use = Literal["off", "binary", "count"]
@@ -17,32 +17,40 @@ DEEPER_ENCODER = "intfloat/e5-small-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENTITY_TAGGER = "dslim/distilbert-NER"
 HAS_GENSIM = find_spec("gensim") is not None
-"""It has no build for the newest Pythons. There, recurrent networks start from random word vectors."""
+"""Whether gensim is installed.
+
+It has no build for the newest Pythons. There, recurrent networks start from random word vectors.
+"""
+
+_MAX_SETTINGS_LISTED = 40  # more than any kind has, so that a message names them all
+_VALUE_WORDS = {"None": "chosen automatically", "binary": "present or absent", "count": "counted"}
 
 
 class Settings(BaseModel):
+    """The base of every kind's settings. Settings are frozen, and an unknown name is refused."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     seed: int = Field(default=0, ge=0, lt=2**31, title="Random seed")
 
     def changed(self, **changes: Any) -> Self:
-        """A copy with some settings changed. Values may be text, as typed on a command line."""
+        """Return a copy with some settings changed. Values may be text, as typed on a command line."""
         try:
             return self.model_validate(self.model_dump() | changes)
         except ValidationError as error:
-            first = error.errors()[0]
-            name = first["loc"][0]
-            if first["type"] == "extra_forbidden":
-                known = format_names(type(self).model_fields, most=40)
-                raise SurveyCoderError(f"This model has no setting “{name}”. Its settings are {known}.") from None
-            raise SurveyCoderError(f"“{first['input']}” will not do for “{name}”. {first['msg']}.") from None
+            problem = error.errors()[0]
+            name = problem["loc"][0]
+            if problem["type"] == "extra_forbidden":
+                known = format_names(type(self).model_fields, most=_MAX_SETTINGS_LISTED)
+                raise InvalidInputError(f"This model has no setting “{name}”. Its settings are {known}.") from None
+            raise InvalidInputError(f"“{problem['input']}” will not do for “{name}”. {problem['msg']}.") from None
 
     def unused(self) -> set[str]:
-        """Settings that the others leave without effect."""
+        """Return the names of the settings that the other settings leave without effect."""
         return set()
 
     def describe(self) -> dict[str, str]:
-        """Title and value, in plain words, of each setting that has an effect."""
+        """Return the title and value, in plain words, of each setting that has an effect."""
         unused = self.unused()
         return {
             field.title or name: in_words(getattr(self, name))
@@ -52,20 +60,20 @@ class Settings(BaseModel):
 
 
 def in_words(value: object) -> str:
+    """Return a setting's value as screens and listings show it."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.3g}"
-    return {"None": "chosen automatically", "binary": "present or absent", "count": "counted"}.get(
-        str(value), str(value)
-    )
+    return _VALUE_WORDS.get(str(value), str(value))
 
 
 FAMILIES = ("unigrams", "bigrams", "conjoined", "clusters", "tags", "entities", "question")
+"""The feature families of the linear model."""
 
 
 class LinearSettings(Settings):
-    """The feature families of Card and Smith's Table 2."""
+    """Settings of the linear model, with the feature families of Card and Smith's Table 2."""
 
     unigrams: Use = Field(default="binary", title="Single words")
     unigrams_min: int = Field(default=1, ge=1, title="Single words: minimum count")
@@ -84,30 +92,35 @@ class LinearSettings(Settings):
     penalty: float | None = Field(default=None, gt=0, title="Strength of the L1 penalty")
 
     def unused(self) -> set[str]:
+        """Return the minimum counts of the families that are off."""
         return {f"{family}_min" for family in FAMILIES if getattr(self, family) == "off"}
 
 
 class WordVectorSettings(Settings):
+    """Where a model gets its word vectors."""
+
     vectors: VectorSource = Field(default="responses", title="Word vectors from")
     corpus: str = Field(default="", title="Text file to train word vectors on")
     vector_file: str = Field(default="", title="word2vec, GloVe or fastText file")
     dimensions: int = Field(default=300, ge=2, le=2000, title="Size of trained word vectors")
 
     def unused(self) -> set[str]:
-        return {
-            "responses": {"corpus", "vector_file"},
-            "file": {"corpus", "dimensions"},
-        }.get(self.vectors, {"vector_file"})
+        """Return the settings that belong to other sources of vectors."""
+        if self.vectors == "responses":
+            return {"corpus", "vector_file"}
+        if self.vectors == "file":
+            return {"corpus", "dimensions"}
+        return {"vector_file"}
 
 
 class VectorsSettings(WordVectorSettings):
-    """The poster's baseline: logistic regression on averaged fastText vectors."""
+    """Settings of the poster's baseline: logistic regression on averaged fastText vectors."""
 
     penalty: float | None = Field(default=None, gt=0, title="Strength of the L2 penalty")
 
 
 class RecurrentSettings(WordVectorSettings):
-    """Card and Smith's Table 3, and what the faster defaults add to it."""
+    """Settings of a recurrent network: Card and Smith's Table 3, and what the faster defaults add to it."""
 
     cell: Literal["basic", "lstm", "peephole"] = Field(default="lstm", title="Cell (peephole is the paper's LSTM)")
     pretrained: bool = Field(default=HAS_GENSIM, title="Start from word vectors, not at random")
@@ -137,12 +150,14 @@ class RecurrentSettings(WordVectorSettings):
     epochs: int | None = Field(default=None, ge=1, title="Epochs, at most")
 
     def changed(self, **changes: Any) -> Self:
+        """Return a copy with some settings changed, and refuse a window that has no middle word."""
         settings = super().changed(**changes)
         if settings.window == 2:
-            raise SurveyCoderError("“2” will not do for “window”. A window has a middle word: use 1 or 3.")
+            raise InvalidInputError("“2” will not do for “window”. A window has a middle word: use 1 or 3.")
         return settings
 
     def unused(self) -> set[str]:
+        """Return the settings that belong to features which are switched off."""
         without_effect = {
             "vectors": not self.pretrained,
             "init_scale": self.xavier,
@@ -156,7 +171,7 @@ class RecurrentSettings(WordVectorSettings):
 
 
 class EncoderSettings(Settings):
-    """A pretrained transformer, fine-tuned under its usual classification head."""
+    """Settings of a pretrained transformer, fine-tuned under its usual classification head."""
 
     encoder: str = Field(default=DEFAULT_ENCODER, title="Encoder (name on the Hugging Face hub, or folder)")
     learning_rate: float | None = Field(default=None, gt=0, title="Learning rate")
@@ -165,20 +180,23 @@ class EncoderSettings(Settings):
 
 
 class QuickSettings(Settings):
+    """Settings of the quick model."""
+
     encoder: str = Field(default="", title="Encoder (name on the Hugging Face hub, or folder)")
-    """Chosen by the survey's language, if not named."""
+    """If this is empty, the encoder is chosen by the survey's language."""
     embeddings: bool = Field(default=True, title="Use the encoder, and not n-grams alone")
     penalty: float = Field(default=0.03, gt=0, title="Strength of the L2 penalty")
 
     def unused(self) -> set[str]:
+        """Return the encoder's setting if the model reads n-grams alone."""
         return set() if self.embeddings else {"encoder"}
 
 
 class TunedSettings(Settings):
-    """An encoder, fine-tuned under a head that scores every position."""
+    """Settings of an encoder that is fine-tuned under a head that scores every position."""
 
     encoder: str = Field(default="", title="Encoder (name on the Hugging Face hub, or folder)")
-    """Chosen by the survey's language, if not named."""
+    """If this is empty, the encoder is chosen by the survey's language."""
     learning_rate: float | None = Field(default=None, gt=0, title="Learning rate")
     epochs: int | None = Field(default=None, ge=1, title="Epochs")
     precision: Literal["auto", "full"] = Field(default="auto", title="Precision (auto is bf16 where it is faster)")

@@ -1,4 +1,4 @@
-"""Making probabilities mean what they say, from held-out responses. It wraps every kind of model."""
+"""Calibration of probabilities and confidence, fitted to held-out responses. It applies to every kind of model."""
 
 from typing import Self
 
@@ -11,70 +11,108 @@ from coding.domain.labels import UNKNOWN, YES, CodeSets, Labels, Probabilities
 
 Floats = NDArray[np.float64]
 
+_NEUTRAL_WEIGHTS = (1.0, 0.0, 0.0)  # the logistic weights that change nothing
+# The standard deviations of the normal priors around the neutral weights. They keep a small sample from changing much.
+_CODE_PRIOR_SPREAD = (0.2, 0.15, 0.4)  # log-odds, how common the code is, constant
+_SET_PRIOR_SPREAD = (0.3, 0.4, 0.5)  # log-odds of the product, size of the set, constant
+_MIN_SLOPE = 0.05  # positive, so that calibration never reverses an order
+_MAX_SET_SIZE = 4  # larger sets count as this size
+_PRIOR_STRENGTHS = np.geomspace(0.05, 20, 41)  # the values that are tried for `Calibration.worth`
+
+# These limits keep logarithms finite.
+_PROBABILITY_LIMITS = (1e-300, 1 - 1e-16)
+_PRODUCT_LIMITS = (1e-4, 1 - 1e-4)
+_CONFIDENCE_LIMITS = (0.01, 0.99)
+
 
 class Calibration(BaseModel):
-    """The defaults change nothing."""
+    """The corrections to a model's probabilities and confidence. The defaults change nothing.
+
+    Probabilities, labels and suggested sets are all responses x codes.
+    """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     slope: float = 1
+    """The factor on every code's log-odds."""
     offsets: tuple[float, ...] = (0,)
-    """Each code's log-odds are multiplied by the slope, and moved by its offset."""
+    """What is added to each code's log-odds, after they are multiplied by the slope."""
     of_sets: tuple[float, float, float] = (1, 0, 0)
-    """Logistic weights of the product of the codes' probabilities, of the set's size, and of a constant."""
+    """The logistic weights of the product of the codes' probabilities, of the set's size, and of a constant."""
     worth: float = 1
-    """For an answer that people have coded before: how many of their decisions the model's confidence is worth."""
+    """Prior strength: the model's confidence counts as this many human decisions on the same answer."""
 
     def probabilities(self, raw: Probabilities) -> Probabilities:
+        """Return the calibrated form of a model's raw probabilities."""
         return np.asarray(expit(self.slope * _log_odds(raw) + self.offsets))
 
     def confidence(self, probabilities: Probabilities, suggested: CodeSets) -> Floats:
-        """The chance that each whole set is right, for an answer that is new to the model."""
-        return np.asarray(expit(_of_sets(probabilities, suggested) @ self.of_sets))
+        """Return the probability that each whole set is right, for an answer that is new to the model."""
+        return np.asarray(expit(_set_features(probabilities, suggested) @ self.of_sets))
 
     def for_repeats(self, confidence: Floats, agreeing: Floats, coded: Floats) -> Floats:
-        """Where `coded` people's decisions on the same answer are known, and `agreeing` of them gave this set."""
+        """Return each response's confidence, updated by people's decisions on identical answers.
+
+        `coded` is the number of such decisions, and `agreeing` the number of them that gave the suggested set.
+        """
         return (agreeing + self.worth * confidence) / (coded + self.worth)
 
     def fitted_to_codes(self, raw: Probabilities, labels: Labels, prior: Floats) -> Self:
-        """Platt's scaling over all codes together, with one more term for how common a code is."""
+        """Return a copy with `slope` and `offsets` fitted to the known labels.
+
+        The method is Platt's scaling over all codes together, with one more term for how common a code is.
+        """
         known = labels != UNKNOWN
         commonness = np.broadcast_to(prior - prior.mean(), raw.shape)
         features = np.stack([_log_odds(raw)[known], commonness[known], np.ones(known.sum())], axis=1)
-        slope, common, shift = _logistic(features, labels[known] == YES, spread=(0.2, 0.15, 0.4))
-        return self.model_copy(update={"slope": slope, "offsets": tuple((common * commonness[0] + shift).tolist())})
+        slope, commonness_weight, shift = _fit_logistic(features, labels[known] == YES, _CODE_PRIOR_SPREAD)
+        offsets = commonness_weight * commonness[0] + shift
+        return self.model_copy(update={"slope": slope, "offsets": tuple(offsets.tolist())})
 
     def fitted_to_sets(self, probabilities: Probabilities, suggested: CodeSets, right: NDArray[np.bool_]) -> Self:
-        weights = _logistic(_of_sets(probabilities, suggested), right, spread=(0.3, 0.4, 0.5))
+        """Return a copy with `of_sets` fitted to whether each response's suggested set was `right`."""
+        weights = _fit_logistic(_set_features(probabilities, suggested), right, _SET_PRIOR_SPREAD)
         return self.model_copy(update={"of_sets": weights})
 
     def fitted_to_repeats(self, confidence: Floats, agreeing: Floats, coded: Floats) -> Self:
-        """By the beta-binomial likelihood of held-out answers that were coded several times."""
-        worths = np.geomspace(0.05, 20, 41)[:, None]
-        right, wrong = worths * confidence.clip(0.01, 0.99), worths * (1 - confidence.clip(0.01, 0.99))
-        likelihood = (betaln(right + agreeing, wrong + coded - agreeing) - betaln(right, wrong)).sum(axis=1)
-        return self.model_copy(
-            update={"worth": float(worths[(likelihood - np.log(worths[:, 0]) ** 2 / 2).argmax(), 0])}
-        )
+        """Return a copy with `worth` fitted to held-out answers that were coded several times.
+
+        It maximises their beta-binomial likelihood, under a log-normal prior around 1.
+        """
+        confidence = confidence.clip(*_CONFIDENCE_LIMITS)
+        prior_right = _PRIOR_STRENGTHS[:, None] * confidence  # strengths x answers
+        prior_wrong = _PRIOR_STRENGTHS[:, None] * (1 - confidence)
+        after_decisions = betaln(prior_right + agreeing, prior_wrong + coded - agreeing)
+        log_likelihood = (after_decisions - betaln(prior_right, prior_wrong)).sum(axis=1)
+        log_posterior = log_likelihood - np.log(_PRIOR_STRENGTHS) ** 2 / 2
+        return self.model_copy(update={"worth": float(_PRIOR_STRENGTHS[log_posterior.argmax()])})
 
 
 def _log_odds(probabilities: Probabilities) -> Floats:
-    return np.asarray(logit(probabilities.clip(1e-300, 1 - 1e-16)))
+    return np.asarray(logit(probabilities.clip(*_PROBABILITY_LIMITS)))
 
 
-def _of_sets(probabilities: Probabilities, suggested: CodeSets) -> Floats:
-    product = np.where(suggested, probabilities, 1 - probabilities).prod(axis=1).clip(1e-4, 1 - 1e-4)
-    return np.stack([logit(product), suggested.sum(axis=1).clip(1, 4) - 1, np.ones(len(product))], axis=1)
+def _set_features(probabilities: Probabilities, suggested: CodeSets) -> Floats:
+    """Return the features that `Calibration.of_sets` weighs, as responses x 3."""
+    product = np.where(suggested, probabilities, 1 - probabilities).prod(axis=1).clip(*_PRODUCT_LIMITS)
+    extra_codes = suggested.sum(axis=1).clip(1, _MAX_SET_SIZE) - 1
+    return np.stack([logit(product), extra_codes, np.ones(len(product))], axis=1)
 
 
-def _logistic(features: Floats, outcomes: NDArray[np.bool_], spread: tuple[float, ...]) -> tuple[float, ...]:
-    """Weights that stay within about `spread` of (1, 0, 0) unless the data say otherwise. The first is positive."""
+def _fit_logistic(features: Floats, outcomes: NDArray[np.bool_], spread: tuple[float, ...]) -> tuple[float, ...]:
+    """Return three logistic weights, of which the first is positive.
+
+    They stay within about `spread` of the neutral weights unless the data say otherwise.
+    """
     from scipy.optimize import minimize
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        scaled, away = features @ weights, (weights - [1, 0, 0]) / spread
-        total = (np.logaddexp(0, scaled) - outcomes * scaled).sum() + away @ away / 2
-        return float(total), features.T @ (expit(scaled) - outcomes) + away / spread
+    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        log_odds = features @ weights
+        deviations = (weights - _NEUTRAL_WEIGHTS) / spread
+        loss = (np.logaddexp(0, log_odds) - outcomes * log_odds).sum() + deviations @ deviations / 2
+        gradient = features.T @ (expit(log_odds) - outcomes) + deviations / spread
+        return float(loss), gradient
 
-    found = minimize(loss, [1.0, 0.0, 0.0], jac=True, bounds=[(0.05, None), (None, None), (None, None)])
-    return tuple(found.x.tolist())
+    bounds = [(_MIN_SLOPE, None), (None, None), (None, None)]
+    solution = minimize(loss_and_gradient, _NEUTRAL_WEIGHTS, jac=True, bounds=bounds)
+    return tuple(solution.x.tolist())

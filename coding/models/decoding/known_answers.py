@@ -20,28 +20,42 @@ _FILE_NAME = "answers.safetensors"
 
 @dataclass(frozen=True)
 class KnownAnswers:
+    """How often people coded each training answer, and how often they gave it each set of codes."""
+
     counts: dict[int, int]
-    """By the key of an answer, and by the key of an answer with a set of codes. No text is kept."""
+    """The counts, by the hash of an answer and by the hash of an answer with a set of codes. No text is kept."""
 
     @classmethod
     def of(cls, data: TrainingSet) -> Self:
-        pairs = zip(data.responses, data.labels == YES, strict=True)
-        return cls(Counter(key for response, given in pairs for key in _keys(response, given)))
+        """Count the answers and their sets of codes in a training set."""
+        counts: Counter[int] = Counter()
+        for response, given in zip(data.responses, data.labels == YES, strict=True):
+            counts.update(_hash_answer(response, given))
+        return cls(counts)
 
     def tally(self, responses: Sequence[Response], sets: CodeSets) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """For each response: how often people gave its answer that set, and how often they coded it."""
-        counts = [[self.counts.get(key, 0) for key in _keys(*pair)] for pair in zip(responses, sets, strict=True)]
+        """Return, for each response, how often people gave its answer that set, and how often they coded it at all.
+
+        `sets` is responses x codes.
+        """
+        counts = []
+        for response, codes in zip(responses, sets, strict=True):
+            with_codes, alone = _hash_answer(response, codes)
+            counts.append((self.counts.get(with_codes, 0), self.counts.get(alone, 0)))
         agreeing, coded = np.array(counts, dtype=np.float64).reshape(-1, 2).T
         return agreeing, coded
 
     def save(self, folder: Path) -> None:
+        """Write the counts into a model's folder."""
         save_file({"counts": np.array(list(self.counts.items()), dtype=np.int64).reshape(-1, 2)}, folder / _FILE_NAME)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        """Read the counts from a model's folder."""
         return cls(dict(load_file(folder / _FILE_NAME)["counts"].tolist()))
 
 
-def _keys(response: Response, codes: CodeSets) -> tuple[int, int]:
+def _hash_answer(response: Response, codes: CodeSets) -> tuple[int, int]:
+    """Return the hash of the answer with these codes, and the hash of the answer alone."""
     answer = response.answer
     return hash_text(*answer, np.packbits(codes).tobytes().hex()), hash_text(*answer)

@@ -9,29 +9,43 @@ from hyperopt import JOB_STATE_DONE, STATUS_FAIL, STATUS_OK, Domain, Trials, ran
 from coding.models.search.plan import Trial
 
 RANDOM_TRIALS = 20
-"""TPE's first trials are random, and so need wait for no other."""
+"""The number of first trials that are drawn at random, and so need not wait for any other."""
 
 
 def propose(space: Any, history: Sequence[Trial], number: int, seed: int) -> Trial:
-    """Trial `number`, not yet run. Its own seed keeps a resumed search from drawing an earlier trial again."""
-    domain, trials = Domain(lambda _: 0, space), Trials()
-    for past in (trial for trial in history if trial.draws):
-        result = {"status": STATUS_FAIL} if past.seen is None else {"status": STATUS_OK, "loss": -past.seen}
+    """Return trial `number`, with its settings chosen but not yet run.
+
+    Each trial has a seed of its own, which keeps a resumed search from drawing an earlier trial again.
+    """
+    domain = Domain(lambda _: 0, space)
+    trials = _rebuild_history(domain, history)
+    trial_seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+    if number <= RANDOM_TRIALS:
+        [document] = rand.suggest([number], domain, trials, trial_seed)
+    else:
+        [document] = tpe.suggest([number], domain, trials, trial_seed, n_startup_jobs=1, verbose=False)
+    draws = {label: np.asarray(values[0]).item() for label, values in document["misc"]["vals"].items() if len(values)}
+    settings: dict[str, Any] = {}
+    for group in space_eval(space, draws):
+        settings.update(group)
+    kind = settings.pop("kind")
+    return Trial(number=number, kind=kind, settings=settings, draws=draws)
+
+
+def _rebuild_history(domain: Any, history: Sequence[Trial]) -> Any:
+    """Return the finished trials as hyperopt's `Trials`. Any that hyperopt did not propose are left out."""
+    trials = Trials()
+    for trial in history:
+        if not trial.draws:
+            continue
+        result = {"status": STATUS_FAIL} if trial.seen is None else {"status": STATUS_OK, "loss": -trial.seen}
         misc = {
-            "tid": past.number,
+            "tid": trial.number,
             "cmd": domain.cmd,
-            "idxs": {label: [past.number] * (label in past.draws) for label in domain.params},
-            "vals": {label: [past.draws[label]] if label in past.draws else [] for label in domain.params},
+            "idxs": {label: [trial.number] if label in trial.draws else [] for label in domain.params},
+            "vals": {label: [trial.draws[label]] if label in trial.draws else [] for label in domain.params},
         }
-        [document] = trials.new_trial_docs([past.number], [None], [result], [misc])
+        [document] = trials.new_trial_docs([trial.number], [None], [result], [misc])
         trials.insert_trial_doc(document | {"state": JOB_STATE_DONE})
     trials.refresh()
-
-    own_seed = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
-    if number <= RANDOM_TRIALS:
-        [document] = rand.suggest([number], domain, trials, own_seed)
-    else:
-        [document] = tpe.suggest([number], domain, trials, own_seed, n_startup_jobs=1, verbose=False)
-    draws = {label: np.asarray(values[0]).item() for label, values in document["misc"]["vals"].items() if len(values)}
-    settings = {name: value for group in space_eval(space, draws) for name, value in group.items()}
-    return Trial(number, settings.pop("kind"), settings, draws)
+    return trials

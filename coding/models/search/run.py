@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.models.base.settings import LinearSettings, RecurrentSettings, VectorsSettings
 from coding.models.base.training_set import TrainingSet
@@ -23,9 +23,13 @@ from coding.models.search.trial import run_trial, warm_up
 from coding.stats.holdout import reusable_holdout
 
 FOLDS = 5
-LAG = 4
-"""A trial is proposed from those at least this many before it (or as many as there are workers, if more). So the
-ones between can run side by side, and the outcome does not depend on which of them finishes first."""
+"""The number of folds that the data are split into. A slow kind is scored on only some of them."""
+_MIN_LAG = 4
+"""A trial is proposed from the trials at least this many before it, or as many as there are workers, if that is more.
+
+So the trials between can run side by side, and the outcome does not depend on which of them finishes first.
+"""
+_PREPARATION_SHARE = 0.05  # of the progress bar
 
 
 def run_search(
@@ -37,80 +41,118 @@ def run_search(
     journal: Path | None = None,
     processes: int | None = None,
 ) -> tuple[Trial, list[Trial]]:
-    """The winner and every finished trial. `fixed` settings are not varied; trials in `journal` are not run again."""
-    started, seed = monotonic(), int(fixed.get("seed", 0))
+    """Search for the best settings, and return the winner and every finished trial.
+
+    The `fixed` settings are not varied. Trials that are already in the `journal` are not run again.
+    """
+    started = monotonic()
+    seed = int(fixed.get("seed", 0))
     done = {number: trial for number, trial in read_journal(journal).items() if number <= search.trials}
-    todo = [number for number in range(1, search.trials + 1) if number not in done]
-    if todo:
-        prepare(data, kinds, fixed, sub_progress(progress, 0, 0.05))
+    pending = [number for number in range(1, search.trials + 1) if number not in done]
+    if pending:
+        fill_cache(data, kinds, fixed, sub_progress(progress, 0, _PREPARATION_SHARE))
     # Kinds are compared on the same rows, so one that can afford a single fold holds the others to it.
     splits = data.splits(FOLDS, seed)[: min(KINDS[kind].search_folds for kind in kinds)]
     space = search_space(kinds, fixed)
-    # The default networks lie outside Table 3, and are often better than anything in it: they go first.
-    first = [kind for kind in kinds if isinstance(KINDS[kind].defaults, RecurrentSettings) and not search.as_published]
+    opening_kinds = _kinds_to_try_with_defaults(kinds, search)
 
-    def next_trial(number: int, history: list[Trial]) -> Trial:
-        trial = Trial(number, first[number - 1], {}) if number <= len(first) else propose(space, history, number, seed)
-        return replace(trial, settings=trial.settings | _own(trial.kind, fixed))
+    def plan_trial(number: int, history: list[Trial]) -> Trial:
+        if number <= len(opening_kinds):
+            trial = Trial(number=number, kind=opening_kinds[number - 1], settings={})
+        else:
+            trial = propose(space, history, number, seed)
+        return replace(trial, settings=trial.settings | _settings_for_kind(trial.kind, fixed))
 
     running: list[Task] = []
-    with start_workers(splits, max(min(processes or cores(), len(todo)), 1), search.scheduler) as workers:
-        lag = max(LAG, workers.count)
-        while todo or running:
-            told = _tell(done, search, seed, journal)
-            best = best_trial(done.values())
-            so_far = f", best F1 so far {best.validation:.3f}" if best else ""
-            progress(
-                0.05 + 0.95 * len(done) / search.trials, f"Searching: {len(done)} of {search.trials} trials{so_far}"
-            )
+    worker_count = max(min(processes or cores(), len(pending)), 1)
+    with start_workers(splits, worker_count, search.scheduler) as workers:
+        lag = max(_MIN_LAG, workers.count)
+        while pending or running:
+            history = _update_seen_scores(done, search, seed, journal)
+            _report_progress(progress, done, search)
             if search.minutes and monotonic() - started > search.minutes * 60:
                 break
-            while todo and len(running) < workers.count and (todo[0] <= RANDOM_TRIALS or todo[0] - lag <= len(told)):
-                number = todo.pop(0)
-                running.append(workers.submit(run_trial, next_trial(number, told[: max(number - lag, 0)]), search))
+            last_ready = max(RANDOM_TRIALS, len(history) + lag)
+            while pending and len(running) < workers.count and pending[0] <= last_ready:
+                number = pending.pop(0)
+                running.append(workers.submit(run_trial, plan_trial(number, history[: max(number - lag, 0)]), search))
             for task in finished(running):
                 running.remove(task)
                 trial = task.result()
                 done[trial.number] = trial
                 write_journal(journal, trial)
-    _tell(done, search, seed, journal)
-    if (winner := best_trial(done.values())) is None:
-        raise SurveyCoderError("No trial finished with a score. Allow more trials, or more time for each and overall.")
+    _update_seen_scores(done, search, seed, journal)
+    winner = best_trial(done.values())
+    if winner is None:
+        raise InvalidInputError("No trial finished with a score. Allow more trials, or more time for each and overall.")
     return winner, [done[number] for number in sorted(done)]
 
 
-def prepare(data: TrainingSet, kinds: Sequence[str], fixed: Mapping[str, Any], progress: Progress) -> None:
+def fill_cache(data: TrainingSet, kinds: Sequence[str], fixed: Mapping[str, Any], progress: Progress) -> None:
     """Tag, cluster and embed whatever some trial may ask for."""
     for kind in kinds:
-        defaults, own = KINDS[kind].defaults, _own(kind, fixed)
-        needs: list[dict[str, Any]] = [{"vectors": source} for source in vector_sources(own)]
-        if isinstance(defaults, LinearSettings):
-            needs = [dict.fromkeys(["clusters", "tags", "entities"], "count")]
-        elif isinstance(defaults, RecurrentSettings):
-            needs = [need | PAPER_RECURRENT for need in needs]
-        elif not isinstance(defaults, VectorsSettings):
-            needs = []
-        for need in needs:
-            warm_up(data, defaults.changed(**(need | own)), progress)
+        fixed_for_kind = _settings_for_kind(kind, fixed)
+        for changes in _settings_to_warm_up(kind, fixed_for_kind):
+            warm_up(data, KINDS[kind].defaults.changed(**(changes | fixed_for_kind)), progress)
 
 
-def _own(kind: str, fixed: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fixed.items() if name in type(KINDS[kind].defaults).model_fields}
+def _settings_to_warm_up(kind: str, fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return changes to the kind's defaults that, between them, use everything that a trial may need."""
+    defaults = KINDS[kind].defaults
+    if isinstance(defaults, LinearSettings):
+        return [dict.fromkeys(["clusters", "tags", "entities"], "count")]
+    if isinstance(defaults, RecurrentSettings):
+        return [{"vectors": source, **PAPER_RECURRENT} for source in vector_sources(fixed)]
+    if isinstance(defaults, VectorsSettings):
+        return [{"vectors": source} for source in vector_sources(fixed)]
+    return []
 
 
-def _tell(done: dict[int, Trial], search: Search, seed: int, journal: Path | None) -> list[Trial]:
-    """The unbroken run of finished trials from the first on, each with the score that the optimiser may see."""
-    count = next(number for number in range(1, len(done) + 2) if number not in done) - 1
-    scores = {
-        number: (trial.training, trial.validation)
-        for number in range(1, count + 1)
-        if (trial := done[number]).training is not None and trial.validation is not None
-    }
-    seen = [validation for _, validation in scores.values()]
+def _kinds_to_try_with_defaults(kinds: Sequence[str], search: Search) -> list[str]:
+    """Return the kinds whose default settings make up the first trials.
+
+    The default networks lie outside the paper's Table 3, and are often better than anything in it.
+    """
+    if search.as_published:
+        return []
+    return [kind for kind in kinds if isinstance(KINDS[kind].defaults, RecurrentSettings)]
+
+
+def _settings_for_kind(kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    known_names = type(KINDS[kind].defaults).model_fields
+    return {name: value for name, value in settings.items() if name in known_names}
+
+
+def _report_progress(progress: Progress, done: dict[int, Trial], search: Search) -> None:
+    message = f"Searching: {len(done)} of {search.trials} trials"
+    best = best_trial(done.values())
+    if best:
+        message += f", best F1 so far {best.validation:.3f}"
+    progress(_PREPARATION_SHARE + (1 - _PREPARATION_SHARE) * len(done) / search.trials, message)
+
+
+def _update_seen_scores(done: dict[int, Trial], search: Search, seed: int, journal: Path | None) -> list[Trial]:
+    """Record the score that the optimiser may see, for the unbroken run of finished trials from the first on.
+
+    Both `done` and the journal are updated. Return the trials of that run.
+    """
+    first_unfinished = 1
+    while first_unfinished in done:
+        first_unfinished += 1
+    numbers = range(1, first_unfinished)
+
+    scores = {}
+    for number in numbers:
+        trial = done[number]
+        if trial.training is not None and trial.validation is not None:
+            scores[number] = (trial.training, trial.validation)
     if search.reusable_holdout:
-        seen = reusable_holdout(scores.values(), partial(np.random.default_rng(seed).laplace, 0))
-    for number, value in zip(scores, seen, strict=True):
-        if done[number].seen != value:
-            done[number] = replace(done[number], seen=value)
+        seen_scores = reusable_holdout(scores.values(), partial(np.random.default_rng(seed).laplace, 0))
+    else:
+        seen_scores = [validation for _, validation in scores.values()]
+
+    for number, seen in zip(scores, seen_scores, strict=True):
+        if done[number].seen != seen:
+            done[number] = replace(done[number], seen=seen)
             write_journal(journal, done[number])
-    return [done[number] for number in range(1, count + 1)]
+    return [done[number] for number in numbers]
