@@ -19,21 +19,24 @@ def start(tmp_path, monkeypatch):
     for name in ("start.py", "requirements.txt", "pyproject.toml"):
         shutil.copy(ROOT / name, tmp_path)
     spec = importlib.util.spec_from_file_location("start", tmp_path / "start.py")
-    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    module.made, module.installs, module.online = 0, 0, True
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.environments = 0
+    module.installs = 0
+    module.online = True
 
     def create(folder, **options):
-        module.made += 1
+        module.environments += 1
         shutil.rmtree(folder, ignore_errors=True)
         module.PYTHON.parent.mkdir(parents=True)
         module.PYTHON.touch()
 
-    def pip(*arguments, quiet=False):
+    def run_pip(*arguments, quiet=False):
         module.installs += "-r" in arguments
         return module.PYTHON.exists() and (module.online or arguments[0] != "install")
 
     monkeypatch.setattr(module.venv, "create", create)
-    module.pip = pip
+    module.run_pip = run_pip
     return module
 
 
@@ -44,10 +47,10 @@ def test_an_interrupted_install_is_picked_up_and_a_finished_one_skipped(start):
     start.online = True
     start.set_up()
     start.set_up()
-    assert (start.made, start.installs) == (1, 2)
+    assert (start.environments, start.installs) == (1, 2)
     start.REQUIREMENTS.write_text(start.REQUIREMENTS.read_text() + "another==1\n")
     start.set_up()
-    assert (start.made, start.installs) == (1, 3)
+    assert (start.environments, start.installs) == (1, 3)
 
 
 def test_a_package_left_half_unpacked_is_not_trusted(start):
@@ -55,7 +58,7 @@ def test_a_package_left_half_unpacked_is_not_trusted(start):
     start.STAMP.unlink()
     (start.VENV / "lib/site-packages/torch-2.dist-info").mkdir(parents=True)
     start.set_up()
-    assert start.made == 2
+    assert start.environments == 2
 
 
 def test_it_needs_only_the_standard_library_and_parses_on_an_old_python():
@@ -65,32 +68,32 @@ def test_it_needs_only_the_standard_library_and_parses_on_an_old_python():
     assert set(names) <= sys.stdlib_module_names
 
 
-def applying(lines, python):
-    wanted = map(Requirement, lines)
-    return [one for one in wanted if not one.marker or one.marker.evaluate({"python_version": python})]
+def requirements_for(lines, python):
+    requirements = map(Requirement, lines)
+    return [line for line in requirements if not line.marker or line.marker.evaluate({"python_version": python})]
 
 
 @pytest.mark.parametrize("python", ["3.11", "3.14", "3.15"])
 def test_every_dependency_is_pinned_once_and_within_its_range(python):
     lines = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if line and line[0] != "#"]
-    pins = [(canonicalize_name(pin.name), next(iter(pin.specifier)).version) for pin in applying(lines, python)]
+    pins = [(canonicalize_name(pin.name), next(iter(pin.specifier)).version) for pin in requirements_for(lines, python)]
     assert len(dict(pins)) == len(pins)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    for wanted in applying(project["dependencies"] + project["optional-dependencies"]["dev"], python):
-        assert dict(pins)[canonicalize_name(wanted.name)] in wanted.specifier
+    for requirement in requirements_for(project["dependencies"] + project["optional-dependencies"]["dev"], python):
+        assert dict(pins)[canonicalize_name(requirement.name)] in requirement.specifier
 
 
 @pytest.mark.parametrize("python", ["3.11", "3.15"])
 def test_each_python_is_offered_one_small_build_of_torch(start, python):
-    asked = []
-    start.pip = lambda *arguments, quiet=False: asked.append(arguments)
+    calls = []
+    start.run_pip = lambda *arguments, quiet=False: calls.append(arguments)
     start.install_cpu_torch()
-    (torch,) = applying([word for word in asked[-1] if word.startswith("torch")], python)
+    (torch,) = requirements_for([word for word in calls[-1] if word.startswith("torch")], python)
     assert str(torch.specifier).endswith("+cpu")
 
 
 @pytest.mark.parametrize(
-    ("machine", "macos", "newest", "said"),
+    ("machine", "macos", "newest", "message"),
     [
         ("x86_64", "15.1", (4, 0), "Intel Macs"),
         ("arm64", "13.6", (4, 0), "macOS 14"),
@@ -98,8 +101,9 @@ def test_each_python_is_offered_one_small_build_of_torch(start, python):
         ("arm64", "26.0", (4, 0), "internet connection"),
     ],
 )
-def test_a_failed_install_names_a_computer_that_the_libraries_have_no_build_for(start, machine, macos, newest, said):
+def test_a_failed_install_names_a_computer_that_the_libraries_have_no_build_for(start, machine, macos, newest, message):
     start.platform = SimpleNamespace(system=lambda: "Darwin", machine=lambda: machine, mac_ver=lambda: (macos,))
-    start.online, start.NEWEST_PYTHON = False, newest
-    with pytest.raises(SystemExit, match=said):
+    start.online = False
+    start.NEWEST_PYTHON = newest
+    with pytest.raises(SystemExit, match=message):
         start.set_up()
