@@ -9,19 +9,31 @@ from coding.domain import explanation
 if TYPE_CHECKING:
     import altair as alt
 
+_CODES_IN_A_CHART = 5
+
 
 class Explanation(explanation.Explanation):
+    """The codes that a model suggests for a text, and each word's part in them. A notebook shows it as a chart."""
+
     def chart(self, codes: Sequence[str] = ()) -> "alt.LayerChart":
-        """Of the five likeliest codes, unless some are named. Its `save` writes `.svg`, `.png` or `.pdf`."""
+        """Draw each word's value for some codes.
+
+        Args:
+            codes: The names of the codes to draw. By default, the five likeliest.
+
+        Returns:
+            An Altair chart. Its `save` method writes `.svg`, `.png` or `.pdf`.
+        """
         from coding.formats.word_chart import add_frame, word_chart
 
-        return add_frame(word_chart(self, codes or self.likeliest(5)))
+        return add_frame(word_chart(self, codes or self.likeliest(_CODES_IN_A_CHART)))
 
     def __repr__(self) -> str:
-        chances = ", ".join(f"{code} {self.probability(code):.0%}" for code in self.suggested)
-        return f"<Explanation: {chances or 'no code'}>"
+        suggested = ", ".join(f"{code} {self.probability(code):.0%}" for code in self.suggested)
+        return f"<Explanation: {suggested or 'no code'}>"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        """As SVG, since Altair's own display would fetch its scripts from another host."""
-        self.chart().save(drawn := io.StringIO(), format="svg")
-        return {"image/svg+xml": drawn.getvalue(), "text/plain": repr(self)}
+        """Give a notebook the chart as SVG, since Altair's own display would fetch its scripts from another host."""
+        svg = io.StringIO()
+        self.chart().save(svg, format="svg")
+        return {"image/svg+xml": svg.getvalue(), "text/plain": repr(self)}

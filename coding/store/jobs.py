@@ -1,4 +1,4 @@
-"""Work in a worker process, as the app and the worker both see it."""
+"""The table of jobs, through which the app and a worker process follow each other."""
 
 import json
 import os
@@ -10,6 +10,8 @@ from coding.store.database import Connection
 
 
 class State(StrEnum):
+    """Whether a job is running, or how it ended."""
+
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
@@ -18,60 +20,92 @@ class State(StrEnum):
 
 @dataclass(frozen=True)
 class Job:
+    """A task that runs, or ran, in a worker process."""
+
     id: int
     group_id: int
     task: dict[str, Any]
+    """What to do, as JSON. Its fields depend on its `type`."""
     state: State
     done: float
+    """The share of the work that is done, from 0 to 1."""
     message: str
+    """What the worker is doing, or why the job ended early."""
     pid: int
     pid_started: float
+    """When the process started, which tells the worker from a later process with the same pid."""
+
+    @property
+    def in_background(self) -> bool:
+        """Whether the app started the job by itself. Such a job gives way to one that the user starts."""
+        return bool(self.task.get("in_background"))
 
 
 def get(db: Connection, job_id: int) -> Job:
-    key, group_id, task, state, *rest = db.execute("SELECT * FROM jobs WHERE id = ?", [job_id]).fetchone()
-    return Job(key, group_id, json.loads(task), State(state), *rest)
+    """Return the job with this id."""
+    group_id, task, state, done, message, pid, pid_started = db.execute(
+        "SELECT group_id, task, state, done, message, pid, pid_started FROM jobs WHERE id = ?", [job_id]
+    ).fetchone()
+    return Job(
+        id=job_id,
+        group_id=group_id,
+        task=json.loads(task),
+        state=State(state),
+        done=done,
+        message=message,
+        pid=pid,
+        pid_started=pid_started,
+    )
 
 
 def latest(db: Connection, group_id: int) -> Job | None:
+    """Return the group's most recent job, if it has had one."""
     [job_id] = db.execute("SELECT max(id) FROM jobs WHERE group_id = ?", [group_id]).fetchone()
     return get(db, job_id) if job_id else None
 
 
-def running(db: Connection) -> list[int]:
+def running_ids(db: Connection) -> list[int]:
+    """Return the ids of the running jobs of all groups."""
     return [job_id for [job_id] in db.execute("SELECT id FROM jobs WHERE state = 'running'")]
 
 
 def add(db: Connection, group_id: int, task: dict[str, Any]) -> int:
-    added = db.execute(
-        "INSERT INTO jobs VALUES (NULL, ?, ?, 'running', 0, 'Starting', 0, 0)", [group_id, json.dumps(task)]
+    """Add a running job that has no process yet, and return its id."""
+    cursor = db.execute(
+        """INSERT INTO jobs (group_id, task, state, done, message, pid, pid_started)
+           VALUES (?, ?, 'running', 0, 'Starting', 0, 0)""",
+        [group_id, json.dumps(task)],
     )
-    return added.lastrowid or 0
+    return cursor.lastrowid or 0
 
 
 def set_process(db: Connection, job_id: int, pid: int, started: float) -> None:
+    """Record which process works on the job."""
     db.execute("UPDATE jobs SET pid = ?, pid_started = ? WHERE id = ?", [pid, started, job_id])
 
 
-def report(db: Connection, job_id: int, done: float, message: str) -> bool:
-    """False if the job is no longer meant to run."""
+def report_progress(db: Connection, job_id: int, done: float, message: str) -> bool:
+    """Record the job's progress, and return whether the job is still meant to run."""
     query = "UPDATE jobs SET done = ?, message = ? WHERE id = ? AND state = 'running'"
     return db.execute(query, [done, message, job_id]).rowcount > 0
 
 
 def end(db: Connection, job_id: int, state: State, message: str) -> None:
-    """The first ending stands."""
+    """End a running job. A job that has ended already keeps its state and its message."""
     db.execute("UPDATE jobs SET state = ?, message = ? WHERE id = ? AND state = 'running'", [state, message, job_id])
 
 
-def finish_own(db: Connection) -> None:
-    """If this process is a worker, its job is done: in the transaction that publishes its work, so both or neither."""
+def finish_current(db: Connection) -> None:
+    """Mark this process's job as done, if this process is a worker.
+
+    Call it in the transaction that publishes the job's work, so that both happen or neither does.
+    """
     db.execute(
         "UPDATE jobs SET state = 'done', done = 1, message = '' WHERE pid = ? AND state = 'running'", [os.getpid()]
     )
 
 
-def own_is_in_background(db: Connection) -> bool:
-    """Is this process a worker that the app started by itself?"""
+def current_is_in_background(db: Connection) -> bool:
+    """Return whether this process is a worker that the app started by itself."""
     query = "SELECT 1 FROM jobs WHERE pid = ? AND state = 'running' AND json_extract(task, '$.in_background')"
     return db.execute(query, [os.getpid()]).fetchone() is not None

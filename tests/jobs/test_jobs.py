@@ -1,11 +1,14 @@
-"""Real worker processes."""
+"""Jobs of any type, mostly in real worker processes."""
 
 import time
+from dataclasses import asdict
 
 import psutil
 import pytest
 
-from coding import SurveyCoderError
+from coding import SurveyCoderError, worker
+from coding.domain.errors import ProjectBusyError
+from coding.store import jobs
 from coding.store.database import Database
 from coding.workflows.jobs import control
 from coding.workflows.training import background
@@ -17,7 +20,8 @@ ENDLESS = Recipe.of("lstm", settings={"epochs": 100_000})
 
 def wait(project, until):
     for _ in range(1200):
-        if until(job := control.latest_job(Database(project.folder), project.group())):
+        job = control.latest_job(Database(project.folder), project.group())
+        if until(job):
             return job
         time.sleep(0.1)
     raise TimeoutError(job)
@@ -38,22 +42,76 @@ def test_a_killed_or_cancelled_worker_leaves_the_earlier_model_active(trained, e
     job = start(trained, ENDLESS)
     try:
         job = wait(trained, lambda job: "Epoch" in job.message or job.state != "running")
-        worker = psutil.Process(job.pid)
+        process = psutil.Process(job.pid)
         with pytest.raises(SurveyCoderError, match="being trained"):
             start(trained, ENDLESS)
         trained.decide(130, "Jobs", "kim")
         before = exported(trained, suggestions=True)
         if ending == "failed":
-            worker.kill()
+            process.kill()
             wait(trained, lambda job: job.state != "running")
     finally:
         control.cancel(Database(trained.folder), job.id)
-    worker.wait(30)
+    process.wait(30)
     job = wait(trained, bool)
-    assert job.state == ending and "unchanged" in job.message
-    assert trained.group().active_model == 1 and exported(trained, suggestions=True) == before
+    assert job.state == ending
+    assert "unchanged" in job.message
+    assert trained.group().active_model == 1
+    assert exported(trained, suggestions=True) == before
 
 
 def test_a_workers_error_reaches_the_user(trained):
     start(trained, Recipe.of("linear", "unigram", {"unigrams": "off"}))
     assert "Every feature family" in wait(trained, lambda job: job.state == "failed").message
+
+
+def add_job(project, task):
+    """Store a running job that has no worker process."""
+    group = project.group()
+    with Database(project.folder).write() as db:
+        return jobs.add(db, group.id, task)
+
+
+@pytest.mark.parametrize("type_field", [{}, {"type": "training"}])
+def test_a_task_is_a_training_unless_its_type_says_otherwise(toy, type_field):
+    worker.run_job(Database(toy.folder), add_job(toy, asdict(Recipe.of("linear")) | type_field))
+    assert wait(toy, bool).state == "done"
+    assert toy.group().active_model == 1
+
+
+def test_a_job_need_not_be_a_training(toy, monkeypatch):
+    seen = []
+
+    def count(database, group, task, progress):
+        progress(0, "Counting")
+        seen.append((group.name, task["up_to"], control.latest_job(database, group).message))
+        assert not background.retrain_if_due(database, group)
+        with pytest.raises(ProjectBusyError, match="A job is running"):
+            start(toy, ENDLESS)
+
+    monkeypatch.setitem(worker.TASK_FUNCTIONS, "count", count)
+    worker.run_job(Database(toy.folder), add_job(toy, {"type": "count", "up_to": 3}))
+    assert seen == [(toy.group().name, 3, "Counting")]
+    assert wait(toy, bool).state == "done"
+    assert background.latest_training(Database(toy.folder), toy.group()) is None
+
+
+@pytest.mark.parametrize(
+    ("task", "cancelled", "died"),
+    [
+        ({}, "Training was cancelled.", "Training stopped unexpectedly"),
+        ({"type": "count"}, "The job was cancelled.", "The job stopped unexpectedly"),
+    ],
+)
+def test_the_messages_suit_the_type_of_task(toy, task, cancelled, died):
+    control.cancel(Database(toy.folder), add_job(toy, task))
+    assert wait(toy, bool).message.startswith(cancelled)
+    add_job(toy, task)
+    assert wait(toy, bool).message.startswith(died)
+
+
+def test_an_unknown_type_of_task_fails_in_words(toy):
+    control.start_job(Database(toy.folder), toy.group(), {"type": "translation"})
+    job = wait(toy, lambda job: job.state != "running")
+    assert job.state == "failed"
+    assert job.message == "This version cannot run a job of the type “translation”. Update Survey Coder."

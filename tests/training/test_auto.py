@@ -24,13 +24,15 @@ def test_the_sample_is_coded_first_quickly_then_better(empty, encoder):
     empty.load_sample()
     active = []
     final = empty.train(encoder=encoder, epochs=3, progress=lambda *_: active.append(empty.group().active_model))
-    assert list(dict.fromkeys(active)) == [None, 1, 2] and (final.id, final.about.kind) == (3, "tuned")
+    assert list(dict.fromkeys(active)) == [None, 1, 2]
+    assert (final.id, final.about.kind) == (3, "tuned")
     assert final.about.evaluation.scores["sample_f1"] > 0.8
 
     text = "Unbelievably loud motorbikes, and no playground"
     why = empty.explain(text, question="change")
     strongest = why.words[why.values_for("Parks and nature").argmax()]
-    assert why.unit == "probability" and text[strongest.start : strongest.end] == "playground"
+    assert why.unit == "probability"
+    assert text[strongest.start : strongest.end] == "playground"
     row = next(row for row in exported(empty, suggestions=True) if row["source"] == "suggested")
     again = empty.explain(row["text"], question=row["question"])
     assert set(again.suggested) == set(row["codes"])
@@ -38,9 +40,11 @@ def test_the_sample_is_coded_first_quickly_then_better(empty, encoder):
 
 
 def test_a_worse_fine_tuned_model_does_not_take_over(toy, tiny, monkeypatch):
-    monkeypatch.setattr(tuned.TunedModel, "probabilities", lambda self, some: np.full((len(some), 3), 0.4))
+    monkeypatch.setattr(tuned.TunedModel, "probabilities", lambda self, batch: np.full((len(batch), 3), 0.4))
     model = toy.train(**tiny)
-    assert model.about.kind == "quick" and "did worse" in model.about.notes[0] and toy.models.all() == [model]
+    assert model.about.kind == "quick"
+    assert "did worse" in model.about.notes[0]
+    assert toy.models.all() == [model]
 
 
 def test_with_nothing_coded_names_give_uncalibrated_suggestions(empty, tmp_path, encoder):
@@ -54,19 +58,22 @@ def test_with_nothing_coded_names_give_uncalibrated_suggestions(empty, tmp_path,
     empty.decide(2, "C3", "kim")
     before = empty.explain("nobody is hiring here").probability("C3")
     empty.train()
-    assert empty.explain("nobody is hiring here").probability("C3") > before + 0.2 and len(empty.models.all()) == 1
+    assert empty.explain("nobody is hiring here").probability("C3") > before + 0.2
+    assert len(empty.models.all()) == 1
 
 
 def test_retraining_carries_on_and_never_tests_on_what_it_has_read(empty, tmp_path, tiny, monkeypatch):
     empty.import_file(toy_file(tmp_path / "toy.csv", coded=600), "text", id="id", codes="codes")
-    plans, train = [], tuned.train
+    plans = []
+    train = tuned.train
     monkeypatch.setattr(tuned, "train", lambda *given: plans.append(given[3]) or train(*given))
-    monkeypatch.setattr(auto, "_better", lambda *_: True)
+    monkeypatch.setattr(auto, "_is_better", lambda *_: True)
     first = empty.train(**tiny)
     for key in range(601, 631):
         empty.decide(key, list(empty.explain(empty.responses()[key - 1].response.text).suggested), "kim")
     second = empty.train(**tiny)
-    assert plans[2].rows_read < plans[0].rows_read / 5 and second.about.evaluation.scores["sample_f1"] > 0.9
+    assert plans[2].rows_read < plans[0].rows_read / 5
+    assert second.about.evaluation.scores["sample_f1"] > 0.9
     assert 0 < second.about.evaluation.held_out - first.about.evaluation.held_out < 15
     empty.train(effort="thorough", **tiny)
     assert [plan.replayed for plan in plans[4:]] == [0, 0]
@@ -74,10 +81,14 @@ def test_retraining_carries_on_and_never_tests_on_what_it_has_read(empty, tmp_pa
 
 def test_without_a_network_it_reads_n_grams_and_says_so(toy, offline):
     done = command("train", toy.folder, **offline)
-    assert "could not be downloaded" in done.stdout and "downloads" in done.stderr and "MB" in done.stderr
-    assert toy.explain("our wages").suggested == ("Jobs",) and not toy.models.all()[0].about.settings["embeddings"]
+    assert "could not be downloaded" in done.stdout
+    assert "downloads" in done.stderr
+    assert "MB" in done.stderr
+    assert toy.explain("our wages").suggested == ("Jobs",)
+    assert not toy.models.all()[0].about.settings["embeddings"]
     refused = command("train", toy.folder, "--encoder", "someone/else", check=False, **offline)
-    assert refused.returncode == 1 and "“someone/else” could not be loaded" in refused.stderr
+    assert refused.returncode == 1
+    assert "“someone/else” could not be loaded" in refused.stderr
 
 
 def test_a_download_says_its_size_fetches_no_code_and_happens_once(toy, tiny_encoder, offline):
@@ -89,7 +100,8 @@ def test_a_download_says_its_size_fetches_no_code_and_happens_once(toy, tiny_enc
 
     class Hub(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            asked.append(name := self.path.partition("?")[0].rpartition("/")[2])
+            name = self.path.partition("?")[0].rpartition("/")[2]
+            asked.append(name)
             listing = {"id": "lab/tiny", "siblings": [{"rfilename": name} for name in files]}
             body = files.get(name) or json.dumps(listing).encode()
             self.send_response(200)
@@ -100,7 +112,8 @@ def test_a_download_says_its_size_fetches_no_code_and_happens_once(toy, tiny_enc
             ):
                 self.send_header(*header)
             self.end_headers()
-            self.wfile.write(body * (self.command == "GET"))
+            if self.command == "GET":
+                self.wfile.write(body)
 
         do_HEAD = do_GET
 
@@ -109,7 +122,8 @@ def test_a_download_says_its_size_fetches_no_code_and_happens_once(toy, tiny_enc
         variables = offline | {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
         done = command("train", toy.folder, "--model", "quick", "--encoder", "lab/tiny", **variables)
         hub.shutdown()
-    assert "once: 3 MB" in done.stderr and "modeling.py" not in asked
+    assert "once: 3 MB" in done.stderr
+    assert "modeling.py" not in asked
     command("train", toy.folder, "--model", "quick", "--encoder", "lab/tiny", **offline)
 
 
@@ -119,18 +133,21 @@ def test_suggestions_obey_the_codebooks_rules_at_once(trained):
 
     assert any("Health" in codes and len(codes) > 1 for codes in suggested())
     trained.codebook.edit("Health", exclusive=True)
-    assert all(codes == ["Health"] or "Health" not in codes for codes in suggested()) and ["Health"] in suggested()
+    assert all(codes == ["Health"] or "Health" not in codes for codes in suggested())
+    assert ["Health"] in suggested()
     trained.codebook.require_one_code()
     assert {len(codes) for codes in suggested()} == {1} == {len(trained.explain("taxes and jobs").suggested)}
 
 
 def test_a_repeat_of_a_coded_answer_is_calibrated_apart(toy, tmp_path):
-    rows = [["more jobs please", "Jobs"]] * 8 + [["jobs we need", c] for c in ["Jobs", "Jobs;Taxes", "Jobs;Health"] * 3]
+    rows = [["more jobs please", "Jobs"]] * 8
+    rows += [["jobs we need", codes] for codes in ["Jobs", "Jobs;Taxes", "Jobs;Health"] * 3]
     rows += [[text, ""] for text in ("More  jobs please", "jobs we need", "please more jobs")]
     toy.import_file(write_csv(tmp_path / "in.csv", [["text", "codes"], *rows]), "text", codes="codes", wave="2")
     toy.train("linear")
     agreed, contested, new = (row["confidence"] for row in exported(toy)[-3:])
-    assert agreed > new > contested and contested < 0.5
+    assert agreed > new > contested
+    assert contested < 0.5
 
 
 def test_the_estimate_grows_with_the_effort_and_the_curve_with_the_coding(empty, encoder):
@@ -140,4 +157,6 @@ def test_the_estimate_grows_with_the_effort_and_the_curve_with_the_coding(empty,
     )
     assert quick < standard < thorough
     curve = empty.models.curve()
-    assert curve.points[0][1] < curve.points[-1][1] and 0 < curve.gain < 0.1 and "200 more" in str(curve)
+    assert curve.points[0][1] < curve.points[-1][1]
+    assert 0 < curve.gain < 0.1
+    assert "200 more" in str(curve)

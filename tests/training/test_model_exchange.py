@@ -1,3 +1,5 @@
+"""Saving a model as one file, and loading it into another project."""
+
 import io
 import json
 import zipfile
@@ -5,6 +7,7 @@ import zipfile
 import pytest
 
 from coding import SurveyCoderError
+from coding.domain.errors import UnavailableError
 from tests.surveys import exported, write_csv
 
 
@@ -27,7 +30,8 @@ def test_codes_are_matched_by_name_and_the_rest_are_named(model_file, next_wave,
     assert (first["codes"], first["unknown"], second["codes"]) == (["JOBS", "taxes"], ["Climate"], [])
     assert next_wave.explain("wages").probability("JOBS") == trained.explain("wages").probability("Jobs")
     left_out, unknown = model.mismatches(next_wave.group())
-    assert left_out.endswith("“Health”.") and unknown.endswith("“Climate”.")
+    assert left_out.endswith("“Health”.")
+    assert unknown.endswith("“Climate”.")
 
 
 def test_a_group_without_a_codebook_takes_the_models(model_file, next_wave, trained):
@@ -55,7 +59,8 @@ def test_a_model_with_no_code_in_common_is_refused(model_file, next_wave):
 def rezipped(content, change):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
         for name, data in (members | change(members)).items():
             if data is not None:
                 archive.writestr(name, data)
@@ -64,6 +69,10 @@ def rezipped(content, change):
 
 def edited(name, **changes):
     return lambda content: rezipped(content, lambda files: {name: json.dumps(json.loads(files[name]) | changes)})
+
+
+def read_folder(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 DAMAGE = {
@@ -78,7 +87,7 @@ DAMAGE = {
     "a program": lambda content: rezipped(content, lambda _: {"pytorch_model.bin": "x"}),
     "other codes": edited("model.json", codes=["A"]),
     "fewer features": edited("model.json", features={"unigrams": []}),
-    "an unknown kind": edited("about.json", kind="os.system"),
+    "a kind that is no name": edited("about.json", kind=["linear"]),
     "no scores": edited("about.json", evaluation={"held_out": 1, "assisted": 0, "scores": {}, "intervals": {}}),
     "no date": edited("about.json", trained="yesterday"),
     "strange settings": edited("about.json", settings={"x": 1}),
@@ -88,10 +97,19 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_file_gets_one_message_and_changes_nothing(model_file, trained, damage):
     model_file.write_bytes(DAMAGE[damage](model_file.read_bytes()))
-    before = {path: path.is_file() and path.read_bytes() for path in trained.folder.rglob("*")}
+    before = read_folder(trained.folder)
     with pytest.raises(SurveyCoderError, match=r"“toy\.scmodel” is damaged"):
         trained.models.load(model_file)
-    assert {path: path.is_file() and path.read_bytes() for path in trained.folder.rglob("*")} == before
+    assert read_folder(trained.folder) == before
+
+
+@pytest.mark.parametrize("kind", ["forest", "os.system"])
+def test_an_unknown_kind_is_refused_in_words_and_changes_nothing(model_file, trained, kind):
+    model_file.write_bytes(edited("about.json", kind=kind)(model_file.read_bytes()))
+    before = read_folder(trained.folder)
+    with pytest.raises(UnavailableError, match=f"“{kind}”.*made by a newer Survey Coder. Update"):
+        trained.models.load(model_file)
+    assert read_folder(trained.folder) == before
 
 
 def test_a_newer_format_is_refused_by_name(model_file, trained):

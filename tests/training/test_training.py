@@ -1,40 +1,54 @@
-import numpy as np
+"""Training a named kind of model, and what training refuses."""
+
 import pytest
 
-from coding import Project, Search, SurveyCoderError
+from coding import Search, SurveyCoderError
 from coding.domain.errors import UnavailableError
 from coding.models.kinds.linear.model import LinearModel
 from coding.store.database import Database
-from coding.workflows.suggestions import stored_models
-from coding.workflows.suggestions.code_profile import profile_code
 from coding.workflows.training import fitting, trainer
 from tests.surveys import exported, toy_file, write_csv
 
 
 def test_a_model_comes_with_its_held_out_scores(trained):
     [model] = trained.models.all()
-    about, (low, high) = model.about, model.about.evaluation.intervals["sample_f1"]
-    assert trained.group().active_model == model.id and about.trained_on == 120
-    assert 20 <= about.evaluation.held_out <= 28 and 0.9 < low <= about.evaluation.scores["sample_f1"] <= high
+    about = model.about
+    low, high = about.evaluation.intervals["sample_f1"]
+    assert trained.group().active_model == model.id
+    assert about.trained_on == 120
+    assert 20 <= about.evaluation.held_out <= 28
+    assert 0.9 < low <= about.evaluation.scores["sample_f1"] <= high
     given = [code for record in exported(trained) for code in record["codes"] or ()]
-    assert all(code.coded == given.count(code.name) > code.held_out > 0 and code.recall > 0.8 for code in about.codes)
+    for code in about.codes:
+        assert code.coded == given.count(code.name) > code.held_out > 0
+        assert code.recall > 0.8
 
 
 def test_held_out_responses_reach_neither_the_search_nor_the_scored_model(toy, monkeypatch):
     from coding.models.search import run
 
-    fitted, scored, fit, measure = [], [], LinearModel.fit, fitting.evaluate
+    fitted = []
+    scored = []
+    fit = LinearModel.fit
+    evaluate = fitting.evaluate
+
+    def record_fit(data, *arguments):
+        fitted.append({response.answer for response in data.responses})
+        return fit(data, *arguments)
+
+    def record_evaluation(raw, held_out, *arguments):
+        scored.append({response.answer for response in held_out.responses})
+        return evaluate(raw, held_out, *arguments)
+
     monkeypatch.setattr(run, "cores", lambda: 1)
-    monkeypatch.setattr(
-        LinearModel, "fit", lambda data, *more: fitted.append({r.answer for r in data.responses}) or fit(data, *more)
-    )
-    monkeypatch.setattr(
-        fitting, "evaluate", lambda *more: scored.append({r.answer for r in more[1].responses}) or measure(*more)
-    )
+    monkeypatch.setattr(LinearModel, "fit", record_fit)
+    monkeypatch.setattr(fitting, "evaluate", record_evaluation)
     model = toy.train("linear", search=2, entities="off")
     [held_out] = scored
-    assert len(fitted) == 2 * 5 + 2 and len(model.about.trials) == 2
-    assert not any(held_out & seen for seen in fitted[:-1]) and held_out < fitted[-1]
+    assert len(fitted) == 2 * 5 + 2
+    assert len(model.about.trials) == 2
+    assert not any(held_out & seen for seen in fitted[:-1])
+    assert held_out < fitted[-1]
 
 
 def test_retraining_learns_from_corrections_and_changes_no_decision(trained, tmp_path):
@@ -49,33 +63,9 @@ def test_retraining_learns_from_corrections_and_changes_no_decision(trained, tmp
     assert [(record["codes"], record["source"]) for record in exported(trained)] == before
 
 
-def test_choosing_the_active_model(trained):
-    first = exported(trained, suggestions=True)
-    trained.train("rnn", epochs=2, hidden=4, dimensions=4)
-    assert exported(trained, suggestions=True) != first
-    assert trained.explain("jobs").unit == "probability" and trained.explain("jobs", model="linear").unit == "log-odds"
-    assert trained.explain("jobs", gradients=True).unit == "attribution"
-    trained.models.use(1)
-    assert exported(trained, suggestions=True) == first
-    with pytest.raises(SurveyCoderError, match="no “lstm” model"):
-        trained.explain("jobs", model="lstm")
-
-
-def test_everything_follows_a_rename_and_a_changed_attribute_waits_for_training(empty):
-    empty.load_sample()
-    empty.train("linear", penalty=0.1)
-    before = empty.explain("more buses", question="change")
-    empty.codebook.edit("Public transport", name="Transit")
-    empty.describe_question("change", attributes=["wish"])
-    after = empty.explain("more buses", question="change")
-    assert after.suggested == ("Transit",) and np.array_equal(after.values, before.values)
-    assert exported(empty)[1]["codes"] == ["Transit"] and "Transit" in exported(empty)[1]["probabilities"]
-    assert ("wish",) in [question.attributes for question in empty.train("linear", penalty=0.1).about.questions]
-
-
 @pytest.mark.parametrize("kind", ["linear", "lstm", "vectors"])
 def test_ten_responses_are_enough_even_with_odd_codes(empty, tmp_path, kind):
-    rows = [[f"answer {word}", "Always" + ";Once" * (word == "a")] for word in "abcdefghij"]
+    rows = [[f"answer {word}", "Always;Once" if word == "a" else "Always"] for word in "abcdefghij"]
     empty.codebook.add({"Never": ""})
     empty.import_file(write_csv(tmp_path / "in.csv", [["text", "codes"], *rows]), "text", codes="codes")
     empty.train(kind)
@@ -99,10 +89,8 @@ def test_a_failed_training_changes_nothing(trained, options, message):
     before = exported(trained)
     with pytest.raises(SurveyCoderError, match=message):
         trained.train(**options)
-    assert (
-        exported(trained) == before
-        and len(trained.models.all()) == len(list((trained.folder / "models").iterdir())) == 1
-    )
+    assert exported(trained) == before
+    assert len(trained.models.all()) == len(list((trained.folder / "models").iterdir())) == 1
 
 
 def test_a_folder_that_holds_no_encoder_is_named(toy, tmp_path):
@@ -124,17 +112,9 @@ def test_a_search_without_a_network_leaves_out_entities_and_resumes(toy, monkeyp
     monkeypatch.setattr(trainer, "named_entities", offline)
     first = toy.train("linear", search=Search(1)).about
     second = toy.train("linear", search=Search(2)).about
-    assert "left named entities out" in first.notes[0] and second.trials[0] == first.trials[0]
+    assert "left named entities out" in first.notes[0]
+    assert second.trials[0] == first.trials[0]
     assert trainer.latest_trials(Database(toy.folder), toy.group()) == second.trials
-
-
-def test_a_codes_strongest_words_and_examples(trained):
-    database, group = Database(trained.folder), Project(trained.folder).group()
-    profile = profile_code(database, group, stored_models.open_model(group, trained.models.all()[0]), "Health")
-    assert {strength.word for strength in profile.words[:2]} == {"doctors", "hospitals"}
-    assert profile.examples and all(
-        "doctors" in e.response.text or "hospitals" in e.response.text for e, _ in profile.examples
-    )
 
 
 def test_a_new_code_is_not_suggested_for_everything(trained):
@@ -144,7 +124,8 @@ def test_a_new_code_is_not_suggested_for_everything(trained):
     trained.decide(3, [], "kim")
     [note] = trained.train("linear").about.notes
     assert "“Crime”, “War”" in note
-    assert trained.explain("we need more").suggested == () and trained.explain("our wages").suggested == ("Jobs",)
+    assert trained.explain("we need more").suggested == ()
+    assert trained.explain("our wages").suggested == ("Jobs",)
 
 
 def test_responses_judged_on_few_codes_are_not_scored(empty, tmp_path):
@@ -152,4 +133,5 @@ def test_responses_judged_on_few_codes_are_not_scored(empty, tmp_path):
     rows = [["text", "A", "B", "C"], *whole, *([f"other {i}", "", "", 0] for i in range(90))]
     empty.import_file(write_csv(tmp_path / "in.csv", rows), "text", code_columns=("A", "C"))
     about = empty.train("linear").about
-    assert about.trained_on == 120 and about.evaluation.held_out < 12
+    assert about.trained_on == 120
+    assert about.evaluation.held_out < 12

@@ -1,11 +1,11 @@
-"""What the held-out responses say of a model: how to calibrate it, and how good it is."""
+"""Scoring and calibrating a model on held-out responses."""
 
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from coding.domain.labels import YES, CodeSets, Probabilities
+from coding.domain.labels import YES, CodeSets, Labels, Probabilities
 from coding.models.base.training_set import TrainingSet
 from coding.models.decoding.calibration import Calibration, Floats
 from coding.models.decoding.code_sets import DecodingRules, always_has_a_code
@@ -13,39 +13,44 @@ from coding.models.decoding.known_answers import KnownAnswers
 from coding.models.trained.metadata import CodeScore, Confusion, Evaluation
 from coding.stats import metrics
 
-_PARTS = 4
-_MOST_CONFUSIONS = 12
+_CALIBRATION_FOLDS = 4  # each fold of the held-out answers is scored under a calibration fitted to the other folds
+_MAX_CONFUSIONS = 12  # pairs of confused codes that are kept, the most frequent first
 
 
 @dataclass(frozen=True)
 class HeldOutResult:
+    """What the held-out responses say of a model: its scores, and how to calibrate it."""
+
     codes: list[CodeScore]
     evaluation: Evaluation | None
     calibration: Calibration
 
 
 def untested_result(data: TrainingSet) -> HeldOutResult:
-    nothing = [0] * len(data.codebook)
-    return HeldOutResult(_code_scores(data, nothing, nothing, nothing), None, Calibration())
+    """Return the result for a model that was not tested: no scores, and a calibration that changes nothing."""
+    zeros = [0] * len(data.codebook)
+    codes = _score_codes(data, hits=zeros, false_alarms=zeros, misses=zeros)
+    return HeldOutResult(codes=codes, evaluation=None, calibration=Calibration())
 
 
 def evaluate(raw: Probabilities, held_out: TrainingSet, data: TrainingSet, assisted: set[int]) -> HeldOutResult:
-    """`raw` comes from a model that has not seen `held_out`. Each row is scored under a calibration that has not
-    seen it either."""
-    rules, labels = DecodingRules.of(data.codebook, always_has_a_code(data.labels)), held_out.labels
+    """Score and calibrate a model. Each response is scored under a calibration that has not seen it.
 
-    def calibrated(rows: CodeSets) -> Calibration:
-        if not rows.any():
-            return Calibration()
-        calibration = Calibration().fitted_to_codes(raw[rows], labels[rows], data.prior)
-        chances = calibration.probabilities(raw[rows])
-        sets = rules.decode(chances)
-        return calibration.fitted_to_sets(chances, sets, metrics.compare(labels[rows], sets).exact)
-
-    probabilities, suggested, confidence = np.zeros_like(raw), np.zeros(raw.shape, dtype=bool), np.zeros(len(raw))
-    parts = held_out.answers % _PARTS
-    for rows in (parts == part for part in np.unique(parts)):
-        calibration = calibrated(~rows)
+    Args:
+        raw: Uncalibrated probabilities, held-out responses × codes, from a model that has not seen those responses.
+        held_out: The held-out responses.
+        data: All coded responses, including the held-out ones.
+        assisted: The keys of the responses that were coded with a suggestion in view.
+    """
+    rules = DecodingRules.of(data.codebook, always_has_a_code(data.labels))
+    labels = held_out.labels
+    probabilities = np.zeros_like(raw)
+    suggested = np.zeros(raw.shape, dtype=bool)
+    confidence = np.zeros(len(raw))
+    folds = held_out.answers % _CALIBRATION_FOLDS
+    for fold in np.unique(folds):
+        rows = folds == fold
+        calibration = _fit_calibration(raw[~rows], labels[~rows], data, rules)
         probabilities[rows] = calibration.probabilities(raw[rows])
         suggested[rows] = rules.decode(probabilities[rows])
         confidence[rows] = calibration.confidence(probabilities[rows], suggested[rows])
@@ -58,37 +63,60 @@ def evaluate(raw: Probabilities, held_out: TrainingSet, data: TrainingSet, assis
         intervals=metrics.bootstrap_intervals(labels, suggested, probabilities),
         log_loss=metrics.log_loss(labels, probabilities),
         reliability=metrics.reliability(confidence, outcomes.exact),
-        confusions=_confusions(outcomes),
+        confusions=_count_confusions(outcomes),
     )
-    calibration = _with_repeats(calibrated(parts >= 0), held_out, data, suggested, confidence)
-    return HeldOutResult(
-        _code_scores(data, *(outcome.sum(axis=0).tolist() for outcome in outcomes)), evaluation, calibration
-    )
+    every_row = folds >= 0
+    calibration = _fit_calibration(raw[every_row], labels[every_row], data, rules)
+    calibration = _fit_to_identical_answers(calibration, held_out, data, suggested, confidence)
+    hits, false_alarms, misses = (outcome.sum(axis=0).tolist() for outcome in outcomes)
+    codes = _score_codes(data, hits=hits, false_alarms=false_alarms, misses=misses)
+    return HeldOutResult(codes=codes, evaluation=evaluation, calibration=calibration)
 
 
-def _with_repeats(
+def _fit_calibration(raw: Probabilities, labels: Labels, data: TrainingSet, rules: DecodingRules) -> Calibration:
+    """Calibrate each code's probability, and then the confidence in whole sets."""
+    if len(raw) == 0:
+        return Calibration()
+    calibration = Calibration().fitted_to_codes(raw, labels, data.prior)
+    probabilities = calibration.probabilities(raw)
+    suggested = rules.decode(probabilities)
+    return calibration.fitted_to_sets(probabilities, suggested, metrics.compare(labels, suggested).exact)
+
+
+def _fit_to_identical_answers(
     calibration: Calibration, held_out: TrainingSet, data: TrainingSet, suggested: CodeSets, confidence: Floats
 ) -> Calibration:
-    once = np.unique(held_out.answers, return_index=True)[1]
-    agreeing, coded = KnownAnswers.of(data).tally([held_out.responses[row] for row in once], suggested[once])
-    return calibration.fitted_to_repeats(confidence[once], agreeing, coded)
+    """Fit the weight of the model's confidence against people's decisions on an identical answer."""
+    first_rows = np.unique(held_out.answers, return_index=True)[1]
+    distinct = [held_out.responses[row] for row in first_rows]
+    agreeing, coded = KnownAnswers.of(data).tally(distinct, suggested[first_rows])
+    return calibration.fitted_to_repeats(confidence[first_rows], agreeing, coded)
 
 
-def _confusions(outcomes: metrics.Outcomes) -> list[Confusion]:
-    together = outcomes.misses.T.astype(int) @ outcomes.false_alarms
-    counts = Counter({(int(a), int(b)): int(together[a, b]) for a, b in zip(*np.nonzero(together), strict=True)})
-    return [Confusion(missed=a, suggested=b, times=n) for (a, b), n in counts.most_common(_MOST_CONFUSIONS)]
-
-
-def _code_scores(data: TrainingSet, hits: list[int], false_alarms: list[int], misses: list[int]) -> list[CodeScore]:
+def _count_confusions(outcomes: metrics.Outcomes) -> list[Confusion]:
+    together = outcomes.misses.T.astype(int) @ outcomes.false_alarms  # missed codes × wrongly suggested codes
+    counts: Counter[tuple[int, int]] = Counter()
+    for row, column in zip(*np.nonzero(together), strict=True):
+        counts[int(row), int(column)] = int(together[row, column])
     return [
-        CodeScore(
-            name=code.name,
-            definition=code.definition,
-            coded=int((data.labels[:, i] == YES).sum()),
-            held_out=hits[i] + misses[i],
-            precision=hits[i] / (hits[i] + false_alarms[i]) if hits[i] + false_alarms[i] else None,
-            recall=hits[i] / (hits[i] + misses[i]) if hits[i] + misses[i] else None,
-        )
-        for i, code in enumerate(data.codebook)
+        Confusion(missed=missed, suggested=suggested, times=times)
+        for (missed, suggested), times in counts.most_common(_MAX_CONFUSIONS)
     ]
+
+
+def _score_codes(data: TrainingSet, *, hits: list[int], false_alarms: list[int], misses: list[int]) -> list[CodeScore]:
+    scores = []
+    for column, code in enumerate(data.codebook):
+        times_suggested = hits[column] + false_alarms[column]
+        times_given = hits[column] + misses[column]
+        scores.append(
+            CodeScore(
+                name=code.name,
+                definition=code.definition,
+                coded=int((data.labels[:, column] == YES).sum()),
+                held_out=times_given,
+                precision=hits[column] / times_suggested if times_suggested else None,
+                recall=hits[column] / times_given if times_given else None,
+            )
+        )
+    return scores

@@ -7,28 +7,30 @@ from pathlib import Path
 import numpy as np
 
 from coding.domain.codebook import Code
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.explanation import Explanation, Unit
 from coding.domain.labels import Probabilities
 from coding.domain.responses import Response
 from coding.models.base.cache import Cache
 from coding.models.base.protocol import Attributable, Model
 from coding.models.decoding.known_answers import KnownAnswers
-from coding.models.kinds.registry import KINDS
+from coding.models.kinds.registry import require_stored_kind
 from coding.models.trained.metadata import FILE_NAME, ModelMetadata
 from coding.models.trained.suggester import Suggester
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
+    """A model's weights, together with the suggester that maps its output to a codebook."""
+
     model: Model
     suggester: Suggester
 
     @classmethod
     def load(cls, folder: Path, cache: Cache) -> "Predictor":
-        """It speaks of its own codes, until it is given others."""
+        """Load the model in `folder`. It uses the codes that it was trained on, until `with_codebook` is called."""
         about = ModelMetadata.model_validate_json((folder / FILE_NAME).read_bytes())
-        kind = KINDS[about.kind]
+        kind = require_stored_kind(about.kind)
         model = kind.model.load(folder, cache)
         if len(model.codes) != len(about.codes) or model.settings != kind.defaults.changed(**about.settings):
             raise ValueError("the weights are those of another model")
@@ -36,51 +38,62 @@ class Predictor:
         return cls(model, Suggester(about, KnownAnswers.load(folder), codes))
 
     def with_codebook(self, codes: Sequence[Code | None], one_code: bool) -> "Predictor":
+        """Return a copy in which each of the model's codes stands for one of `codes`. None leaves a code out."""
         return replace(self, suggester=replace(self.suggester, codes=tuple(codes), one_code=one_code))
 
     @property
     def about(self) -> ModelMetadata:
+        """The model's metadata."""
         return self.suggester.about
 
     @property
     def codes(self) -> tuple[str, ...]:
+        """The names of the codes that the model can suggest."""
         return self.suggester.codebook.names
 
     @property
     def attributable(self) -> bool:
+        """Whether the model offers integrated gradients."""
         return isinstance(self.model, Attributable)
 
     def probabilities(self, responses: Sequence[Response]) -> Probabilities:
-        """Calibrated, in the model's own columns."""
+        """Return the calibrated probabilities, as responses × the codes that the model was trained on."""
         raw = self.model.probabilities([self.suggester.as_trained(response) for response in responses])
         return self.about.calibration.probabilities(raw)
 
     def explain(self, response: Response) -> Explanation:
-        return self._in_codebook(response, self.model.explain(self.suggester.as_trained(response)))
+        """Return the codes suggested for a response, with each word's part in each code's probability."""
+        return self._map_to_codebook(response, self.model.explain(self.suggester.as_trained(response)))
 
     def attribute(self, response: Response, codes: Sequence[str]) -> Explanation:
+        """Explain a response by integrated gradients, for the named codes only."""
         if not isinstance(self.model, Attributable):
-            raise SurveyCoderError(
+            raise InvalidInputError(
                 "Integrated gradients need a neural network. Choose a fine-tuned model, an LSTM or a basic RNN."
             )
         pairs = zip(self.model.codes, self.suggester.codes, strict=True)
-        own = [name for name, code in pairs if code and code.name in codes]
-        return self._in_codebook(response, self.model.attribute(self.suggester.as_trained(response), own))
+        trained_names = [name for name, code in pairs if code and code.name in codes]
+        return self._map_to_codebook(response, self.model.attribute(self.suggester.as_trained(response), trained_names))
 
-    def _in_codebook(self, response: Response, raw: Explanation) -> Explanation:
+    def _map_to_codebook(self, response: Response, raw: Explanation) -> Explanation:
+        """Calibrate the model's own explanation, and give it one row for each code of the codebook."""
         calibration = self.about.calibration
-        chances, slope = calibration.probabilities(raw.probabilities), calibration.slope
+        slope = calibration.slope
+        probabilities = calibration.probabilities(raw.probabilities)
         values = calibration.probabilities(raw.values.T).T if raw.unit is Unit.PROBABILITY else slope * raw.values
-        [suggested] = self.suggester.decide([response], chances[None])[0] & bool(raw.text.strip())
-        columns, chosen = self.suggester.columns(chances), {code.name for code in self.suggester.chosen(suggested)}
-        likeliest_first = (self.codes[i] for i in np.argsort(-chances[columns], kind="stable"))
+        code_sets, _ = self.suggester.suggest([response], probabilities[None])
+        has_text = bool(raw.text.strip())
+        [suggested] = code_sets & has_text
+        suggested_names = {code.name for code in self.suggester.codes_of(suggested)}
+        columns = self.suggester.likeliest_columns(probabilities)
+        likeliest_first = [self.codes[index] for index in np.argsort(-probabilities[columns], kind="stable")]
         return replace(
             raw,
             codes=self.codes,
-            probabilities=chances[columns],
+            probabilities=probabilities[columns],
             values=values[columns],
             bias=None if raw.bias is None else (slope * raw.bias + calibration.offsets)[columns],
             question=None if raw.question is None else slope * raw.question[columns],
-            suggested=tuple(name for name in likeliest_first if name in chosen),
-            incomplete=bool(self.suggester.incomplete(suggested)),
+            suggested=tuple(name for name in likeliest_first if name in suggested_names),
+            incomplete=bool(self.suggester.is_incomplete(suggested)),
         )

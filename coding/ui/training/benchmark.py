@@ -14,8 +14,11 @@ from coding.runtime.paths import ASSETS
 from coding.ui.common.safe_text import show_message, show_muted
 from coding.ui.training.search_progress import progress_chart
 
+_PAPER_FIGURES = {"linear": 1, "rnn": 2, "lstm": 2}  # Card and Smith's figure of the search for each kind
+
 
 def benchmark_results() -> None:
+    """Show the Benchmark page."""
     st.write(
         "The models of Card and Smith (2015) and of Meidinger and Aßenmacher (2021), rerun on the ANES 2008 responses. "
         "Card and Smith used other test rows, so the comparison with them is approximate. “Basic RNN” and “LSTM” "
@@ -33,21 +36,36 @@ def benchmark_results() -> None:
         )
         return
     report = Report(results)
-    summary, *others = report.sections()
-    titles = {section.title: section for section in sorted(others, key=lambda section: "Table" not in section.title)}
-    shown = titles[st.selectbox("Table", titles)]
-    for section in (shown, summary):
-        st.subheader(section.title, anchor=False)
-        show_muted(section.note.replace("`", ""))
-        rows = [[cell.strip("`") for cell in row] for row in section.rows[1:]]
-        st.dataframe(pd.DataFrame(rows, columns=section.rows[0]), hide_index=True, height="content")
+    _show_tables(report)
     if chart := replay_chart(report):
         st.subheader("F1 against decisions made", anchor=False)
         st.altair_chart(chart, width="content")
-    for model in (model for model in report.models if COLUMNS[model].search):
-        searches = {group: run.trial_scores for group in report.groups for run in report.runs(group, model)[-1:]}
-        st.subheader(f"{COLUMNS[model].title} (Figure {1 if COLUMNS[model].kind == 'linear' else 2})", anchor=False)
-        st.caption(
-            "Each line is one group's best score so far. The thicker a grey rule, the more groups improved there."
-        )
-        st.altair_chart(progress_chart(searches), width="stretch")
+    for model in report.models:
+        if COLUMNS[model].search:
+            _show_searches(report, model)
+
+
+def _show_tables(report: Report) -> None:
+    """Show the table that the user chooses, and then the summary."""
+    summary, *others = report.sections()
+    paper_tables_first = sorted(others, key=lambda section: "Table" not in section.title)
+    by_title = {section.title: section for section in paper_tables_first}
+    chosen = by_title[st.selectbox("Table", by_title)]
+    for section in (chosen, summary):
+        st.subheader(section.title, anchor=False)
+        show_muted(section.note.replace("`", ""))
+        header, *body = section.rows
+        rows = [[cell.strip("`") for cell in row] for row in body]
+        st.dataframe(pd.DataFrame(rows, columns=header), hide_index=True, height="content")
+
+
+def _show_searches(report: Report, model: str) -> None:
+    """Chart the progress of each group's latest search with this model."""
+    searches = {}
+    for group in report.groups:
+        if runs := report.runs(group, model):
+            searches[group] = runs[-1].trial_scores
+    column = COLUMNS[model]
+    st.subheader(f"{column.title} (Figure {_PAPER_FIGURES[column.kind]})", anchor=False)
+    st.caption("Each line is one group's best score so far. The thicker a grey rule, the more groups improved there.")
+    st.altair_chart(progress_chart(searches), width="stretch")

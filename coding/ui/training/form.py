@@ -1,15 +1,17 @@
-"""Starting a training, and loading a model file."""
+"""The forms that start a training and load a model file."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, get_args
 
 import streamlit as st
+from pydantic.fields import FieldInfo
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.phrases import format_count
 from coding.models.base.settings import Settings, in_words
 from coding.models.kinds.presets import PRESETS
-from coding.models.kinds.registry import AUTO, FROM_CODEBOOK, KINDS, find_kind
+from coding.models.kinds.registry import AUTO, KINDS, find_kind
 from coding.models.search.plan import Search
 from coding.runtime.environment import on_server
 from coding.store.model_files import SUFFIX
@@ -20,69 +22,138 @@ from coding.workflows.training import background, model_exchange
 from coding.workflows.training.recipe import Recipe
 from coding.workflows.training.time_estimate import estimate_training
 
-_UNIGRAM = "unigram"
-_PATHS = ("encoder", "vectors", "corpus", "vector_file")
-_EFFORTS = {
+_UNIGRAM = "unigram"  # a preset that is offered beside the kinds
+_OPTION_TITLES = {AUTO: "Automatic", _UNIGRAM: "Unigram baseline"} | {
+    name: kind.title for name, kind in KINDS.items() if not kind.trained_by_auto
+}
+_EFFORT_CAPTIONS = {
     "quick": "Seconds. Good while still coding.",
     "standard": "Fine-tunes a language model.",
     "thorough": "The same, for longer and afresh.",
 }
+_PATH_SETTINGS = ("encoder", "vectors", "corpus", "vector_file")  # they can name files, so a server hides them
+_SETTINGS_COLUMNS = 3
+_MAX_TRIALS = 1000
+_LAST_OPTION_KEY = "last kind"  # kept apart from its widget, since the form is away while a model trains
 
 
-def train_form(space: Workspace) -> None:
-    choice, action = st.columns([4, 1], vertical_alignment="center")
-    clicked, about = action.button("Train", type="primary", width="stretch"), st.empty()
-    # The form is away while a model trains, so the last kind is kept apart from its widget.
-    last = st.session_state.get("last kind", AUTO)
-    with st.expander("Other kinds of model, settings and search", last != AUTO):
-        titles = {AUTO: "Automatic", _UNIGRAM: "Unigram baseline"}
-        titles |= {name: kind.title for name, kind in KINDS.items() if name not in FROM_CODEBOOK}
-        picked = st.radio("Kind of model", titles, list(titles).index(last), titles.__getitem__, horizontal=True)
-        kind = "linear" if picked == _UNIGRAM else picked
-        search, across_kinds = (None, False) if kind == AUTO else _search_form()
-        st.divider()
-        presets = [name for name, (preset_kind, _) in PRESETS.items() if preset_kind == kind]
-        label = "Start from Card and Smith's settings"
-        preset = _UNIGRAM if picked == _UNIGRAM else None
-        if presets and not preset:
-            where = "Each group's winner of Table 6 is under its own kind: LSTM or basic RNN."
-            preset = st.selectbox(label, presets, None, placeholder="No: use the defaults", width=360, help=where)
-        if search:
-            st.caption("A setting that you change here, or that a preset sets, is fixed. The search chooses the rest.")
-        start = find_kind(kind).defaults.changed(**PRESETS[preset][1] if preset else {})
-        settings = _settings_form(start, f"{kind} {preset}")
-    effort = "standard"
-    if kind == AUTO:
-        captions = list(_EFFORTS.values())
-        effort = choice.radio("Effort", _EFFORTS, 1, str.capitalize, captions=captions, horizontal=True)
-    else:
-        summary = "Card and Smith's: weighs single words." if picked == _UNIGRAM else KINDS[kind].summary
-        choice.write(f"**{titles[picked]}.** {summary}")
-    if any(model.loaded_from and model.id == space.group.active_model for model in space.models()):
+@dataclass(frozen=True, kw_only=True)
+class _Choices:
+    """What the user chose under "Other kinds of model"."""
+
+    option: str
+    """A key of `_OPTION_TITLES`."""
+    kind: str
+    preset: str | None
+    settings: dict[str, Any]
+    search: Search | None
+    across_kinds: bool
+
+
+def train_form(workspace: Workspace) -> None:
+    """Show the Train button with its options, and start the training when it is clicked."""
+    effort_column, button_column = st.columns([4, 1], vertical_alignment="center")
+    clicked = button_column.button("Train", type="primary", width="stretch")
+    estimate_slot = st.empty()
+    choices = _ask_for_model()
+    with effort_column:
+        if choices.kind == AUTO:
+            captions = list(_EFFORT_CAPTIONS.values())
+            effort = st.radio(
+                "Effort", _EFFORT_CAPTIONS, index=1, format_func=str.capitalize, captions=captions, horizontal=True
+            )
+        else:
+            effort = "standard"
+            is_unigram = choices.option == _UNIGRAM
+            summary = "Card and Smith's: weighs single words." if is_unigram else KINDS[choices.kind].summary
+            st.write(f"**{_OPTION_TITLES[choices.option]}.** {summary}")
+    if any(model.loaded_from and model.id == workspace.group.active_model for model in workspace.models()):
         show_message(
             "Training learns from this project's coded responses alone, and its model becomes the active one. With "
             "fewer than the loaded model had, it may be worse; you can make that one active again.",
             "warning",
         )
     with show_errors():
-        recipe = Recipe.of(AUTO if across_kinds else kind, preset, settings, search, effort)
+        recipe = Recipe.of(
+            AUTO if choices.across_kinds else choices.kind,
+            preset=choices.preset,
+            settings=choices.settings,
+            search=choices.search,
+            effort=effort,
+        )
         if clicked:
-            background.start_training(space.database, space.group, recipe)
-            st.session_state["last kind"] = picked
+            background.start_training(workspace.database, workspace.group, recipe)
+            st.session_state[_LAST_OPTION_KEY] = choices.option
             st.rerun()
-        if kind == AUTO and space.group.codebook:
-            with about, suppress(SurveyCoderError):  # Train says what is wrong
-                show_muted(str(estimate_training(read_training_data(space.database, space.group), recipe)))
+        if choices.kind == AUTO and workspace.group.codebook:
+            with estimate_slot, suppress(SurveyCoderError):  # clicking Train says what is wrong
+                show_muted(str(estimate_training(read_training_data(workspace.database, workspace.group), recipe)))
 
 
-def _search_form() -> tuple[Search | None, bool]:
+def load_form(workspace: Workspace) -> None:
+    """Show the uploader for a model file, and load the file when asked."""
+    st.caption(
+        "Use a model from another project, such as last year's wave. Its codes are matched to this codebook by name."
+    )
+    key = f"model file {workspace.scope} {workspace.group.active_model}"
+    file = st.file_uploader(f"A model file ({SUFFIX})", key=key)
+    if file and st.button("Load model", type="primary"):
+        with show_errors(), progress_bar() as progress:
+            file.seek(0)
+            model = model_exchange.load_model_file(workspace.database, workspace.group, file.name, file, progress)
+            message = f"{model.title} is loaded and active."
+            if not workspace.group.codebook:
+                message += f" Its {format_count(len(model.code_ids), 'code')} are now the codebook."
+            show_after_rerun(message)
+            st.rerun()
+
+
+def _ask_for_model() -> _Choices:
+    last_option = st.session_state.get(_LAST_OPTION_KEY, AUTO)
+    with st.expander("Other kinds of model, settings and search", expanded=last_option != AUTO):
+        option = st.radio(
+            "Kind of model",
+            _OPTION_TITLES,
+            index=list(_OPTION_TITLES).index(last_option),
+            format_func=_OPTION_TITLES.__getitem__,
+            horizontal=True,
+        )
+        kind = PRESETS[_UNIGRAM][0] if option == _UNIGRAM else option
+        search, across_kinds = (None, False) if kind == AUTO else _ask_for_search()
+        st.divider()
+        preset = _UNIGRAM if option == _UNIGRAM else _ask_for_preset(kind)
+        if search:
+            st.caption("A setting that you change here, or that a preset sets, is fixed. The search chooses the rest.")
+        preset_settings = PRESETS[preset][1] if preset else {}
+        settings = _ask_for_settings(find_kind(kind).defaults.changed(**preset_settings), f"{kind} {preset}")
+    return _Choices(
+        option=option, kind=kind, preset=preset, settings=settings, search=search, across_kinds=across_kinds
+    )
+
+
+def _ask_for_preset(kind: str) -> str | None:
+    presets = [name for name, (preset_kind, _) in PRESETS.items() if preset_kind == kind]
+    if not presets:
+        return None
+    return st.selectbox(
+        "Start from Card and Smith's settings",
+        presets,
+        index=None,
+        placeholder="No: use the defaults",
+        width=360,
+        help="Each group's winner of Table 6 is under its own kind: LSTM or basic RNN.",
+    )
+
+
+def _ask_for_search() -> tuple[Search | None, bool]:
+    """Return the search, if the user wants one, and whether it goes across kinds."""
     if not st.toggle("Search for the best settings (Bayesian optimisation)"):
         return None, False
     first, second, third = st.columns(3)
-    trials = first.number_input("Trials", 1, 1000, Search.trials)
-    minutes = second.number_input("Minutes in all, at most", 1, None, None, placeholder="No limit")
-    seconds = third.number_input("Seconds per trial, at most", 1, None, None, placeholder="No limit")
-    holdout = first.checkbox(
+    trials = first.number_input("Trials", min_value=1, max_value=_MAX_TRIALS, value=Search.trials)
+    minutes = second.number_input("Minutes in all, at most", min_value=1, value=None, placeholder="No limit")
+    seconds = third.number_input("Seconds per trial, at most", min_value=1, value=None, placeholder="No limit")
+    reusable_holdout = first.checkbox(
         "Reusable holdout",
         value=True,
         help="The optimiser sees noisy scores, so it cannot overfit the validation folds.",
@@ -92,46 +163,39 @@ def _search_form() -> tuple[Search | None, bool]:
     st.caption(
         "A search of linear models downloads a named-entity tagger (260 MB) once. A Dask cluster is sent the responses."
     )
-    return Search(trials, holdout, minutes, seconds, scheduler or None), across_kinds
+    search = Search(
+        trials=trials,
+        reusable_holdout=reusable_holdout,
+        minutes=minutes,
+        trial_seconds=seconds,
+        scheduler=scheduler or None,
+    )
+    return search, across_kinds
 
 
-def _settings_form(start: Settings, key: str) -> dict[str, Any]:
-    """A widget for each setting. Returns those that the user has changed."""
-    changed, columns = {}, st.columns(3)
-    fields = sorted(type(start).model_fields.items(), key=lambda item: item[0] == "seed")
-    fields = [(name, field) for name, field in fields if name not in _PATHS or not on_server()]
-    for i, (name, field) in enumerate(fields):
-        column, value, label = columns[3 * i // len(fields)], getattr(start, name), field.title or name
-        options, own_key = get_args(field.annotation), f"setting {name} {key}"
-        new: Any
-        if isinstance(value, bool):
-            new = column.checkbox(label, value, key=own_key)
-        elif value is not None and value in options:
-            new = column.selectbox(label, options, options.index(value), in_words, key=own_key)
-        else:
-            typed = column.text_input(
-                label,
-                "" if value is None else str(value),
-                key=own_key,
-                placeholder="Automatic" * (value is None or name == "encoder"),
-            )
-            new = value if typed.strip() in (str(value), "") else typed.strip()
-        if new != value:
-            changed[name] = new
+def _ask_for_settings(initial: Settings, key: str) -> dict[str, Any]:
+    """Show a widget for each setting, with the seed last, and return the settings that the user has changed."""
+    columns = st.columns(_SETTINGS_COLUMNS)
+    fields = sorted(type(initial).model_fields.items(), key=lambda item: item[0] == "seed")
+    fields = [(name, field) for name, field in fields if name not in _PATH_SETTINGS or not on_server()]
+    changed = {}
+    for position, (name, field) in enumerate(fields):
+        initial_value = getattr(initial, name)
+        with columns[_SETTINGS_COLUMNS * position // len(fields)]:
+            value = _ask_for_setting(name, field, initial_value, key=f"setting {name} {key}")
+        if value != initial_value:
+            changed[name] = value
     return changed
 
 
-def load_form(space: Workspace) -> None:
-    st.caption(
-        "Use a model from another project, such as last year's wave. Its codes are matched to this codebook by name."
-    )
-    file = st.file_uploader(f"A model file ({SUFFIX})", key=f"model file {space.scope} {space.group.active_model}")
-    if file and st.button("Load model", type="primary"):
-        with show_errors(), progress_bar() as progress:
-            file.seek(0)
-            model = model_exchange.load_model_file(space.database, space.group, file.name, file, progress)
-            taken = f" Its {format_count(len(model.code_ids), 'code')} are now the codebook." * (
-                not space.group.codebook
-            )
-            show_after_rerun(f"{model.title} is loaded and active.{taken}")
-            st.rerun()
+def _ask_for_setting(name: str, field: FieldInfo, initial: Any, key: str) -> Any:
+    """Show the widget that suits one setting. A typed value is returned as text, and an empty box means no change."""
+    label = field.title or name
+    options = get_args(field.annotation)
+    if isinstance(initial, bool):
+        return st.checkbox(label, value=initial, key=key)
+    if initial is not None and initial in options:
+        return st.selectbox(label, options, index=options.index(initial), format_func=in_words, key=key)
+    placeholder = "Automatic" if initial is None or name == "encoder" else ""
+    typed = st.text_input(label, "" if initial is None else str(initial), key=key, placeholder=placeholder).strip()
+    return initial if typed in (str(initial), "") else typed

@@ -1,68 +1,70 @@
-"""Following a training job."""
+"""Following a training job, on the Models page and in the sidebar."""
 
 import streamlit as st
 
-from coding.store import models
 from coding.store.jobs import State
 from coding.ui.common.safe_text import escape_markdown, show_after_rerun, show_errors, show_message
 from coding.ui.common.session import Workspace
 from coding.workflows.jobs import control
+from coding.workflows.suggestions.stored_models import active_model_id
 from coding.workflows.training import background, trainer
 from coding.workflows.training.recipe import Recipe
 
+_PANEL_REFRESH_SECONDS = 0.7
+_SIDEBAR_REFRESH_SECONDS = 2
 
-def job_panel(space: Workspace) -> bool:
-    """Show the group's latest job, if there is anything to say. True while it runs."""
-    job = control.latest_job(space.database, space.group)
-    if job is None or job.state is State.DONE or job.task["in_background"]:
+
+def job_panel(workspace: Workspace) -> bool:
+    """Show the user's latest training, if it is running or ended early. Return whether it is running."""
+    job = background.latest_training(workspace.database, workspace.group)
+    if job is None or job.state is State.DONE or job.in_background:
         return False
     if job.state is State.RUNNING:
-        _follow(space)
+        _follow_in_panel(workspace)
         return True
     show_message(job.message, "error" if job.state is State.FAILED else "info")
     if job.task["search"] and st.button("Resume the search", help="Finished trials are not run again."):
         with show_errors():
-            background.start_training(space.database, space.group, Recipe.from_json(job.task))
+            background.start_training(workspace.database, workspace.group, Recipe.from_json(job.task))
             st.rerun()
     return False
 
 
-@st.fragment(run_every=0.7)
-def _follow(space: Workspace) -> None:
-    job = control.latest_job(space.database, space.group)
+def job_in_sidebar(workspace: Workspace) -> None:
+    """Show a progress bar while a training that the user started is running."""
+    job = background.latest_training(workspace.database, workspace.group)
+    if job and job.state is State.RUNNING and not job.in_background:
+        _follow_in_sidebar(workspace)
+
+
+@st.fragment(run_every=_PANEL_REFRESH_SECONDS)
+def _follow_in_panel(workspace: Workspace) -> None:
+    job = background.latest_training(workspace.database, workspace.group)
     if job is None or job.state is not State.RUNNING:
         if job and job.state is State.DONE:
             show_after_rerun("Training has finished. The new model is active, and every response has its suggestions.")
         st.rerun()
-    with space.database.read() as db:
-        if models.active(db, space.group.id) != space.group.active_model:  # a first model, while a better one trains
-            st.rerun()
+    if active_model_id(workspace.database, workspace.group) != workspace.group.active_model:
+        st.rerun()  # a first model is ready, while a better one trains
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.progress(min(job.done, 1.0), escape_markdown(job.message))
-            st.button("Cancel", on_click=control.cancel, args=(space.database, job.id))
+            st.button("Cancel", on_click=control.cancel, args=(workspace.database, job.id))
         st.caption("You can use the other pages, or close this tab: training carries on.")
-        if job.task["search"] and job.done >= 0.05:
-            from coding.ui.training.search_progress import (
-                search_progress,  # altair, which the first page can do without
-            )
+        if job.task["search"] and job.done >= trainer.TRIALS_START:
+            # Imported here because it brings in altair, which the first page can do without.
+            from coding.ui.training.search_progress import show_search
 
-            search_progress(trainer.latest_trials(space.database, space.group), key="running")
-
-
-def job_in_sidebar(space: Workspace) -> None:
-    job = control.latest_job(space.database, space.group)
-    if job and job.state is State.RUNNING and not job.task["in_background"]:
-        _follow_in_sidebar(space)
+            show_search(trainer.latest_trials(workspace.database, workspace.group), key="running")
 
 
-@st.fragment(run_every=2)
-def _follow_in_sidebar(space: Workspace) -> None:
-    """Never reruns the page: the user may be in the middle of something."""
-    job = control.latest_job(space.database, space.group)
+@st.fragment(run_every=_SIDEBAR_REFRESH_SECONDS)
+def _follow_in_sidebar(workspace: Workspace) -> None:
+    """Update the sidebar without ever rerunning the page, since the user may be in the middle of something."""
+    job = background.latest_training(workspace.database, workspace.group)
     if job and job.state is State.RUNNING:
         st.progress(min(job.done, 1.0), "Training a model")
+    elif job and job.state is State.DONE:
+        st.caption("The new model is ready.")
     else:
-        st.caption(
-            "The new model is ready." if job and job.state is State.DONE else "Training has stopped: see Models."
-        )
+        st.caption("Training has stopped: see Models.")

@@ -6,20 +6,26 @@ import streamlit as st
 
 from coding.domain.phrases import format_count
 from coding.samples import anes
-from coding.store import decisions
 from coding.store.model_files import SUFFIX
 from coding.ui.common import session
 from coding.ui.common.downloads import download_button
 from coding.ui.common.safe_text import progress_bar, show_errors, show_heading, show_message, show_muted
 from coding.ui.common.session import Workspace
-from coding.ui.training.model_details import curve_on_request, model_details
+from coding.ui.training.model_details import offer_learning_curve, show_model_details
 from coding.workflows.suggestions import predicting
-from coding.workflows.suggestions.stored_models import StoredModel
+from coding.workflows.suggestions.stored_models import (
+    StoredModel,
+    count_coded_since_training,
+    list_models_of_unknown_kind,
+)
 from coding.workflows.training import model_exchange
 
 
-def model_list(space: Workspace) -> None:
-    models = space.models()
+def model_list(workspace: Workspace) -> None:
+    """Show a card for each of the group's models, newest first."""
+    for model in list_models_of_unknown_kind(workspace.database, workspace.group):
+        show_message(f"{model.title} was made by a newer Survey Coder. Update Survey Coder to use it.", "warning")
+    models = workspace.models()
     if not models:
         return
     st.header("Your models", anchor=False)
@@ -27,69 +33,91 @@ def model_list(space: Workspace) -> None:
         "Scores run from 0 to 1. They come from a test run, trained without a fifth of the coded responses, and "
         "scored on that fifth. Repeats of an answer count once, so surveys with many stock answers do better in use."
     )
-    show_muted(space.group.about)
-    if space.group.about == anes.CREDIT:
+    show_muted(workspace.group.about)
+    if workspace.group.about == anes.CREDIT:
         session.show_page_link(
             "benchmark", "The papers score other rows, by another rule. Benchmark compares like with like"
         )
     for model in models:
+        is_active = model.id == workspace.group.active_model
         with st.container(border=True):
-            _summary(space, model)
-            details = st.expander(
-                "Scores per code, confidence, and settings", key=f"details {model.folder}", on_change="rerun"
-            )
-            if details.open:
-                with details:
-                    model_details(space, model)
-        if model.id == space.group.active_model:
-            curve_on_request(space)
+            _show_card(workspace, model, is_active=is_active)
+        if is_active:
+            offer_learning_curve(workspace)
 
 
-def _summary(space: Workspace, model: StoredModel) -> None:
-    about, active = model.about, model.id == space.group.active_model
-    name, score, choose, file = st.columns([4, 3, 1.7, 1.7], vertical_alignment="center")
-    with name.container(gap=None):
-        show_heading(model.title)
-        when = about.trained.astimezone()
-        origin = f", loaded from {model.loaded_from}" if model.loaded_from else ""
-        show_muted(f"Trained on {format_count(about.trained_on, 'response')}, {when:%d %b %Y, %H:%M}{origin}")
-    with score.container(gap=None):
-        if measured := about.evaluation:
-            low, high = measured.intervals["sample_f1"]
-            show_heading(f"Sample F1 {measured.scores['sample_f1']:.2f}")
-            where = " in its own project" if model.loaded_from else ""
-            show_muted(f"95% interval {low:.2f} to {high:.2f}; {measured.held_out:,} held out{where}")
-        else:
-            show_heading("Not tested yet")
-            show_muted("Its probabilities are uncalibrated.")
-    if active:
-        choose.badge("Active", icon=":material/check:", color="green")
-    elif choose.button("Make active", key=f"activate {model.id}", width="stretch"):
+def _show_card(workspace: Workspace, model: StoredModel, *, is_active: bool) -> None:
+    title_column, score_column, active_column, download_column = st.columns(
+        [4, 3, 1.7, 1.7], vertical_alignment="center"
+    )
+    with title_column.container(gap=None):
+        _show_title(model)
+    with score_column.container(gap=None):
+        _show_score(model)
+    if is_active:
+        active_column.badge("Active", icon=":material/check:", color="green")
+    elif active_column.button("Make active", key=f"activate {model.id}", width="stretch"):
         with show_errors(), progress_bar() as progress:
-            predicting.activate_model(space.database, space.group, model, progress)
+            predicting.activate_model(workspace.database, workspace.group, model, progress)
             st.rerun()
-    with file:
-        care = "One file, to load into another project. It holds words from the responses, so share it with care."
-        write = partial(model_exchange.write_model_file, space.group, model)
-        download_button(
-            "Download", write, f"{space.name}-{about.kind}-{model.id}{SUFFIX}", f"download {model.id}", care
-        )
-    if measured and measured.assisted:
+    with download_column:
+        _offer_download(workspace, model)
+    _show_warnings(workspace, model, is_active=is_active)
+    if is_active:
+        _show_next_steps(workspace, model)
+    details = st.expander("Scores per code, confidence, and settings", key=f"details {model.folder}", on_change="rerun")
+    if details.open:
+        with details:
+            show_model_details(workspace, model)
+
+
+def _show_title(model: StoredModel) -> None:
+    show_heading(model.title)
+    local_time = model.about.trained.astimezone()
+    origin = f", loaded from {model.loaded_from}" if model.loaded_from else ""
+    show_muted(f"Trained on {format_count(model.about.trained_on, 'response')}, {local_time:%d %b %Y, %H:%M}{origin}")
+
+
+def _show_score(model: StoredModel) -> None:
+    evaluation = model.about.evaluation
+    if evaluation is None:
+        show_heading("Not tested yet")
+        show_muted("Its probabilities are uncalibrated.")
+        return
+    low, high = evaluation.intervals["sample_f1"]
+    show_heading(f"Sample F1 {evaluation.scores['sample_f1']:.2f}")
+    where = " in its own project" if model.loaded_from else ""
+    show_muted(f"95% interval {low:.2f} to {high:.2f}; {evaluation.held_out:,} held out{where}")
+
+
+def _offer_download(workspace: Workspace, model: StoredModel) -> None:
+    write = partial(model_exchange.write_model_file, workspace.group, model)
+    file_name = f"{workspace.name}-{model.about.kind}-{model.id}{SUFFIX}"
+    tooltip = "One file, to load into another project. It holds words from the responses, so share it with care."
+    download_button("Download", write, file_name, f"download {model.id}", tooltip)
+
+
+def _show_warnings(workspace: Workspace, model: StoredModel, *, is_active: bool) -> None:
+    evaluation = model.about.evaluation
+    if evaluation and evaluation.assisted:
         show_muted(
-            f"{measured.assisted:,} held-out responses were coded with a suggestion in view. People lean "
+            f"{evaluation.assisted:,} held-out responses were coded with a suggestion in view. People lean "
             "toward suggestions, so the score may be flattering."
         )
-    mismatches = model.mismatches(space.group)
-    if mismatches and model.replaceable and active:
+    mismatches = model.mismatches(workspace.group)
+    if mismatches and model.replaceable and is_active:
         show_muted("The codebook has changed. This model catches up when you next open Review.")
     else:
-        for note in about.notes + mismatches:
+        for note in model.about.notes + mismatches:
             show_message(note, "warning")
-    if active:
-        with space.database.read() as db:
-            since = 0 if model.loaded_from else decisions.count_coded_since(db, space.group.id, model.last_decision)
-        if since and not model.replaceable:
-            show_muted(f"{format_count(since, 'response')} coded since it was trained. Train again to learn from them.")
-        with st.container(horizontal=True):
-            session.show_page_link("inspect", "See its reasons")
-            session.show_page_link("review", "Review its suggestions")
+
+
+def _show_next_steps(workspace: Workspace, model: StoredModel) -> None:
+    newly_coded = count_coded_since_training(workspace.database, workspace.group, model)
+    if newly_coded and not model.replaceable:
+        show_muted(
+            f"{format_count(newly_coded, 'response')} coded since it was trained. Train again to learn from them."
+        )
+    with st.container(horizontal=True):
+        session.show_page_link("inspect", "See its reasons")
+        session.show_page_link("review", "Review its suggestions")

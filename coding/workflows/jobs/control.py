@@ -1,56 +1,106 @@
-"""Training in a worker process, which outlives the page that started it."""
+"""Starting, following and cancelling jobs. A group runs one job at a time."""
 
+import os
+import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import ProjectBusyError, SurveyCoderError
 from coding.domain.groups import Group
 from coding.store import jobs
 from coding.store.database import Database
 from coding.store.jobs import Job, State
+from coding.workflows.jobs.task_types import messages_for
 
 LOG_FILE = "worker.log"
-_UNCHANGED = "All decisions are unchanged, and the last finished model is active."
+_EXIT_WAIT_SECONDS = 2  # on Windows, a killed process's files cannot be deleted until it has gone
+_START_TIME_TOLERANCE_SECONDS = 2  # a process with the worker's pid that started further off is another process
+
+
+def start_job(database: Database, group: Group, task: dict[str, Any]) -> Job:
+    """Start a worker process for the task, and return its job at once.
+
+    The task is stored as JSON, and its `type` field tells `coding.worker` what to run. A running task with a true
+    `in_background` field is cancelled in favour of one without. Any other running job raises `ProjectBusyError`.
+    """
+    previous = latest_job(database, group)  # notices a worker that has died
+    if previous and previous.in_background and not task.get("in_background"):
+        cancel(database, previous.id)
+    with database.write() as db:
+        previous = jobs.latest(db, group.id)
+        if previous and previous.state is State.RUNNING:
+            raise ProjectBusyError(messages_for(previous.task).busy)
+        job_id = jobs.add(db, group.id, task)
+        worker = _launch_worker(database.folder, job_id)
+        jobs.set_process(db, job_id, worker.pid, worker.create_time())
+        return jobs.get(db, job_id)
 
 
 def latest_job(database: Database, group: Group) -> Job | None:
+    """Return the group's most recent job. If its worker has died, mark it as failed first."""
     with database.read() as db:
         job = jobs.latest(db, group.id)
-    if job and job.state is State.RUNNING and not _worker(job):
+    if job and job.state is State.RUNNING and not _find_worker(job):
         with database.write() as db:
-            cause = "Training stopped unexpectedly: the computer was restarted, or ran out of memory."
-            jobs.end(db, job.id, State.FAILED, f"{cause} {_UNCHANGED} Train again.")
+            jobs.end(db, job.id, State.FAILED, messages_for(job.task).died)
             return jobs.get(db, job.id)
     return job
 
 
 def cancel(database: Database, job_id: int) -> None:
-    """Ends the worker at once. That is safe because it is done while holding the project's write lock."""
+    """Cancel a job, and kill its worker at once. That is safe because the project's write lock is held meanwhile."""
     with database.write() as db:
         job = jobs.get(db, job_id)
-        if job.state is State.RUNNING and (worker := _worker(job)):
-            with suppress(psutil.Error):
-                for process in (processes := [worker, *worker.children(recursive=True)]):
-                    with suppress(psutil.Error):
-                        process.kill()
-                psutil.wait_procs(processes, timeout=2)  # or on Windows their files could not be deleted yet
-        jobs.end(db, job_id, State.CANCELLED, f"Training was cancelled. {_UNCHANGED}")
+        worker = _find_worker(job) if job.state is State.RUNNING else None
+        if worker:
+            _kill_with_children(worker)
+        jobs.end(db, job_id, State.CANCELLED, messages_for(job.task).cancelled)
 
 
 def cancel_all(folder: Path) -> None:
-    """Before the project is changed under them. A damaged one stops its workers by itself."""
+    """Cancel all running jobs, before a restore or a purge.
+
+    Do nothing if the database cannot be read: the workers of a damaged project stop by themselves.
+    """
     with suppress(SurveyCoderError):
-        with (database := Database(folder)).read() as db:
-            running = jobs.running(db)
-        for job_id in running:
+        database = Database(folder)
+        with database.read() as db:
+            job_ids = jobs.running_ids(db)
+        for job_id in job_ids:
             cancel(database, job_id)
 
 
-def _worker(job: Job) -> psutil.Process | None:
+def _launch_worker(project: Path, job_id: int) -> psutil.Popen:
+    package_parent = str(Path(__file__).parents[3])
+    search_path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_parent]))
+    with (project / LOG_FILE).open("wb") as log:
+        return psutil.Popen(
+            [sys.executable, "-P", "-m", "coding.worker", str(project), str(job_id)],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=os.environ | {"PYTHONPATH": search_path},
+            start_new_session=True,
+        )
+
+
+def _find_worker(job: Job) -> psutil.Process | None:
     with suppress(psutil.Error):
         process = psutil.Process(job.pid)
-        if abs(process.create_time() - job.pid_started) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+        is_same_process = abs(process.create_time() - job.pid_started) < _START_TIME_TOLERANCE_SECONDS
+        if is_same_process and process.status() != psutil.STATUS_ZOMBIE:
             return process
     return None
+
+
+def _kill_with_children(worker: psutil.Process) -> None:
+    with suppress(psutil.Error):
+        processes = [worker, *worker.children(recursive=True)]
+        for process in processes:
+            with suppress(psutil.Error):
+                process.kill()
+        psutil.wait_procs(processes, timeout=_EXIT_WAIT_SECONDS)

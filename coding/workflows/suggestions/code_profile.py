@@ -1,7 +1,7 @@
 """What a model has learnt about one code, over many responses."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,55 +10,88 @@ import numpy as np
 from coding.domain.explanation import Unit
 from coding.domain.groups import Group
 from coding.domain.tokens import split_terms
+from coding.models.kinds.registry import KINDS
 from coding.models.trained.predictor import Predictor
 from coding.store import responses
 from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
 
+_POOL_PER_SAMPLED = 20  # a sample is spread over at most this many times as many responses
+_MIN_STRENGTH = 0.01  # a word whose mean value is nearer to 0 is not listed
+_MAX_WORDS_FOR = 12
+_MAX_WORDS_AGAINST = 6
+_MAX_EXAMPLES = 6
+
 
 class WordStrength(NamedTuple):
+    """How strongly one word speaks for or against a code."""
+
     word: str
     value: float
-    """Its mean value in the explanations, drawn toward 0 where it is rare."""
+    """The word's mean value in the explanations, drawn toward 0 if the word is rare."""
     occurrences: int
 
 
 @dataclass(frozen=True)
 class CodeProfile:
+    """A code's strongest words and clearest examples, according to one model."""
+
     unit: Unit
-    read: int
-    """How many responses it rests on."""
+    responses_read: int
+    """How many responses the profile rests on."""
     words: list[WordStrength]
-    """Those most for the code, then those most against it, where the unit has a sign."""
+    """The words most for the code and then, if the unit has a sign, the words most against it."""
     examples: list[tuple[Entry, float]]
-    """With the code's probability, highest first; of equals the shorter, which shows the code more plainly."""
+    """Responses with the code's probability, highest first. Of equals, the shorter shows the code more plainly."""
 
 
 def profile_code(
-    database: Database, group: Group, predictor: Predictor, code: str, hidden: Collection[int] = (), most: int = 12
+    database: Database, group: Group, predictor: Predictor, code: str, hidden: Collection[int] = ()
 ) -> CodeProfile:
-    """From responses that have the code, given or suggested, and as many spread evenly over the rest."""
-    sample = {"encoder": 25, "quick": 100, "tuned": 100}.get(predictor.about.kind, 400)  # by what one explanation costs
+    """Profile a code from responses that have it, given or suggested, and as many spread evenly over the rest.
+
+    The responses whose keys are in `hidden` are never given as examples.
+    """
+    sample_size = KINDS[predictor.about.kind].profile_sample
+    pool_size = _POOL_PER_SAMPLED * sample_size
     with database.read() as db:
-        having = list(
-            responses.entries(db, group.id, Filter(code=group.code_id(code), statuses=WITH_TEXT), 20 * sample)
-        )
-        anything = list(responses.entries(db, group.id, Filter(statuses=WITH_TEXT), 20 * sample))
-    chosen = {entry.response.answer: entry for pool in (anything, having) for entry in pool[:: 1 + len(pool) // sample]}
-    values: dict[str, list[float]] = defaultdict(list)
-    examples, unit, keys = [], Unit.LOG_ODDS, {entry.response.key for entry in having}
-    for entry in chosen.values():
+        has_code = Filter(code=group.code_id(code), statuses=WITH_TEXT)
+        with_code = list(responses.entries(db, group.id, has_code, pool_size))
+        with_text = list(responses.entries(db, group.id, Filter(statuses=WITH_TEXT), pool_size))
+    sample = _spread_evenly(with_text, sample_size) + _spread_evenly(with_code, sample_size)
+    distinct = {entry.response.answer: entry for entry in sample}
+    keys_with_code = {entry.response.key for entry in with_code}
+
+    unit = Unit.LOG_ODDS
+    values_by_word: dict[str, list[float]] = defaultdict(list)
+    examples = []
+    for entry in distinct.values():
         explanation = predictor.explain(entry.response)
         unit = explanation.unit
         for term, value in zip(split_terms(entry.response.text), explanation.values_for(code), strict=True):
             if any(character.isalnum() for character in term):
-                values[term].append(float(value))
-        if entry.response.key in keys and entry.response.key not in hidden:
+                values_by_word[term].append(float(value))
+        if entry.response.key in keys_with_code and entry.response.key not in hidden:
             examples.append((entry, explanation.probability(code)))
-    ranked = sorted(
-        (WordStrength(word, float(np.sum(found)) / (len(found) + 1), len(found)) for word, found in values.items()),
-        key=lambda strength: -strength.value,
-    )
-    words = [s for s in ranked[:most] if s.value > 0.01] + [s for s in ranked[-most // 2 :] if s.value < -0.01]
     examples.sort(key=lambda example: (-round(example[1], 2), len(example[0].response.text)))
-    return CodeProfile(unit, len(chosen), words, examples[: most // 2])
+    return CodeProfile(
+        unit=unit,
+        responses_read=len(distinct),
+        words=_strongest_words(values_by_word),
+        examples=examples[:_MAX_EXAMPLES],
+    )
+
+
+def _spread_evenly(pool: list[Entry], size: int) -> list[Entry]:
+    return pool[:: 1 + len(pool) // size]
+
+
+def _strongest_words(values_by_word: Mapping[str, list[float]]) -> list[WordStrength]:
+    strengths = [
+        WordStrength(word=word, value=float(np.sum(values)) / (len(values) + 1), occurrences=len(values))
+        for word, values in values_by_word.items()
+    ]
+    strengths.sort(key=lambda strength: -strength.value)
+    words_for = [strength for strength in strengths[:_MAX_WORDS_FOR] if strength.value > _MIN_STRENGTH]
+    words_against = [strength for strength in strengths[-_MAX_WORDS_AGAINST:] if strength.value < -_MIN_STRENGTH]
+    return words_for + words_against

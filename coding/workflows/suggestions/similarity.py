@@ -1,4 +1,4 @@
-"""Finding responses by meaning: those coded already that resemble one, and those that match a search."""
+"""Finding responses by meaning: the coded ones that resemble a response, and those that match a search."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,59 +17,70 @@ from coding.store.database import Database
 from coding.store.responses import Entry, Filter
 from coding.workflows.suggestions.text_vectors import TextVectors
 
-_MOST_CODED, _LEAST_LIKENESS = 6000, 0.4
+_MAX_INDEXED = 6000  # distinct coded answers that a response is compared with
+_MIN_SIMILARITY = 0.4  # the cosine that a coded response must exceed to count as similar
+# The index is rebuilt after every decision in a small project. It skips one more decision for each so many coded
+# responses, up to a limit.
+_CODED_PER_SKIPPED_DECISION = 100
+_MAX_SKIPPED_DECISIONS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class _Precedents:
-    meanings: TextVectors
+class _CodedIndex:
+    text_vectors: TextVectors
     keys: list[int]
     vectors: Vectors
+    """One row for each key."""
 
 
-def find_similar_coded(database: Database, group: Group, some: Sequence[Response], most: int = 3) -> list[list[Entry]]:
-    """For each, the most similar other responses that people have coded, with their codes as they are now."""
+def find_similar_coded(
+    database: Database, group: Group, targets: Sequence[Response], limit: int = 3
+) -> list[list[Entry]]:
+    """Return, for each target, the most similar other responses that people have coded, with their current codes."""
     with database.read() as db:
-        latest = decisions.latest_id(db)
-        coded = responses.count(db, group.id, Filter(statuses=(Status.CODED,)))
-    known = _precedents(database.folder, group, latest // (1 + min(coded // 100, 20)))
-    if not known.keys or not some:
-        return [[] for _ in some]
-    likeness = known.meanings.vectors([response.text for response in some]) @ known.vectors.T
-    nearest = [
-        [
-            known.keys[i]
-            for i in np.argsort(-row)[: most + 1]
-            if row[i] > _LEAST_LIKENESS and known.keys[i] != response.key
-        ]
-        for response, row in zip(some, likeness, strict=True)
-    ]
-    only = Filter(keys=tuple(key for keys in nearest for key in keys), statuses=(Status.CODED,))
+        last_decision = decisions.latest_id(db)
+        coded_count = responses.count(db, group.id, Filter(statuses=(Status.CODED,)))
+    skipped = min(coded_count // _CODED_PER_SKIPPED_DECISION, _MAX_SKIPPED_DECISIONS)
+    index = _build_index(database.folder, group, last_decision // (1 + skipped))
+    if not index.keys or not targets:
+        return [[] for _ in targets]
+
+    similarities = index.text_vectors.vectors([target.text for target in targets]) @ index.vectors.T
+    nearest_keys = []
+    for target, similarity in zip(targets, similarities, strict=True):
+        rows = np.argsort(-similarity)[: limit + 1]  # one more, since the target itself may be among them
+        keys = [index.keys[row] for row in rows if similarity[row] > _MIN_SIMILARITY]
+        nearest_keys.append([key for key in keys if key != target.key])
+
+    only = Filter(keys=tuple(key for keys in nearest_keys for key in keys), statuses=(Status.CODED,))
     with database.read() as db:
-        found = {entry.response.key: entry for entry in responses.entries(db, group.id, only)}
-    return [[found[key] for key in keys if key in found][:most] for keys in nearest]
+        still_coded = {entry.response.key: entry for entry in responses.entries(db, group.id, only)}
+    similar = []
+    for keys in nearest_keys:
+        similar.append([still_coded[key] for key in keys if key in still_coded][:limit])
+    return similar
 
 
 @lru_cache(maxsize=2)
-def _precedents(folder: Path, group: Group, moment: int) -> _Precedents:
-    """`moment` moves on with every decision in a small project, and with every twentieth in a large one."""
+def _build_index(folder: Path, group: Group, version: int) -> _CodedIndex:
+    """Turn the coded answers into vectors. `version` only tells the cache when to do that again."""
     database = Database(folder)
     with database.read() as db:
-        coded = responses.distinct_answers(db, group.id, Filter(statuses=(Status.CODED,), by_people=True), _MOST_CODED)
-    meanings = TextVectors.of(database, group, texts := [response.text for response in coded])
-    return _Precedents(meanings, [response.key for response in coded], meanings.vectors(texts))
+        coded = responses.distinct_answers(db, group.id, Filter(statuses=(Status.CODED,), by_people=True), _MAX_INDEXED)
+    texts = [response.text for response in coded]
+    text_vectors = TextVectors.of(database, group, texts)
+    return _CodedIndex(text_vectors, [response.key for response in coded], text_vectors.vectors(texts))
 
 
 def rank_by_meaning(
     database: Database, group: Group, query: str, only: Filter, progress: Progress = no_progress
 ) -> list[int]:
-    """The keys of the distinct answers that pass the filter, the most like the query first."""
+    """Return the keys of the distinct answers that pass the filter, the most similar to the query first."""
     with database.read() as db:
-        found = list(responses.distinct_answers(db, group.id, only))
-    if not found:
+        candidates = list(responses.distinct_answers(db, group.id, only))
+    if not candidates:
         return []
-    meanings = TextVectors.of(database, group)
-    likeness = (
-        meanings.vectors([response.text for response in found], progress) @ meanings.vectors([query], keep=False)[0]
-    )
-    return [found[row].key for row in np.argsort(-likeness, kind="stable")]
+    text_vectors = TextVectors.of(database, group)
+    vectors = text_vectors.vectors([response.text for response in candidates], progress)
+    similarity = vectors @ text_vectors.vectors([query], keep=False)[0]
+    return [candidates[row].key for row in np.argsort(-similarity, kind="stable")]

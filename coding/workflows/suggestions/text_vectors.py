@@ -19,53 +19,63 @@ from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Filter
 from coding.workflows.suggestions.stored_models import list_models, shared_project_cache
 
-_AT_ONCE = 300  # new texts that the encoder reads while a page waits
+_MAX_UNCACHED_TEXTS = 300  # new texts that the encoder may read while a page waits
+_LANGUAGE_SAMPLE = 2000  # distinct answers from which the group's language is told
+_MAX_HASHED_CHARACTERS = 2000  # how much of a text is compared by its spelling
 
 
 def chosen_encoder(database: Database, group: Group) -> str:
-    """That of the group's quick model, or else the one for its language."""
-    used = (model.about.settings["encoder"] for model in list_models(database, group) if model.replaceable)
+    """Return the encoder of the group's quick model, or else the encoder for the group's language."""
+    encoders = (model.about.settings["encoder"] for model in list_models(database, group) if model.replaceable)
     with database.read() as db:
-        count = responses.count(db, group.id)
-    return next(used, "") or _for_language(database.folder, group.id, count)
+        response_count = responses.count(db, group.id)
+    return next(encoders, "") or _encoder_for_language(database.folder, group.id, response_count)
 
 
 @lru_cache(maxsize=16)
-def _for_language(folder: Path, group_id: int, count: int) -> str:
-    """`count` only makes it look again after an import."""
+def _encoder_for_language(folder: Path, group_id: int, response_count: int) -> str:
+    """Choose an encoder by the responses' language. `response_count` only renews the cache after an import."""
     with Database(folder).read() as db:
-        return encoder_for(
-            [response.text for response in responses.distinct_answers(db, group_id, Filter(statuses=WITH_TEXT), 2000)]
-        )
+        sample = responses.distinct_answers(db, group_id, Filter(statuses=WITH_TEXT), _LANGUAGE_SAMPLE)
+    return encoder_for([response.text for response in sample])
 
 
 def quick_settings(database: Database, group: Group) -> QuickSettings:
+    """Return settings for a quick model that uses the group's encoder, if that is on this computer."""
     encoder = chosen_encoder(database, group)
     return QuickSettings(encoder=encoder, embeddings=find_local_weights(encoder) is not None)
 
 
 @dataclass(frozen=True)
 class TextVectors:
+    """Turns texts into vectors: an encoder's embeddings, or hashed character n-grams."""
+
     embeddings: Embeddings | None
-    """Without the encoder, texts are compared by their spelling."""
+    """None if texts are compared by their spelling."""
 
     @classmethod
-    def of(cls, database: Database, group: Group, at_once: Sequence[str] = ()) -> Self:
-        """It does without the encoder too if that has yet to read many of the texts wanted `at_once`."""
+    def of(cls, database: Database, group: Group, needed_now: Sequence[str] = ()) -> Self:
+        """Use embeddings if the encoder is installed and most of the texts `needed_now` are cached; else n-grams."""
         settings = quick_settings(database, group)
         embeddings = Embeddings.of(settings.encoder, shared_project_cache(database.folder))
-        unread = len(embeddings.missing(at_once))
-        return cls(embeddings if settings.embeddings and unread <= min(_AT_ONCE, len(at_once) / 2) else None)
+        uncached = len(embeddings.missing(needed_now))
+        is_mostly_cached = uncached <= min(_MAX_UNCACHED_TEXTS, len(needed_now) / 2)
+        return cls(embeddings if settings.embeddings and is_mostly_cached else None)
 
     def vectors(self, texts: Sequence[str], progress: Progress = no_progress, keep: bool = True) -> Vectors:
-        """Each of length 1, so that a product of two is their likeness."""
+        """Return vectors of length 1, as texts × dimensions, so that the product of two is their similarity.
+
+        With `keep`, new embeddings are added to the project's cache.
+        """
         if self.embeddings and texts:
             return self.embeddings.vectors(texts, progress, keep)
-        return to_unit_length(_hasher().transform([text[:2000] for text in texts] or [""]).toarray())[: len(texts)]
+        shortened = [text[:_MAX_HASHED_CHARACTERS] for text in texts]
+        counts = _ngram_hasher().transform(shortened or [""]).toarray()  # it refuses an empty list
+        return to_unit_length(counts)[: len(texts)]
 
 
 @cache
-def _hasher() -> Any:
+def _ngram_hasher() -> Any:
     from sklearn.feature_extraction.text import HashingVectorizer
 
     return HashingVectorizer(analyzer="char_wb", ngram_range=(4, 4), n_features=384, dtype=np.float32)

@@ -1,11 +1,11 @@
-"""What people have coded in a group, as models take it."""
+"""What people have coded in a group, in the form that models take."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from coding.domain.decisions import CodeIds, Status
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import NotReadyError
 from coding.domain.groups import Group
 from coding.domain.labels import NO, UNKNOWN, YES, Labels
 from coding.domain.phrases import format_count
@@ -15,66 +15,86 @@ from coding.store.database import Database
 from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.suggestions.stored_models import project_cache
 
-FEWEST_CODED = 10
-_MOST_UNCODED = 4000
+MIN_CODED_ANSWERS = 10  # distinct ones, so that some can be held out
+_MAX_UNCODED_ANSWERS = 4000  # distinct undecided answers that a model is shown beside the coded ones
 
 
 @dataclass(frozen=True)
 class TrainingData:
+    """A group's training set, and the state of the project when it was read."""
+
     data: TrainingSet
     assisted: set[int]
     """The keys of the responses that were coded with a suggestion in view."""
     last_decision: int
-    texts: int
-    """How many distinct ones the group has, coded or not."""
-    purged: int
-    """How many respondents had been purged when these were read."""
+    """The id of the project's latest decision."""
+    answer_count: int
+    """How many distinct answers the group has, coded or not."""
+    purge_count: int
+    """How many respondents had been purged."""
 
     @property
-    def different(self) -> int:
+    def coded_answer_count(self) -> int:
+        """How many distinct answers are coded."""
         return int(self.data.answers.max(initial=-1)) + 1
 
     @property
     def enough(self) -> bool:
-        """To hold some out, and for any model that does not start from the codebook's words."""
-        return self.different >= FEWEST_CODED and bool(self.data.learnable.any())
+        """Whether there are enough distinct coded answers to train and evaluate, and one code that can be learnt."""
+        return self.coded_answer_count >= MIN_CODED_ANSWERS and bool(self.data.learnable.any())
 
     def require_enough(self) -> None:
-        if self.different < FEWEST_CODED:
-            raise SurveyCoderError(
-                f"This needs at least {FEWEST_CODED} different coded responses, and the group has {self.different}. "
-                f"Code {FEWEST_CODED - self.different} more in Review, or import existing codes."
+        """Raise `NotReadyError`, saying what is missing, unless there is `enough`."""
+        count = self.coded_answer_count
+        if count < MIN_CODED_ANSWERS:
+            raise NotReadyError(
+                f"This needs at least {MIN_CODED_ANSWERS} different coded responses, and the group has {count}. "
+                f"Code {MIN_CODED_ANSWERS - count} more in Review, or import existing codes."
             )
         if not self.enough:
-            raise SurveyCoderError(
-                f"All {format_count(len(self.data), 'coded response')} have the same codes, so there is nothing to tell "
-                "apart. Code some responses that differ."
+            raise NotReadyError(
+                f"All {format_count(len(self.data), 'coded response')} have the same codes, so there is nothing to "
+                "tell apart. Code some responses that differ."
             )
 
 
 def read_training_data(database: Database, group: Group) -> TrainingData:
+    """Read the responses that people have coded. Raise `NotReadyError` if the group has no codes or no text."""
     if not group.codebook:
-        raise SurveyCoderError(f"The group “{group.name}” has no codes yet. Write or import a codebook first.")
+        raise NotReadyError(f"The group “{group.name}” has no codes yet. Write or import a codebook first.")
     with database.read() as db:
         last_decision = decisions.latest_id(db)
-        coded = responses.entries(db, group.id, Filter(statuses=(Status.CODED, Status.DISPUTED), by_people=True))
-        entries = [entry for entry in coded if entry.standing.judged]
-        uncoded = responses.distinct_answers(db, group.id, Filter(statuses=UNDECIDED), _MOST_UNCODED)
+        decided = responses.entries(db, group.id, Filter(statuses=(Status.CODED, Status.DISPUTED), by_people=True))
+        entries = [entry for entry in decided if entry.standing.judged]
+        uncoded = responses.distinct_answers(db, group.id, Filter(statuses=UNDECIDED), _MAX_UNCODED_ANSWERS)
         corpus = responses.distinct_texts(db)
-        texts, purged = responses.count_answers(db, group.id), purging.count(db)
+        answer_count = responses.count_answers(db, group.id)
+        purge_count = purging.count(db)
     if not entries and not uncoded:
-        raise SurveyCoderError(f"The group “{group.name}” has no responses with text. Import some first.")
+        raise NotReadyError(f"The group “{group.name}” has no responses with text. Import some first.")
     labels = label_matrix(group, [(entry.standing.codes, entry.standing.judged) for entry in entries])
-    known = tuple(entry.response for entry in entries)
-    data = TrainingSet(known, labels, group.codebook, tuple(corpus), project_cache(database), tuple(uncoded))
-    assisted = {e.response.key for e in entries if e.standing.source and e.standing.source.assisted}
-    return TrainingData(data, assisted, last_decision, texts, purged)
+    coded = tuple(entry.response for entry in entries)
+    return TrainingData(
+        data=TrainingSet(coded, labels, group.codebook, tuple(corpus), project_cache(database), tuple(uncoded)),
+        assisted={entry.response.key for entry in entries if entry.standing.source and entry.standing.source.assisted},
+        last_decision=last_decision,
+        answer_count=answer_count,
+        purge_count=purge_count,
+    )
+
+
+def latest_decision_id(database: Database) -> int:
+    """Return the id of the project's latest decision. While it stays the same, nobody has coded anything."""
+    with database.read() as db:
+        return decisions.latest_id(db)
 
 
 def label_matrix(group: Group, sets: list[tuple[CodeIds, CodeIds]]) -> Labels:
-    """From each response's codes, and the codes that it was judged on."""
-    numbers: dict[tuple[CodeIds, CodeIds], int] = {}
-    which = np.array([numbers.setdefault(pair, len(numbers)) for pair in sets], dtype=np.intp)
-    ids = group.codebook.ids
-    rows = [[YES if code in given else NO if code in judged else UNKNOWN for code in ids] for given, judged in numbers]
-    return np.array(rows, dtype=np.int8).reshape(len(numbers), len(ids))[which]
+    """Return labels as responses × codes, from each response's given codes and the codes that it was judged on."""
+    row_by_pair: dict[tuple[CodeIds, CodeIds], int] = {}  # responses share few pairs, so each row is built once
+    row_of_response = np.array([row_by_pair.setdefault(pair, len(row_by_pair)) for pair in sets], dtype=np.intp)
+    code_ids = group.codebook.ids
+    rows = []
+    for given, judged in row_by_pair:
+        rows.append([YES if code_id in given else NO if code_id in judged else UNKNOWN for code_id in code_ids])
+    return np.array(rows, dtype=np.int8).reshape(len(rows), len(code_ids))[row_of_response]

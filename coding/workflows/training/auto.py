@@ -1,10 +1,10 @@
-"""`auto`: a quick model's suggestions within seconds, then the fine-tuned model's if they are better."""
+"""The default training: a quick model's suggestions within seconds, then the fine-tuned model's if they are better."""
 
 import math
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from coding.models.base.cache import fingerprint
 from coding.models.base.protocol import Model
 from coding.models.base.settings import DEFAULT_ENCODER, QuickSettings, TunedSettings
 from coding.models.kinds.quick.code_similarity import descriptions_of
-from coding.models.kinds.registry import KINDS
+from coding.models.kinds.registry import QUICK, TUNED
 from coding.models.text.downloads import download_if_missing, find_local_weights
 from coding.models.text.embeddings import Embeddings
 from coding.models.trained.evaluation import HeldOutResult, untested_result
@@ -26,140 +26,173 @@ from coding.workflows.training.fitting import Fitting
 from coding.workflows.training.recipe import Recipe
 from coding.workflows.training.time_estimate import TrainingEstimate, estimate_training
 
-_FIRST_ROWS = 1500  # coded responses behind the very first suggestions
-_QUICKLY_READ = 60_000  # characters that the encoder reads in a second or two
-_ENOUGH_FOR_GRAMS = 200  # coded responses; with fewer, n-grams alone make poor first suggestions
-_MOST_NEW = 0.25  # of the coded responses; with more that are new, fine-tuning starts afresh
-OFFLINE = (
+_FIRST_MODEL_ROWS = 1500  # coded responses behind the very first suggestions, at most
+_QUICKLY_READ_CHARACTERS = 60_000  # what the encoder reads in a second or two
+_MIN_CODED_FOR_NGRAMS = 200  # with fewer coded responses, n-grams alone make poor first suggestions
+_MAX_NEW_SHARE = 0.25  # if more of the coded responses are new, fine-tuning starts afresh
+_QUICK_SHARE = 0.15  # the quick model's part of the progress bar, if fine-tuning follows
+_OFFLINE_NOTE = (
     "The language model could not be downloaded, so this model reads word and character n-grams only, and is less "
     "accurate. Train again with a connection to huggingface.co."
 )
-NOT_DOWNLOADED = "The language model is not on this computer yet, so this model reads word and character n-grams only."
+_NOT_DOWNLOADED_NOTE = (
+    "The language model is not on this computer yet, so this model reads word and character n-grams only."
+)
 
 
 def train_auto(fitting: Fitting, recipe: Recipe, progress: Progress) -> StoredModel:
-    plan = estimate_training(fitting.coded, recipe)
+    """Train the quick model and, if the effort and the data allow, the fine-tuned one. Return the better.
+
+    Earlier models are made active along the way, so that coders need not wait for the last.
+    """
+    estimate = estimate_training(fitting.coded, recipe)
     if not recipe.in_background:
-        progress(0, str(plan))
-    started, settings = time.monotonic(), QuickSettings(seed=fitting.seed, encoder=plan.encoder)
+        progress(0, str(estimate))
+    started = time.monotonic()
+    settings = QuickSettings(seed=fitting.seed, encoder=estimate.encoder)
     active = active_model(fitting.database, fitting.group)
-    quick_share = 0.15 if plan.fine_tunes else 1.0
+    fine_tunes = estimate.fine_tunes
+    quick_end = _QUICK_SHARE if fine_tunes else 1.0
+    first_end = 0.2 * quick_end
 
-    def announce() -> None:
-        progress(0.2 * quick_share, f"The first suggestions are ready, after {time.monotonic() - started:.0f} s.")
+    if not active and (estimate.downloaded or not recipe.in_background) and _is_slow_to_start(fitting, estimate):
+        _store_first_model(fitting, settings.changed(embeddings=False), sub_progress(progress, 0, first_end))
+        progress(first_end, f"The first suggestions are ready, after {time.monotonic() - started:.0f} s.")
 
-    if not active and (plan.downloaded or not recipe.in_background) and _slow_to_start(fitting, plan):
-        _first_suggestions(fitting, settings.changed(embeddings=False), sub_progress(progress, 0, 0.2 * quick_share))
-        announce()
-    step = sub_progress(progress, 0.2 * quick_share, quick_share)
-    if not _have_encoder(fitting, recipe, plan, sub_progress(step, 0, 0.2)):
-        settings, plan, step = (
-            settings.changed(embeddings=False),
-            replace(plan, fine_tunes=False),
-            sub_progress(progress, 0.2, 1),
-        )
-    verdict = _tested(fitting, settings, sub_progress(step, 0.2, 0.5))
+    quick_progress = sub_progress(progress, first_end, quick_end)
+    if not _obtain_encoder(fitting, recipe, estimate.encoder, sub_progress(quick_progress, 0, 0.2)):
+        settings = settings.changed(embeddings=False)
+        fine_tunes = False
+        quick_progress = sub_progress(progress, 0.2, 1)
+    quick_result = _test_quick_model(fitting, settings, sub_progress(quick_progress, 0.2, 0.5))
+    if not fine_tunes:
+        return _store_quick_model(fitting, settings, quick_result, sub_progress(quick_progress, 0.5, 1), is_final=True)
 
-    def store_quick(progress: Progress, last: bool) -> StoredModel:
-        model = KINDS["quick"].model.fit(fitting.coded.data, settings, sub_progress(progress, 0, 0.4))
-        return fitting.store("quick", model, verdict, sub_progress(progress, 0.4, 1), last=last)
-
-    if not plan.fine_tunes:
-        return store_quick(sub_progress(step, 0.5, 1), last=True)
-    if not active or active.replaceable:  # any other serves on, until there is a winner
-        store_quick(sub_progress(step, 0.5, 1), last=False)
-        progress(quick_share, "The quick model's suggestions are ready. Fine-tuning may improve on them.")
-
-    return _fine_tuned(fitting, recipe, verdict, progress) or store_quick(sub_progress(progress, 0.7, 1), last=True)
+    if not active or active.replaceable:  # any other model serves on, until there is a winner
+        _store_quick_model(fitting, settings, quick_result, sub_progress(quick_progress, 0.5, 1), is_final=False)
+        progress(quick_end, "The quick model's suggestions are ready. Fine-tuning may improve on them.")
+    tuned = _fine_tune(fitting, recipe, quick_result, progress)
+    return tuned or _store_quick_model(fitting, settings, quick_result, sub_progress(progress, 0.7, 1), is_final=True)
 
 
-def _fine_tuned(fitting: Fitting, recipe: Recipe, to_beat: HeldOutResult, progress: Progress) -> StoredModel | None:
-    """None, with a note, if the quick model is to stay."""
-    from coding.models.text.hardware import bf16_is_faster
-
-    in_bf16 = bf16_is_faster() and recipe.settings.get("precision") != "full"
-    settings, afresh = estimate_training(fitting.coded, recipe, in_bf16).tuned, recipe.effort == "thorough"
-    try:
-        download_if_missing(settings.encoder, sub_progress(progress, 0.15, 0.18))
-    except UnavailableError:  # the quick model's encoder is here, and will do
-        settings = settings.changed(encoder=DEFAULT_ENCODER)
-    halfway = 0.5 if afresh else 0.7
-    tested = _test_run(fitting, settings, not afresh, sub_progress(progress, 0.18, halfway, "Fine-tuning: "))
-    if not _better(verdict := fitting.judge(tested), to_beat):
-        fitting.notes.append("The fine-tuned model did worse on the held-out responses, so the quick model stays.")
-        return None
-    step = sub_progress(progress, halfway, 0.9, "With the held-out responses: ")
-    final = type(tested).fit(fitting.coded.data, settings, step, None if afresh else tested)
-    del tested
-    return fitting.store("tuned", final, verdict, sub_progress(progress, 0.9, 1))
-
-
-def _slow_to_start(fitting: Fitting, plan: TrainingEstimate) -> bool:
+def _is_slow_to_start(fitting: Fitting, estimate: TrainingEstimate) -> bool:
+    """Return whether the encoder would keep coders waiting, so that a model on n-grams should come first."""
     with fitting.database.read() as db:
         texts = responses.distinct_texts(db, fitting.group.id)
-    unread = Embeddings.of(plan.encoder, fitting.coded.data.cache).missing(texts)
-    worth_waiting = len(fitting.coded.data) < _ENOUGH_FOR_GRAMS and sum(map(len, unread)) <= _QUICKLY_READ
-    return not plan.downloaded or (bool(unread) and not worth_waiting)
+    uncached = Embeddings.of(estimate.encoder, fitting.coded.data.cache).missing(texts)
+    is_quickly_read = sum(map(len, uncached)) <= _QUICKLY_READ_CHARACTERS
+    is_worth_waiting = len(fitting.coded.data) < _MIN_CODED_FOR_NGRAMS and is_quickly_read
+    return not estimate.downloaded or (bool(uncached) and not is_worth_waiting)
 
 
-def _first_suggestions(fitting: Fitting, settings: QuickSettings, progress: Progress) -> None:
-    """From n-grams and a sample, with no test run."""
+def _store_first_model(fitting: Fitting, settings: QuickSettings, progress: Progress) -> None:
+    """Store a quick model that is fitted to a sample of the coded responses, with no test run."""
     data = fitting.coded.data
-    some = data.take(np.arange(0, len(data), math.ceil(len(data) / _FIRST_ROWS) or 1))
-    model = KINDS["quick"].model.fit(some, settings, sub_progress(progress, 0, 0.5))
-    fitting.store("quick", model, untested_result(data), sub_progress(progress, 0.5, 1), last=False)
+    stride = math.ceil(len(data) / _FIRST_MODEL_ROWS) or 1
+    sample = data.take(np.arange(0, len(data), stride))
+    model = QUICK.model.fit(sample, settings, sub_progress(progress, 0, 0.5))
+    fitting.store(QUICK, model, untested_result(data), sub_progress(progress, 0.5, 1), is_final=False)
 
 
-def _have_encoder(fitting: Fitting, recipe: Recipe, plan: TrainingEstimate, progress: Progress) -> bool:
-    """Only a training that the user started may download. An encoder that the user named is not done without."""
-    if recipe.in_background and not find_local_weights(plan.encoder):
-        fitting.notes.append(NOT_DOWNLOADED)
+def _obtain_encoder(fitting: Fitting, recipe: Recipe, encoder: str, progress: Progress) -> bool:
+    """Download the encoder if need be, and return whether it can be used.
+
+    Only a training that the user started may download. Raise `UnavailableError` if the user chose the encoder and it
+    cannot be downloaded.
+    """
+    if recipe.in_background and not find_local_weights(encoder):
+        fitting.notes.append(_NOT_DOWNLOADED_NOTE)
         return False
     try:
-        download_if_missing(plan.encoder, progress)
+        download_if_missing(encoder, progress)
     except UnavailableError:
         if recipe.settings.get("encoder"):
             raise
-        fitting.notes.append(OFFLINE)
+        fitting.notes.append(_OFFLINE_NOTE)
         return False
     return True
 
 
-def _tested(fitting: Fitting, settings: QuickSettings, progress: Progress) -> HeldOutResult:
+def _test_quick_model(fitting: Fitting, settings: QuickSettings, progress: Progress) -> HeldOutResult:
     if not fitting.coded.enough:
         return untested_result(fitting.coded.data)
-    return fitting.judge(KINDS["quick"].model.fit(fitting.split[0], settings, progress))
+    training, _ = fitting.split
+    return fitting.score_held_out(QUICK.model.fit(training, settings, progress))
 
 
-def _better(tuned: HeldOutResult, quick: HeldOutResult) -> bool:
-    """By either measure. On a few dozen responses, F1 alone would often throw the better model away."""
-    assert tuned.evaluation and quick.evaluation
-    ours, theirs = tuned.evaluation, quick.evaluation
-    return ours.scores["sample_f1"] > theirs.scores["sample_f1"] or ours.log_loss < theirs.log_loss
+def _store_quick_model(
+    fitting: Fitting, settings: QuickSettings, result: HeldOutResult, progress: Progress, *, is_final: bool
+) -> StoredModel:
+    model = QUICK.model.fit(fitting.coded.data, settings, sub_progress(progress, 0, 0.4))
+    return fitting.store(QUICK, model, result, sub_progress(progress, 0.4, 1), is_final=is_final)
 
 
-def _test_run(fitting: Fitting, settings: TunedSettings, carry_on: bool, progress: Progress) -> Model:
-    """It is kept in the cache, and the next one carries on from it while most of its work still holds."""
-    from coding.models.kinds.tuned.model import TunedModel
+def _fine_tune(fitting: Fitting, recipe: Recipe, quick_result: HeldOutResult, progress: Progress) -> StoredModel | None:
+    """Fine-tune a model and store it. If it does worse than the quick model, add a note and return None."""
+    from coding.models.text.hardware import bf16_is_faster
 
-    training, held_out = fitting.split
-    ours = f"test-run-{fitting.group.id}"
-    described = list(map(descriptions_of, training.codebook))
+    in_bf16 = bf16_is_faster() and recipe.settings.get("precision") != "full"
+    settings = estimate_training(fitting.coded, recipe, in_bf16=in_bf16).tuned
+    afresh = recipe.effort == "thorough"
+    try:
+        download_if_missing(settings.encoder, sub_progress(progress, _QUICK_SHARE, 0.18))
+    except UnavailableError:  # the quick model's encoder is here, and will do
+        settings = settings.changed(encoder=DEFAULT_ENCODER)
+    test_end = 0.5 if afresh else 0.7
+    test_model = _fit_test_run(
+        fitting, settings, sub_progress(progress, 0.18, test_end, "Fine-tuning: "), afresh=afresh
+    )
+    result = fitting.score_held_out(test_model)
+    if not _is_better(result, quick_result):
+        fitting.notes.append("The fine-tuned model did worse on the held-out responses, so the quick model stays.")
+        return None
+    final_progress = sub_progress(progress, test_end, 0.9, "With the held-out responses: ")
+    final_model = TUNED.model.fit(fitting.coded.data, settings, final_progress, None if afresh else test_model)
+    del test_model  # frees its weights before storing loads another copy
+    return fitting.store(TUNED, final_model, result, sub_progress(progress, 0.9, 1))
+
+
+def _is_better(tuned: HeldOutResult, quick: HeldOutResult) -> bool:
+    """Return whether the fine-tuned model wins on sample F1 or on log loss.
+
+    On a few dozen responses, F1 alone would often throw the better model away.
+    """
+    assert tuned.evaluation is not None
+    assert quick.evaluation is not None
+    has_higher_f1 = tuned.evaluation.scores["sample_f1"] > quick.evaluation.scores["sample_f1"]
+    return has_higher_f1 or tuned.evaluation.log_loss < quick.evaluation.log_loss
+
+
+def _fit_test_run(fitting: Fitting, settings: TunedSettings, progress: Progress, *, afresh: bool) -> Model:
+    """Fine-tune without the held-out fifth, and keep the model in the cache for the next test run to carry on from."""
+    training, _ = fitting.split
     cache = fitting.database.folder / "cache"
-    folder = cache / f"{ours}-{fingerprint([settings, training.codebook.ids, described, training.questions])}"
-    previous = None
-    if carry_on and folder.is_dir():
-        try:
-            previous = TunedModel.load(folder, training.cache)
-        except Exception as error:  # each library has its own errors for a damaged file
-            log_error("loading the last test run of fine-tuning", error)
-    if previous and (previous.has_read(held_out) or previous.share_unlearnt(training) > _MOST_NEW):
-        previous = None
-    tested = TunedModel.fit(training, settings, progress, previous)
+    prefix = f"test-run-{fitting.group.id}"
+    descriptions = list(map(descriptions_of, training.codebook))
+    folder = cache / f"{prefix}-{fingerprint([settings, training.codebook.ids, descriptions, training.questions])}"
+    previous = None if afresh else _load_reusable_test_run(fitting, folder)
+    model = TUNED.model.fit(training, settings, progress, previous)
     del previous
-    for old in cache.glob(f"{ours}-*"):
-        shutil.rmtree(old, ignore_errors=True)
+    for old_folder in cache.glob(f"{prefix}-*"):
+        shutil.rmtree(old_folder, ignore_errors=True)
     with suppress(OSError), draft_of(folder) as draft:
         draft.mkdir(parents=True)
-        tested.save(draft)
-    return tested
+        model.save(draft)
+    return model
+
+
+def _load_reusable_test_run(fitting: Fitting, folder: Path) -> Model | None:
+    """Return the last test run's model, if it has read no held-out response and most of its work still holds."""
+    from coding.models.kinds.tuned.model import TunedModel
+
+    if not folder.is_dir():
+        return None
+    training, held_out = fitting.split
+    try:
+        model = TunedModel.load(folder, training.cache)
+    except Exception as error:  # each library has its own errors for a damaged file
+        log_error("loading the last test run of fine-tuning", error)
+        return None
+    if model.has_read(held_out) or model.share_unlearnt(training) > _MAX_NEW_SHARE:
+        return None
+    return model

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import compress
 
 from coding.domain.groups import Group
 from coding.domain.labels import YES
@@ -13,7 +14,7 @@ from coding.models.base.protocol import Model
 from coding.models.base.training_set import FEWEST_JUDGED, TrainingSet
 from coding.models.decoding.code_sets import always_has_a_code
 from coding.models.decoding.known_answers import KnownAnswers
-from coding.models.kinds.registry import FROM_CODEBOOK
+from coding.models.kinds.registry import Kind
 from coding.models.search.plan import Trial
 from coding.models.trained.evaluation import HeldOutResult, evaluate
 from coding.models.trained.metadata import FILE_NAME, ModelMetadata
@@ -27,6 +28,8 @@ from coding.workflows.suggestions.training_data import TrainingData
 
 @dataclass
 class Fitting:
+    """One training in progress: its data, its held-out split, and the notes for the user so far."""
+
     database: Database
     group: Group
     coded: TrainingData
@@ -35,35 +38,38 @@ class Fitting:
 
     @cached_property
     def split(self) -> tuple[TrainingSet, TrainingSet]:
+        """The four fifths that a test run is fitted to, and the held-out fifth."""
         return self.coded.data.held_out_fifth(self.seed)
 
-    def judge(self, tested: Model) -> HeldOutResult:
-        held_out = self.split[1]
-        return evaluate(tested.probabilities(held_out.responses), held_out, self.coded.data, self.coded.assisted)
+    def score_held_out(self, test_model: Model) -> HeldOutResult:
+        """Score and calibrate a model that was fitted without the held-out fifth."""
+        _, held_out = self.split
+        return evaluate(test_model.probabilities(held_out.responses), held_out, self.coded.data, self.coded.assisted)
 
     def store(
         self,
-        kind: str,
+        kind: Kind,
         model: Model,
-        verdict: HeldOutResult,
+        result: HeldOutResult,
         progress: Progress,
+        *,
         trials: Sequence[Trial] = (),
-        last: bool = True,
+        is_final: bool = True,
     ) -> StoredModel:
-        """Make it the active model. Unless it is the `last`, a better one is on its way."""
+        """Store a model and make it the active one. Unless it `is_final`, the job goes on to train a better one."""
         data = self.coded.data
         about = ModelMetadata(
-            kind=kind,
+            kind=kind.name,
             trained=datetime.now(UTC).replace(microsecond=0),
             trained_on=len(data),
             settings=model.settings.model_dump(),
-            codes=verdict.codes,
+            codes=result.codes,
             questions=list(data.questions or self.group.questions),
-            evaluation=verdict.evaluation,
+            evaluation=result.evaluation,
             at_least_one=always_has_a_code(data.labels),
-            calibration=verdict.calibration,
+            calibration=result.calibration,
             trials=list(trials),
-            notes=self.notes + _unlearnt(data, kind),
+            notes=self.notes + (_note_unused_codes(data) if kind.reads_codebook else _note_rare_codes(data)),
         )
         with model_files.draft(self.database.folder) as draft:
             model.save(draft)
@@ -71,16 +77,25 @@ class Fitting:
             (draft / FILE_NAME).write_text(about.model_dump_json(), encoding="utf-8")
             # Suggestions come from the files, so they are the ones that this model will always give.
             predictor = Predictor.load(draft, data.cache).with_codebook(data.codebook.codes, data.codebook.one_code)
-            return publish_model(self.database, self.group, draft, predictor, progress, self.coded, last)
+            return publish_model(self.database, self.group, draft, predictor, progress, self.coded, ends_job=is_final)
 
 
-def _unlearnt(data: TrainingSet, kind: str) -> list[str]:
-    if kind in FROM_CODEBOOK:
-        unseen = [
-            name for name, given in zip(data.codebook.names, (data.labels == YES).T, strict=True) if not given.any()
-        ]
-        known = f"No coded response has these codes, so the model knows them by name and definition: {format_names(unseen)}."
-        return [known] if 0 < len(unseen) < len(data.codebook) else []
-    rare = [name for name, skip in zip(data.codebook.names, ~data.learnable & (data.prior < 0), strict=True) if skip]
-    why = f"Each needs to have been given once, and considered for {FEWEST_JUDGED} responses."
-    return [f"Too little is known of these codes to suggest them: {format_names(rare)}. {why}"] if rare else []
+def _note_unused_codes(data: TrainingSet) -> list[str]:
+    """Return a note that names the codes that nobody has given, unless that is none of them or all."""
+    unused = list(compress(data.codebook.names, ~(data.labels == YES).any(axis=0)))
+    if not 0 < len(unused) < len(data.codebook):
+        return []
+    return [
+        f"No coded response has these codes, so the model knows them by name and definition: {format_names(unused)}."
+    ]
+
+
+def _note_rare_codes(data: TrainingSet) -> list[str]:
+    """Return a note that names the codes that are too rare to learn, if there are any."""
+    rare = list(compress(data.codebook.names, ~data.learnable & (data.prior < 0)))
+    if not rare:
+        return []
+    return [
+        f"Too little is known of these codes to suggest them: {format_names(rare)}. "
+        f"Each needs to have been given once, and considered for {FEWEST_JUDGED} responses."
+    ]

@@ -1,29 +1,29 @@
 """What to train: a kind of model, its settings, and perhaps a search."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError, NotFoundError
 from coding.domain.phrases import format_names
-from coding.models.base.settings import HAS_GENSIM, Effort
+from coding.models.base.settings import Effort
 from coding.models.kinds.presets import PRESETS, find_preset
-from coding.models.kinds.registry import AUTO, FROM_CODEBOOK, KINDS, find_kind
+from coding.models.kinds.registry import AUTO, KINDS, Kind, find_kind
 from coding.models.search.plan import Search
-
-_SEARCHED_TOGETHER = ("linear", "lstm", "rnn", *["vectors"] * HAS_GENSIM)
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """What a training is to do. A training job stores its fields as the task."""
+
     kinds: tuple[str, ...]
-    """Several only in a search, and none for `auto`."""
+    """The names of the kinds to train: several only in a search, and none for `auto` without a search."""
     settings: dict[str, Any] = field(default_factory=dict)
-    """Those that differ from the defaults. A search leaves them alone."""
+    """The settings that differ from the defaults. A search leaves them alone."""
     search: Search | None = None
     effort: str = "standard"
     in_background: bool = False
-    """Started by the app and not by the user, so it downloads nothing and gives way to other training."""
+    """Whether the app started it, and not the user. It then downloads nothing, and gives way to other training."""
 
     @classmethod
     def of(
@@ -34,37 +34,63 @@ class Recipe:
         search: Search | None = None,
         effort: str = "standard",
     ) -> "Recipe":
-        """Refuses at once what training would refuse later."""
-        chosen = dict(settings or {})
+        """Make a recipe from the user's choices, and refuse at once what training would refuse later.
+
+        `model` names a kind or a preset.
+        """
+        settings = dict(settings or {})
         if model in PRESETS and not preset:
-            model, preset = AUTO, model
+            preset = model
+            model = AUTO
         if effort not in get_args(Effort):
-            raise SurveyCoderError(
-                f"There is no effort called “{effort}”. Choose from {format_names(get_args(Effort))}."
-            )
+            raise NotFoundError(f"There is no effort called “{effort}”. Choose from {format_names(get_args(Effort))}.")
         if preset:
-            kind, preset_settings = find_preset(preset)
-            if model not in (AUTO, kind):
-                raise SurveyCoderError(f"The preset “{preset}” is for the “{kind}” model, not “{model}”. Drop one.")
-            model, chosen = kind, preset_settings | chosen
+            preset_kind, preset_settings = find_preset(preset)
+            if model not in (AUTO, preset_kind):
+                raise InvalidInputError(
+                    f"The preset “{preset}” is for the “{preset_kind}” model, not “{model}”. Drop one."
+                )
+            model = preset_kind
+            settings = preset_settings | settings
         if effort != "standard" and (model != AUTO or search):
-            raise SurveyCoderError(
+            raise InvalidInputError(
                 "The effort is a choice for “auto” alone. Drop it, or the kind of model and the search."
             )
-        if search and model in FROM_CODEBOOK:
-            raise SurveyCoderError(f"The “{model}” model has nothing to search for. Drop the search.")
-        kinds = _SEARCHED_TOGETHER if model == AUTO and search else (find_kind(model).name,)
-        checked = {}
-        for name, value in chosen.items():
-            owners = [KINDS[kind].defaults for kind in kinds if name in type(KINDS[kind].defaults).model_fields]
-            checked[name] = getattr((owners or [KINDS[kinds[0]].defaults])[0].changed(**{name: value}), name)
-        return cls(() if model == AUTO and not search else kinds, checked, search, effort)
+        kinds = _kinds_to_search(model) if search else [find_kind(model)]
+        return cls(
+            kinds=() if model == AUTO and not search else tuple(kind.name for kind in kinds),
+            settings=_validate_settings(settings, kinds),
+            search=search,
+            effort=effort,
+        )
 
     @classmethod
-    def from_json(cls, fields: Mapping[str, Any]) -> "Recipe":
-        search = Search(**fields["search"]) if fields["search"] else None
-        return cls(**{**fields, "kinds": tuple(fields["kinds"]), "search": search})
+    def from_json(cls, task: Mapping[str, Any]) -> "Recipe":
+        """Return the recipe that a training job stores as its task."""
+        fields = {name: value for name, value in task.items() if name != "type"}
+        fields["kinds"] = tuple(task["kinds"])
+        fields["search"] = Search(**task["search"]) if task["search"] else None
+        return cls(**fields)
 
     @property
     def needs_coded_responses(self) -> bool:
-        return self.kinds not in ((), ("quick",))
+        """Whether training needs coded responses. `auto` can start from the codebook alone."""
+        return any(KINDS[name].needs_coded_responses for name in self.kinds)
+
+
+def _kinds_to_search(model: str) -> list[Kind]:
+    if model == AUTO:
+        return [kind for kind in KINDS.values() if kind.searched_by_auto]
+    kind = find_kind(model)
+    if not kind.can_be_searched:
+        raise InvalidInputError(f"The “{model}” model has nothing to search for. Drop the search.")
+    return [kind]
+
+
+def _validate_settings(settings: Mapping[str, Any], kinds: Sequence[Kind]) -> dict[str, Any]:
+    """Check each setting against the first kind that has it, and convert typed text to the setting's type."""
+    validated = {}
+    for name, value in settings.items():
+        owner = next((kind for kind in kinds if name in type(kind.defaults).model_fields), kinds[0])
+        validated[name] = getattr(owner.defaults.changed(**{name: value}), name)
+    return validated

@@ -1,4 +1,4 @@
-"""What `auto` will do with a group, and how long it will take on this computer. No torch here."""
+"""What `auto` will do with a group, and how long it will take on this computer. It does not import torch."""
 
 import time
 from dataclasses import dataclass
@@ -13,81 +13,122 @@ from coding.models.text.language import encoder_for
 from coding.workflows.suggestions.training_data import TrainingData
 from coding.workflows.training.recipe import Recipe
 
-FEWEST_TO_TUNE = 20
-_CHARACTERS_A_TOKEN = 4.2
-_SHARE_OF_PEAK = 0.5  # of the processor's speed at one large product, what an encoder gets
-_BF16 = 2.2  # how much faster it is, where it is faster; whether it is, only torch can tell
+MIN_ANSWERS_TO_TUNE = 20  # with fewer distinct coded answers, `auto` trains the quick model only
+_MIN_THOROUGH_EPOCHS = 4
+_TEST_RUN_SHARE = 0.8  # a test run leaves out a fifth
+
+_CHARACTERS_PER_TOKEN = 4.2
+_MARKER_TOKENS = 2  # one at each end of a text
+_TRAINING_COST = 3.3  # the work of training on a text, in readings of that text
+_SHARE_OF_PEAK_SPEED = 0.5  # what an encoder gets of the processor's speed at one large matrix product
+_BF16_SPEEDUP = 2.2  # where bf16 is faster at all, which only torch can tell
+
+# The time spent outside the encoders: a fixed part, and parts that grow with the coded answers and with all answers.
+_FIXED_SECONDS = 8
+_CODED_ANSWERS_PER_SECOND = 300
+_MAX_TIMED_CODED_ANSWERS = 20_000
+_ANSWERS_PER_SECOND = 2000
+
+_HALF_A_MINUTE = 30  # seconds
+_ABOUT_A_MINUTE = 80  # seconds; a longer training is given in minutes
+_ROUND_UP_MINUTES = 0.3  # added to the upper end before it is rounded
+
+_TIMING_MATRIX_SIZE = 700
+_TIMING_REPEATS = 5
 
 
 @dataclass(frozen=True)
 class TrainingEstimate:
+    """What a training would do, and how long it would take. `str()` says so in words."""
+
     encoder: str
-    """The quick model's."""
+    """The language model that the quick model would use."""
     tuned: TunedSettings
+    """The settings of the fine-tuned model."""
     fine_tunes: bool
+    """Whether a model would be fine-tuned."""
     seconds: tuple[float, float]
+    """The expected time on a processor with fast bf16 arithmetic, and on one without."""
 
     @property
     def downloaded(self) -> bool:
+        """Whether the quick model's language model is on this computer."""
         return find_local_weights(self.encoder) is not None
 
     @property
     def download(self) -> str:
-        """A sentence on what has to be downloaded first, if anything."""
-        names = [
-            n
-            for n in {self.encoder, self.tuned.encoder if self.fine_tunes else self.encoder}
-            if not find_local_weights(n)
-        ]
-        size = (
-            f" ({sum(DOWNLOAD_MEGABYTES[name] for name in names)} MB)" if set(names) <= set(DOWNLOAD_MEGABYTES) else ""
-        )
-        return f"It first downloads the language models that it needs from huggingface.co, once{size}." * bool(names)
+        """A sentence on what has to be downloaded first, or an empty string."""
+        needed = {self.encoder, self.tuned.encoder} if self.fine_tunes else {self.encoder}
+        missing = {name for name in needed if not find_local_weights(name)}
+        if not missing:
+            return ""
+        is_size_known = missing <= set(DOWNLOAD_MEGABYTES)
+        size = f" ({sum(DOWNLOAD_MEGABYTES[name] for name in missing)} MB)" if is_size_known else ""
+        return f"It first downloads the language models that it needs from huggingface.co, once{size}."
 
     def __str__(self) -> str:
         low, high = self.seconds
-        if high < 30:
-            took = "under half a minute"
-        elif high < 80:
-            took = "about a minute at most"
+        if high < _HALF_A_MINUTE:
+            duration = "under half a minute"
+        elif high < _ABOUT_A_MINUTE:
+            duration = "about a minute at most"
         else:
-            took = f"{max(round(low / 60), 1)} to {max(round(high / 60 + 0.3), 2)} minutes"
-        return f"Training will take {took}. {self.download}".strip()
+            duration = f"{max(round(low / 60), 1)} to {max(round(high / 60 + _ROUND_UP_MINUTES), 2)} minutes"
+        return f"Training will take {duration}. {self.download}".strip()
 
 
-def estimate_training(coded: TrainingData, recipe: Recipe, in_bf16: bool = True) -> TrainingEstimate:
-    data, texts, thorough = coded.data, coded.texts, recipe.effort == "thorough"
-    sample = [response.text for response in (*data.responses, *data.uncoded)]
-    encoder = recipe.settings.get("encoder") or encoder_for(list(dict.fromkeys(sample)))
-    deeper = (
-        DEEPER_ENCODER if thorough and encoder == DEFAULT_ENCODER else encoder_to_tune(encoder, data.responses, in_bf16)
-    )
-    tuned = TunedSettings().changed(**recipe.settings | {"encoder": recipe.settings.get("encoder") or deeper})
-    fine_tunes = recipe.effort != "quick" and coded.enough and coded.different >= FEWEST_TO_TUNE
+def estimate_training(coded: TrainingData, recipe: Recipe, *, in_bf16: bool = True) -> TrainingEstimate:
+    """Choose the encoders and the fine-tuning settings for `auto`, and estimate its time."""
+    data = coded.data
+    is_thorough = recipe.effort == "thorough"
+    texts = [response.text for response in (*data.responses, *data.uncoded)]
+    named_encoder = recipe.settings.get("encoder")
+    encoder = named_encoder or encoder_for(list(dict.fromkeys(texts)))
+    if named_encoder:
+        tuned_encoder = named_encoder
+    elif is_thorough and encoder == DEFAULT_ENCODER:
+        tuned_encoder = DEEPER_ENCODER
+    else:
+        tuned_encoder = encoder_to_tune(encoder, data.responses, in_bf16)
+    tuned = TunedSettings().changed(**recipe.settings | {"encoder": tuned_encoder})
+    fine_tunes = recipe.effort != "quick" and coded.enough and coded.coded_answer_count >= MIN_ANSWERS_TO_TUNE
 
-    tokens = float(np.mean([len(text) for text in set(sample)])) / _CHARACTERS_A_TOKEN + 2
-    work = texts * work_per_token(encoder)
+    work = coded.answer_count * work_per_token(encoder)
     if fine_tunes:
-        rows = coded.different + len(data.codebook)
-        tested = round(rows * 0.8)
-        epochs = tuned.epochs or usual_epochs(
-            tuned.encoder, data.responses[: round(0.8 * len(data))], len(data.codebook)
-        )
-        if thorough and epochs < 4 and not tuned.epochs:
-            tuned, epochs = tuned.changed(epochs=4), 4
-        plans = Plan.of(tested, tested, epochs), Plan.of(rows, rows - tested * (not thorough), epochs)
-        passes = 3.3 * sum(plan.rows_read for plan in plans)
-        work += (passes + texts + rows / 5) * work_per_token(tuned.encoder)
-    encoding = work * tokens / (_SHARE_OF_PEAK * _operations_a_second())
-    besides = 8 + min(coded.different, 20_000) / 300 + texts / 2000
-    return TrainingEstimate(encoder, tuned, fine_tunes, (besides + encoding / _BF16, besides + encoding))
+        test_responses = data.responses[: round(_TEST_RUN_SHARE * len(data))]
+        epochs = tuned.epochs or usual_epochs(tuned.encoder, test_responses, len(data.codebook))
+        if is_thorough and epochs < _MIN_THOROUGH_EPOCHS and not tuned.epochs:
+            epochs = _MIN_THOROUGH_EPOCHS
+            tuned = tuned.changed(epochs=epochs)
+        work += _count_tuning_readings(coded, epochs, afresh=is_thorough) * work_per_token(tuned.encoder)
+
+    tokens_per_text = float(np.mean([len(text) for text in set(texts)])) / _CHARACTERS_PER_TOKEN + _MARKER_TOKENS
+    encoder_seconds = work * tokens_per_text / (_SHARE_OF_PEAK_SPEED * _measure_operations_per_second())
+    other_seconds = (
+        _FIXED_SECONDS
+        + min(coded.coded_answer_count, _MAX_TIMED_CODED_ANSWERS) / _CODED_ANSWERS_PER_SECOND
+        + coded.answer_count / _ANSWERS_PER_SECOND
+    )
+    seconds = (other_seconds + encoder_seconds / _BF16_SPEEDUP, other_seconds + encoder_seconds)
+    return TrainingEstimate(encoder=encoder, tuned=tuned, fine_tunes=fine_tunes, seconds=seconds)
+
+
+def _count_tuning_readings(coded: TrainingData, epochs: int, *, afresh: bool) -> float:
+    """Return the work of fine-tuning, in readings of one text: both runs, the suggestions and the held-out fifth."""
+    rows = coded.coded_answer_count + len(coded.data.codebook)
+    test_rows = round(rows * _TEST_RUN_SHARE)
+    test_run = Plan.of(test_rows, test_rows, epochs)
+    final_run = Plan.of(rows, rows if afresh else rows - test_rows, epochs)
+    held_out_rows = rows / 5
+    return _TRAINING_COST * (test_run.rows_read + final_run.rows_read) + coded.answer_count + held_out_rows
 
 
 @cache
-def _operations_a_second() -> float:
-    square, times = np.ones((700, 700), dtype=np.float32), []
-    for _ in range(5):
+def _measure_operations_per_second() -> float:
+    matrix = np.ones((_TIMING_MATRIX_SIZE, _TIMING_MATRIX_SIZE), dtype=np.float32)
+    durations = []
+    for _ in range(_TIMING_REPEATS):
         started = time.perf_counter()
-        square @ square
-        times.append(time.perf_counter() - started)
-    return 2 * len(square) ** 3 / min(times)
+        matrix @ matrix
+        durations.append(time.perf_counter() - started)
+    return 2 * len(matrix) ** 3 / min(durations)
