@@ -1,17 +1,22 @@
-"""`project.respondents`"""
+"""`project.respondents`: joining variables to respondents, excluding them from results, and erasing them."""
 
 from collections.abc import Mapping
 
 from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_content
 from coding.formats.reading import read_table
 from coding.formats.table import Reading
-from coding.store.respondents import Scope, excluded
-from coding.workflows.respondents import erasing, exclusion
+from coding.store.respondents import Scope
+from coding.workflows.respondents import erasing, exclusion, lookup
 from coding.workflows.respondents.variables import JoinSummary, join_variables
 
 
 class ProjectRespondents(ProjectPart):
-    """By id, in every group and wave unless one is named."""
+    """A project's respondents, chosen by the ids that they were imported with.
+
+    A call applies to every wave unless it names one, and to every question group unless the project was opened on
+    one. If groups number the rows of different files, an id is not one person in all of them. A change then needs a
+    group, as in `project.in_group(name).respondents`.
+    """
 
     def join(
         self,
@@ -23,28 +28,99 @@ class ProjectRespondents(ProjectPart):
         wave: str | None = None,
         reading: Reading = Reading(),
     ) -> JoinSummary:
-        """Add weights or other variables that came later than the responses."""
-        table = read_table(*read_name_and_content(file), reading, [id, *as_list(keep), weight or id])
+        """Add weights or other variables from a file to the respondents with the same ids.
+
+        Args:
+            file: The path of a table with a row for each respondent, in any format that can be imported.
+            id: The file's column of ids.
+            weight: The column of survey weights. They replace any earlier weights, so a respondent whom the file
+                leaves out has none.
+            keep: The other columns to add as variables.
+            wave: The only wave to add them to. By default, all waves.
+            reading: How to read the file, if it is not read as it should be.
+
+        Returns:
+            How many ids matched, and which did not.
+
+        Raises:
+            NotFoundError: The file, a sheet, a column or the group does not exist.
+            InvalidInputError: The file cannot be read, no variable is named, a weight is not a number of 0 or more,
+                an id is blank or repeats with other values, no id matches, or a group has to be chosen.
+        """
+        name, content = read_name_and_content(file)
+        expected_columns = [id, *as_list(keep), weight or id]
+        table = read_table(name, content, reading, expected_columns)
         return join_variables(self._database, table, id, weight, as_list(keep), self._scope(wave))
 
     def exclude(
         self, ids: Names = (), *, where: Mapping[str, str] | None = None, wave: str | None = None, reason: str = ""
     ) -> str:
-        """Leave them out of results. `where` chooses by kept variables, as in `{"Status": "Survey Preview"}`."""
-        return exclusion.exclude(self._database, as_list(ids), where or {}, self._scope(wave), reason)
+        """Leave respondents out of results. Their responses and codes stay in the project.
+
+        Args:
+            ids: The id of a respondent, or of several.
+            where: Also exclude everybody whose variables have all these values, as in `{"Status": "Survey Preview"}`.
+                Case and spacing do not matter.
+            wave: The only wave to exclude them from. By default, all waves.
+            reason: Why they are excluded, such as "failed the attention check".
+
+        Returns:
+            A sentence that says how many were excluded, and how many are in all.
+
+        Raises:
+            NotFoundError: An id, a variable, a value or the group does not exist. Nothing is changed.
+            InvalidInputError: Neither `ids` nor `where` is given, or a group has to be chosen.
+        """
+        return str(exclusion.exclude(self._database, as_list(ids), where or {}, self._scope(wave), reason))
 
     def include(self, ids: Names = (), *, where: Mapping[str, str] | None = None, wave: str | None = None) -> str:
-        return exclusion.include(self._database, as_list(ids), where or {}, self._scope(wave))
+        """Bring excluded respondents back into results.
+
+        Args:
+            ids: The id of a respondent, or of several.
+            where: Also bring back everybody whose variables have all these values.
+            wave: The only wave to bring them back into. By default, all waves.
+
+        Returns:
+            A sentence that says how many were brought back, and how many are still excluded.
+
+        Raises:
+            NotFoundError: An id, a variable, a value or the group does not exist. Nothing is changed.
+            InvalidInputError: Neither `ids` nor `where` is given, or a group has to be chosen.
+        """
+        return str(exclusion.include(self._database, as_list(ids), where or {}, self._scope(wave)))
 
     def excluded(self) -> dict[tuple[str, str], str]:
-        """The reason, by id and wave."""
+        """List the respondents who are left out of results.
+
+        Returns:
+            The reason for each exclusion, by id and wave. An unnamed wave is an empty string.
+
+        Raises:
+            NotFoundError: The project was opened on a group that does not exist.
+        """
         group_id = self._group().id if self._name else None
-        with self._database.read() as db:
-            return excluded(db, group_id)
+        return lookup.list_excluded(self._database, group_id)
 
     def purge(self, ids: Names, *, wave: str | None = None) -> str:
-        """Erase them for good, from backups too, and retire the models that may have read them."""
-        return erasing.purge(self._database, as_list(ids), self._scope(wave))
+        """Erase respondents for good, from the project, its caches and its backups.
+
+        This cannot be undone. Running jobs are cancelled, and models that may have read the responses are retired.
+        Exports, archives and model files that were made earlier still hold the respondents.
+
+        Args:
+            ids: The id of a respondent, or of several.
+            wave: The only wave to erase them from. By default, all waves.
+
+        Returns:
+            A few sentences that say what was erased, and how many models were retired.
+
+        Raises:
+            NotFoundError: An id is neither in the project nor in its backups, or the group does not exist. Nothing is
+                changed.
+            InvalidInputError: No id is given, or a group has to be chosen.
+        """
+        return str(erasing.purge(self._database, as_list(ids), self._scope(wave)))
 
     def _scope(self, wave: str | None) -> Scope:
         return exclusion.resolve_scope(self._database, self._name, wave)

@@ -1,4 +1,4 @@
-"""Commands that bring data in and out."""
+"""The commands that import and export data. Each function's docstring is its help text."""
 
 from pathlib import Path
 from typing import Annotated
@@ -16,10 +16,11 @@ from coding.cli.shared import (
     Sheet,
     Weight,
     open_project,
+    option_hint,
     print_text,
     progress_bar,
 )
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import format_count
 from coding.formats.table import Reading
 
@@ -48,7 +49,7 @@ def import_file(
     group: GroupName = None,
 ) -> None:
     """Import responses, and any codes that they have. Creates the project if need be."""
-    reading = Reading(sheet, encoding, header_row, last_row)
+    reading = Reading(sheet=sheet, encoding=encoding, header_row=header_row, last_row=last_row)
     with progress_bar() as progress:
         summary = open_project(project, group, create=True).import_file(
             file,
@@ -56,7 +57,7 @@ def import_file(
             id=id,
             question=question,
             codes=codes or (),
-            code_columns=_first_and_last(code_columns, file, reading) if code_columns else None,
+            code_columns=_split_column_range(code_columns, file, reading) if code_columns else None,
             weight=weight,
             keep=keep or (),
             coder=coder,
@@ -66,18 +67,29 @@ def import_file(
             progress=progress,
         )
     print_text(summary)
+    if summary.note_arguments:
+        print_text(option_hint(summary.note_arguments))
 
 
-def _first_and_last(run: str, file: Path, reading: Reading) -> tuple[str, str]:
-    cuts = [(run[:i], run[i + 1 :]) for i, character in enumerate(run) if character == ":"]
-    if not cuts:
-        raise SurveyCoderError(f"--code-columns takes the first and last column with a colon between, not “{run}”.")
-    if len(cuts) > 1:  # the names themselves hold colons
+def _split_column_range(column_range: str, file: Path, reading: Reading) -> tuple[str, str]:
+    """Split FIRST:LAST at its colon. If the names hold colons too, split where both parts are columns of the file."""
+    splits = [
+        (column_range[:position], column_range[position + 1 :])
+        for position, character in enumerate(column_range)
+        if character == ":"
+    ]
+    if not splits:
+        raise InvalidInputError(
+            f"--code-columns takes the first and last column with a colon between, not “{column_range}”."
+        )
+    if len(splits) > 1:
         from coding.formats.reading import read_bytes, read_table
 
-        columns = set(read_table(file.name, read_bytes(file), reading).columns)
-        cuts.sort(key=lambda cut: not set(cut) <= columns)
-    return cuts[0]
+        columns = read_table(file.name, read_bytes(file), reading).columns
+        for first, last in splits:
+            if first in columns and last in columns:
+                return first, last
+    return splits[0]
 
 
 def sample(project: Folder) -> None:
@@ -123,7 +135,7 @@ def export(
 ) -> None:
     """Write one row per response, with its final codes."""
     with progress_bar() as progress:
-        rows = open_project(project, group).export(
+        row_count = open_project(project, group).export(
             out, what=what, suggestions=suggestions, names=names, mask=mask, progress=progress
         )
-    print_text(f"Wrote {format_count(rows, 'row')} to {out}.")
+    print_text(f"Wrote {format_count(row_count, 'row')} to {out}.")

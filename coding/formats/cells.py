@@ -6,22 +6,24 @@ from collections.abc import Sequence
 from datetime import datetime, time
 
 NO_CODE = "(no code)"
-"""In a column of names: read, and no code applies. An empty cell means not read yet."""
+"""In a column of code names, says that the response was read and no code applies. An empty cell means not read yet."""
 
 MARKS = {"1", "1.0", "1,0", "1.00", "1,00", "x", "yes", "y", "true", "✓", "checked", "mentioned", "selected"}
+"""The normalized cells that mean yes in an indicator column."""
 ZEROS = {"0", "0.0", "0,0", "0.00", "0,00", "no", "n", "false", "unchecked", "not mentioned", "not selected"}
+"""The normalized cells that mean no in an indicator column."""
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "#null!", "."}
-"""Folded, in a column of numbers or marks. In a column of responses they are text."""
+"""The normalized cells that mean missing in a column of numbers or marks. In a column of responses they are text."""
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
-_NUMBER = re.compile(r"-(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_NEGATIVE_NUMBER = re.compile(r"-(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 
 def as_text(cell: object) -> str:
-    """A typed cell, as a person would say it."""
+    """Return a typed cell as a person would write it: 7 rather than 7.0, and a date without its midnight."""
     if isinstance(cell, str):
         return cell
-    if cell is None or cell != cell:
+    if cell is None or cell != cell:  # NaN and NaT differ from themselves
         return ""
     if isinstance(cell, bool):
         return str(cell).upper()
@@ -33,22 +35,27 @@ def as_text(cell: object) -> str:
 
 
 def escape_formula(text: str) -> str:
-    """Put an apostrophe before what a spreadsheet would take for a formula."""
-    return (
-        "'" + text if not text[:1].isalnum() and text and _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
-    )
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
+    if not text or text[0].isalnum():  # most cells, which need no regular expression
+        return text
+    if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+        return "'" + text
+    return text
 
 
 def unescape_formula(text: str) -> str:
+    """Remove the apostrophe that `escape_formula` added, and leave any other."""
     return text[1:] if text.startswith("'") and escape_formula(text[1:]) == text else text
 
 
 def join_names(names: Sequence[str]) -> str:
+    """Join code names into one cell, separated by semicolons. An empty list becomes `NO_CODE`."""
     quoted = ['"' + name.replace('"', '""') + '"' if ";" in name or name.startswith('"') else name for name in names]
     return "; ".join(quoted) or NO_CODE
 
 
 def split_names(cell: str) -> list[str]:
+    """Split a cell into code names at its semicolons, except those within quotation marks."""
     try:
         names = next(csv.reader([" ".join(cell.split())], delimiter=";", skipinitialspace=True, strict=True), [])
     except csv.Error:

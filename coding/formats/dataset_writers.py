@@ -1,4 +1,4 @@
-"""Labelled variables out to a file for analysis: CSV, JSON Lines, Excel, SPSS or Stata."""
+"""Writing labelled variables to a file for analysis: CSV, JSON Lines, Excel, SPSS or Stata."""
 
 import errno
 import io
@@ -11,57 +11,90 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.formats.writing import write_csv, write_json_lines
 
 SUFFIXES = (".csv", ".xlsx", ".sav", ".dta", ".jsonl")
 YES_NO = {0: "No", 1: "Yes"}
-_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL, _SPSS_BYTES = 1_048_575, 16_384, 32_767, 32_767
-_RESERVED = {  # by SPSS or by Stata
+
+# The limits of the formats.
+_EXCEL_MAX_ROWS = 1_048_575  # below the header
+_EXCEL_MAX_COLUMNS = 16_384
+_EXCEL_MAX_CELL_CHARACTERS = 32_767
+_SPSS_MAX_TEXT_BYTES = 32_767
+_SPSS_MAX_LABEL_BYTES = 255
+_STATA_MAX_LABEL_CHARACTERS = 80
+_MAX_STEM_CHARACTERS = 27  # Stata allows 32 in a name, and a repeated name needs room for a suffix
+_RESERVED_NAMES = {  # by SPSS or by Stata
     *("all", "and", "by", "eq", "ge", "gt", "le", "lt", "ne", "not", "or", "to", "with"),
     *("byte", "double", "float", "if", "in", "int", "long", "strl", "using"),
 }
 
+_STATA_FORMAT = 118  # the first that holds Unicode
+_STATA_MAX_FIXED_WIDTH = 200  # characters; a column with a longer text is stored as strL, which is not padded
+
+_FROZEN_COLUMNS = 3  # of the sheet Responses stay in view while it scrolls
+_PROSE_COLUMNS = ("text", "definition")
+_PROSE_COLUMN_WIDTH = 60  # characters
+_COLUMN_WIDTH = 14
+
 
 @dataclass(frozen=True)
 class Variable:
+    """One column of an export, with its labels."""
+
     name: str
-    """As a spreadsheet's heading. For SPSS and Stata a legal name is made of it."""
+    """The heading in a spreadsheet. For SPSS and Stata, a legal name is derived from it."""
     values: Sequence[str | float | None]
-    """Text, or numbers with None for missing."""
+    """One value for each row: text, or numbers with None for missing."""
     label: str = ""
     value_labels: dict[int, str] = field(default_factory=dict)
 
     @property
     def numeric(self) -> bool:
+        """Whether the variable is stored as numbers: it has value labels, or holds no text."""
         return bool(self.value_labels) or not any(isinstance(value, str) for value in self.values)
 
 
 def write_dataset(out: IO[bytes], suffix: str, variables: Sequence[Variable], notes: Sequence[Variable] = ()) -> None:
-    """A workbook gets the `notes` as a second sheet, called Codebook."""
-    names, rows = [variable.name for variable in variables], zip(*(v.values for v in variables), strict=True)
+    """Write the variables in the format that `suffix` names. A workbook gets `notes` as a second sheet, Codebook."""
+    names = [variable.name for variable in variables]
     match suffix.lower():
         case ".csv":
-            write_csv(out, names, (["" if value is None else str(value) for value in row] for row in rows))
+            write_csv(out, names, (["" if value is None else str(value) for value in row] for row in _rows(variables)))
         case ".jsonl":
-            write_json_lines(out, (dict(zip(names, row, strict=True)) for row in rows))
+            write_json_lines(out, (dict(zip(names, row, strict=True)) for row in _rows(variables)))
         case ".xlsx":
-            _write_workbook(out, {"Responses": variables} | ({"Codebook": notes} if notes else {}))
+            sheets = {"Responses": variables}
+            if notes:
+                sheets["Codebook"] = notes
+            _write_workbook(out, sheets)
         case ".sav":
             _write_spss(out, variables)
         case ".dta":
             _write_stata(out, variables)
         case _:
-            raise SurveyCoderError(f"Exports are {', '.join(SUFFIXES)}, not “{suffix}”. Change the name.")
+            raise InvalidInputError(f"Exports are {', '.join(SUFFIXES)}, not “{suffix}”. Change the name.")
+
+
+def _rows(variables: Sequence[Variable]) -> Iterator[tuple[str | float | None, ...]]:
+    return zip(*(variable.values for variable in variables), strict=True)
+
+
+def _texts(variables: Sequence[Variable]) -> Iterator[str]:
+    for variable in variables:
+        for value in variable.values:
+            if isinstance(value, str):
+                yield value
 
 
 @contextmanager
-def _scratch_folder(failure: type[Exception]) -> Iterator[str]:
-    """For a writer that needs files, which must not be left behind, and has its own error for a full disk."""
+def _scratch_folder(writer_error: type[Exception]) -> Iterator[str]:
+    """Lend a writer a temporary folder, and turn the writer's own error for a full disk into an `OSError`."""
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             yield folder
-    except failure as error:
+    except writer_error as error:
         if not isinstance(error.args[0], OSError) and "Unable to write" not in str(error):
             raise
         raise OSError(errno.ENOSPC, "The disk for temporary files is full") from None
@@ -70,72 +103,103 @@ def _scratch_folder(failure: type[Exception]) -> Iterator[str]:
 def _write_workbook(out: IO[bytes], sheets: dict[str, Sequence[Variable]]) -> None:
     import xlsxwriter
 
+    buffer = io.BytesIO()
     with (
         _scratch_folder(xlsxwriter.exceptions.FileCreateError) as folder,
-        xlsxwriter.Workbook(packed := io.BytesIO(), {"constant_memory": True, "tmpdir": folder}) as book,
+        xlsxwriter.Workbook(buffer, {"constant_memory": True, "tmpdir": folder}) as workbook,
     ):
-        heading, wrapped = book.add_format({"bold": True, "text_wrap": True}), book.add_format({"text_wrap": True})
+        heading_format = workbook.add_format({"bold": True, "text_wrap": True})
+        prose_format = workbook.add_format({"text_wrap": True})
         for title, variables in sheets.items():
-            longest = max((len(value) for v in variables for value in v.values if isinstance(value, str)), default=0)
-            if len(variables[0].values) > _EXCEL_ROWS or len(variables) > _EXCEL_COLUMNS or longest > _EXCEL_CELL:
-                raise SurveyCoderError(
-                    "This has more rows or columns, or a longer text, than Excel holds. Export a .csv."
-                )
-            sheet = book.add_worksheet(title)
-            sheet.freeze_panes(1, 3 * (title == "Responses"))
+            _check_fits_excel(variables)
+            sheet = workbook.add_worksheet(title)
+            sheet.freeze_panes(1, _FROZEN_COLUMNS if title == "Responses" else 0)
             for column, variable in enumerate(variables):
-                prose = variable.name in ("text", "definition")
-                sheet.set_column(column, column, 60 if prose else 14, wrapped if prose else None)
-                sheet.write_string(0, column, variable.name, heading)
-            for row, values in enumerate(zip(*(variable.values for variable in variables), strict=True), 1):
-                for column, value in enumerate(values):
-                    if value not in (None, ""):  # write_string, or a text that starts with = would be a formula
-                        (sheet.write_string if isinstance(value, str) else sheet.write_number)(row, column, value)
-    out.write(packed.getbuffer())
+                if variable.name in _PROSE_COLUMNS:
+                    sheet.set_column(column, column, _PROSE_COLUMN_WIDTH, prose_format)
+                else:
+                    sheet.set_column(column, column, _COLUMN_WIDTH)
+                sheet.write_string(0, column, variable.name, heading_format)
+            _write_cells(sheet, variables)
+    out.write(buffer.getbuffer())
+
+
+def _check_fits_excel(variables: Sequence[Variable]) -> None:
+    if (
+        len(variables[0].values) > _EXCEL_MAX_ROWS
+        or len(variables) > _EXCEL_MAX_COLUMNS
+        or max(map(len, _texts(variables)), default=0) > _EXCEL_MAX_CELL_CHARACTERS
+    ):
+        raise InvalidInputError("This has more rows or columns, or a longer text, than Excel holds. Export a .csv.")
+
+
+def _write_cells(sheet: Any, variables: Sequence[Variable]) -> None:
+    for row, values in enumerate(_rows(variables), 1):
+        for column, value in enumerate(values):
+            if value in (None, ""):
+                continue
+            if isinstance(value, str):
+                sheet.write_string(row, column, value)  # `write` would make a formula of a text that starts with =
+            else:
+                sheet.write_number(row, column, value)
 
 
 def _legal_names(variables: Sequence[Variable]) -> list[str]:
-    """A name that is legal as it stands is kept, so a code called Status never takes the place of `status`."""
+    """Return a distinct name for each variable that both SPSS and Stata accept.
+
+    A name that is legal as it stands is kept, so a code called Status never takes the place of `status`.
+    """
     names: list[str] = []
-    own = {variable.name for variable in variables}
+    original_names = {variable.name for variable in variables}
     for variable in variables:
-        plain = unicodedata.normalize("NFKD", variable.name).encode("ascii", "ignore").decode().lower()
-        stem = re.sub(r"[^a-z0-9]+", "_", plain).strip("_")
-        legal = stem[:1].isalpha() and stem not in _RESERVED and not re.fullmatch(r"str\d+", stem)
-        name = stem = (stem if legal else f"v_{stem}")[:27].rstrip("_")
-        while name in names or (name in own and name != variable.name):
+        stem = _legal_stem(variable.name)
+        name = stem
+        while name in names or (name in original_names and name != variable.name):
             name = f"{stem}_{len(names) + name.count('_')}" if name == stem else f"{name}x"
         names.append(name)
     return names
 
 
-def _frame(variables: Sequence[Variable]) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+def _legal_stem(name: str) -> str:
+    ascii_name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    stem = re.sub(r"[^a-z0-9]+", "_", ascii_name).strip("_")
+    if not stem[:1].isalpha() or stem in _RESERVED_NAMES or re.fullmatch(r"str\d+", stem):
+        stem = f"v_{stem}"
+    return stem[:_MAX_STEM_CHARACTERS].rstrip("_")
+
+
+def _labelled_frame(variables: Sequence[Variable]) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+    """Return a data frame, the variables' labels and their value labels, all under legal names."""
     import pandas as pd
 
-    named = dict(zip(_legal_names(variables), variables, strict=True))
-    columns = {
-        name: pd.Series(v.values, dtype=float)
-        if v.numeric
-        else pd.Series([str(t or "").replace("\0", " ") for t in v.values], dtype=object)
-        for name, v in named.items()
-    }
-    labels = {name: variable.label or variable.name for name, variable in named.items()}
-    return pd.DataFrame(columns), labels, {name: v.value_labels for name, v in named.items() if v.value_labels}
+    columns = {}
+    labels = {}
+    value_labels = {}
+    for name, variable in zip(_legal_names(variables), variables, strict=True):
+        if variable.numeric:
+            columns[name] = pd.Series(variable.values, dtype=float)
+        else:
+            columns[name] = pd.Series([str(text or "").replace("\0", " ") for text in variable.values], dtype=object)
+        labels[name] = variable.label or variable.name
+        if variable.value_labels:
+            value_labels[name] = variable.value_labels
+    return pd.DataFrame(columns), labels, value_labels
 
 
 def _write_spss(out: IO[bytes], variables: Sequence[Variable]) -> None:
     import pyreadstat
 
-    if any(isinstance(value, str) and len(value.encode()) > _SPSS_BYTES for v in variables for value in v.values):
-        raise SurveyCoderError(
-            f"A text is longer than the {_SPSS_BYTES:,} bytes that SPSS holds. Export a .csv or .dta."
+    if any(len(text.encode()) > _SPSS_MAX_TEXT_BYTES for text in _texts(variables)):
+        raise InvalidInputError(
+            f"A text is longer than the {_SPSS_MAX_TEXT_BYTES:,} bytes that SPSS holds. Export a .csv or .dta."
         )
-    frame, labels, value_labels = _frame(variables)
-    labels = {name: label.encode()[:255].decode(errors="ignore") for name, label in labels.items()}
+    frame, labels, value_labels = _labelled_frame(variables)
+    labels = {name: label.encode()[:_SPSS_MAX_LABEL_BYTES].decode(errors="ignore") for name, label in labels.items()}
     with _scratch_folder(pyreadstat.ReadstatError) as folder:
+        path = Path(folder) / "out.sav"
         pyreadstat.write_sav(
             frame,
-            path := Path(folder) / "out.sav",
+            path,
             column_labels=labels,
             variable_value_labels=value_labels,
             variable_format=dict.fromkeys(value_labels, "F1.0"),
@@ -146,10 +210,14 @@ def _write_spss(out: IO[bytes], variables: Sequence[Variable]) -> None:
 
 
 def _write_stata(out: IO[bytes], variables: Sequence[Variable]) -> None:
-    frame, labels, value_labels = _frame(variables)
+    frame, labels, value_labels = _labelled_frame(variables)
     frame = frame.astype(dict.fromkeys(value_labels, "Int8"))
-    long = [name for name in frame if frame[name].dtype == object and frame[name].str.len().max() > 200]
-    labels = {name: label[:80] for name, label in labels.items()}
+    text_columns = [name for name in frame if frame[name].dtype == object]
     frame.to_stata(
-        out, write_index=False, version=118, variable_labels=labels, value_labels=value_labels, convert_strl=long
+        out,
+        write_index=False,
+        version=_STATA_FORMAT,
+        variable_labels={name: label[:_STATA_MAX_LABEL_CHARACTERS] for name, label in labels.items()},
+        value_labels=value_labels,
+        convert_strl=[name for name in text_columns if frame[name].str.len().max() > _STATA_MAX_FIXED_WIDTH],
     )

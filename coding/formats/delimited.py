@@ -1,4 +1,4 @@
-"""CSV and its relatives: find the encoding and the separator, and lose no character."""
+"""Reading CSV and its relatives: finding the encoding and the separator, without losing a character."""
 
 import codecs
 import csv
@@ -10,144 +10,217 @@ from io import StringIO
 from itertools import chain, islice
 
 from coding.domain import limits
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.formats.table import Grid
 
 SEPARATORS = ",;\t|"
-_NO_SEPARATOR = "\0"  # for a file of one column; no text that gets this far holds it
-_MARKS = (
+_NO_SEPARATOR = "\0"  # for a file of one column; `decode` lets no null character through
+_BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_EXCEL_SEPARATOR_LINE = re.compile(r'(?i)"?sep=([^"\r\n])"?\r?\n')
 
-_LONGEST_CELL = 10_000_000  # far above a response's limit, since other columns may hold a picture
+_MAX_CELL_CHARACTERS = 10_000_000  # far above a response's limit, since other columns may hold a picture
+_UTF16_MIN_NULL_SHARE = 0.25  # in UTF-16, every second byte of Latin text is null
+_PADDING_MAX_NULL_SHARE = 0.05  # fewer null characters are taken for padding, and more for a file that is not text
+_PIECE_CHARACTERS = 1_000_000  # how much text is split into lines at a time
 
-csv.field_size_limit(_LONGEST_CELL)
+# How much of a file is looked at to choose its separator, and to see whether it is one column of sentences.
+_SEPARATOR_SAMPLE_CHARACTERS = 2_000_000
+_SEPARATOR_SAMPLE_ROWS = 500
+_SENTENCE_SAMPLE_CHARACTERS = 100_000
+_SENTENCE_SAMPLE_LINES = 50
+
+# A separator that the first row lacks counts only if a short title is followed by rows of one width.
+_MAX_TITLE_ROWS = 10
+_MIN_EVEN_ROWS = 2
+_MIN_EVEN_SHARE = 0.9
+
+csv.field_size_limit(_MAX_CELL_CHARACTERS)
 
 
 def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str, list[str]]:
-    """The text, and a note if its encoding was a guess. Statistical detectors mistake short Western files."""
-    notes = []
-    encoding = encoding or next((known for mark, known in _MARKS if content.startswith(mark)), None)
-    if encoding is None and 0 in content and content.count(0) > len(content) / 4:
-        encoding = "utf-16-le" if content[1::2].count(0) > content[::2].count(0) else "utf-16-be"
+    """Return the file's text, and notes on a guessed encoding or dropped characters.
+
+    A file that names no encoding and is not UTF-8 is read as Windows-1252. No statistical detector is used, because
+    those mistake short Western files.
+    """
+    notes: list[str] = []
     try:
-        try:
-            text = content.decode(encoding or "utf-8")
-        except UnicodeDecodeError:
-            if encoding:
-                raise
-            text = content.decode("cp1252")
-            notes.append("The file is not UTF-8, so it was read as Western European (Windows-1252). Check its accents.")
+        text = _decode_or_fall_back(content, encoding or _detect_unicode_encoding(content), notes)
     except (ValueError, LookupError):
-        text = "\0"
-    text = text.removeprefix("\ufeff").rstrip("\x1a")
-    if "\0" in text and text.count("\0") < len(text) / 20 and not re.search("[\x01-\x08]", text):
-        text, notes = text.replace("\0", ""), [*notes, "Null characters, which some programs pad with, were left out."]
+        raise _not_text_error(name) from None
+    text = text.removeprefix("\ufeff").rstrip("\x1a")  # a byte-order mark, and DOS's mark for the end of a file
     if "\0" in text:
-        raise SurveyCoderError(
-            f"“{name}” is not text in an encoding that can be read. Name its encoding (--encoding), or save it as "
-            "“CSV UTF-8” or Excel."
-        )
+        if text.count("\0") / len(text) >= _PADDING_MAX_NULL_SHARE or re.search("[\x01-\x08]", text):
+            raise _not_text_error(name)
+        text = text.replace("\0", "")
+        notes.append("Null characters, which some programs pad with, were left out.")
     return text, notes
 
 
-def split_cells(name: str, text: str, notes: list[str], wanted: Sequence[str] = ()) -> Grid:
-    """What the user should check is added to `notes`."""
-    if hint := re.match(r'(?i)"?sep=([^"\r\n])"?\r?\n', text):  # Excel's own
-        return [[], *_parse(name, text[hint.end() :], hint[1])]
-    one_column = next(_lines(text), "").strip() in wanted
-    rows = _parse(name, text, separator := _NO_SEPARATOR if one_column else _separator(text[:2_000_000]))
-    # Many programs that write tabs never quote, so two stray quotation marks would swallow the rows between them.
-    for number, row in enumerate(rows if separator == "\t" and '"' in text else (), 1):
-        if any(cell.count("\t") == (len(row) - 1) * cell.count("\n") > 0 for cell in row):
-            notes.append(f"A cell in row {number} seems to hold further rows. Check its quotation marks.")
-            break
+def _detect_unicode_encoding(content: bytes) -> str | None:
+    """Return the encoding that a byte-order mark names, or UTF-16 if many bytes are null, or else None."""
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if content.startswith(mark):
+            return encoding
+    if 0 in content and content.count(0) > len(content) * _UTF16_MIN_NULL_SHARE:
+        return "utf-16-le" if content[1::2].count(0) > content[::2].count(0) else "utf-16-be"
+    return None
+
+
+def _decode_or_fall_back(content: bytes, encoding: str | None, notes: list[str]) -> str:
+    if encoding:
+        return content.decode(encoding)
+    try:
+        return content.decode("utf-8")
+    except UnicodeDecodeError:
+        notes.append("The file is not UTF-8, so it was read as Western European (Windows-1252). Check its accents.")
+        return content.decode("cp1252")
+
+
+def _not_text_error(name: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"“{name}” is not text in an encoding that can be read. Name its encoding, or save it as “CSV UTF-8” or Excel.",
+        argument="encoding",
+    )
+
+
+def split_cells(name: str, text: str, notes: list[str], expected_columns: Sequence[str] = ()) -> Grid:
+    """Split the text into rows and cells, and add to `notes` whatever the user should check.
+
+    If the whole first line is one of the `expected_columns`, the file has one column, whatever separators it holds.
+    """
+    if declaration := _EXCEL_SEPARATOR_LINE.match(text):
+        # The empty row stands for the declaration, so that the other rows keep their numbers.
+        return [[], *_parse_rows(name, text[declaration.end() :], declaration[1])]
+    if next(_split_lines(text), "").strip() in expected_columns:
+        separator = _NO_SEPARATOR
+    else:
+        separator = _detect_separator(text[:_SEPARATOR_SAMPLE_CHARACTERS])
+    rows = _parse_rows(name, text, separator)
+    if separator == "\t" and '"' in text:
+        _note_swallowed_rows(rows, notes)
     return rows
 
 
-def _lines(text: str, piece: int = 1_000_000) -> Iterator[str]:
-    """A piece at a time, since a StringIO copies its text at four bytes a character. A regular expression is slow."""
+def _note_swallowed_rows(rows: Grid, notes: list[str]) -> None:
+    """Add a note on the first cell that has as many tabs as further whole rows would have.
+
+    Many programs that write tabs never quote, so two stray quotation marks would swallow the rows between them.
+    """
+    for number, row in enumerate(rows, 1):
+        if any(cell.count("\t") == (len(row) - 1) * cell.count("\n") > 0 for cell in row):
+            notes.append(f"A cell in row {number} seems to hold further rows. Check its quotation marks.")
+            return
+
+
+def _split_lines(text: str, piece_length: int = _PIECE_CHARACTERS) -> Iterator[str]:
+    """Yield the lines of the text, with their line ends.
+
+    The text is split a piece at a time, because a `StringIO` copies its text at four bytes a character. A regular
+    expression would be slow.
+    """
     start = 0
     while start < len(text):
-        end = max(text.rfind(mark, start, start + piece) for mark in "\r\n")
-        if one_line := end < 0:
-            end = min((at for mark in "\r\n" if (at := text.find(mark, start)) >= 0), default=len(text))
+        end = max(text.rfind(line_end, start, start + piece_length) for line_end in "\r\n")
+        is_one_long_line = end < 0
+        if is_one_long_line:
+            positions = [text.find(line_end, start) for line_end in "\r\n"]
+            end = min((position for position in positions if position >= 0), default=len(text))
         end += 2 if text.startswith("\r\n", end) else 1
-        yield from [text[start:end]] if one_line else StringIO(text[start:end], newline="")
+        if is_one_long_line:
+            yield text[start:end]
+        else:
+            yield from StringIO(text[start:end], newline="")
         start = end
 
 
-def _separator(text: str) -> str:
-    """The one that cuts the rows most evenly."""
-    head, *below = text[:100_000].lstrip().splitlines()[:50] or [""]
-    # Sentences under a one-word header: each of their commas has a space after it.
-    sentences = head.isidentifier() and any(below[:1]) and not any(re.search(r",\S", line) for line in below)
-
-    def evenness(separator: str) -> tuple[float, int]:
-        reader = csv.reader(_lines(text), delimiter=separator)
-        widths = [len(row) for row in islice(reader, 500) if "".join(row).strip()]
-        wide = Counter(width for width in widths if width > 1)
-        if not wide:
-            return 0, 0
-        usual, times = wide.most_common(1)[0]
-        titles = next(i for i, width in enumerate(widths) if width > 1)
-        if titles == 0:  # short rows are common, rows longer than the header are not
-            return (sum(1 < width <= widths[0] for width in widths) + times) / (2 * len(widths)), widths[0]
-        # Below a title all must be even; otherwise these are the commas of a single column of sentences.
-        even = (
-            not (sentences and separator == ",")
-            and titles <= 10
-            and times >= 2
-            and times >= 0.9 * (len(widths) - titles)
-        )
-        return (times / len(widths), usual) if even else (0, 0)
-
-    scores = {separator: evenness(separator) for separator in SEPARATORS}
+def _detect_separator(text: str) -> str:
+    """Return the separator that cuts the rows most evenly, or `_NO_SEPARATOR` for a file of one column."""
+    scores = {separator: _score_separator(text, separator) for separator in SEPARATORS}
     best = max(SEPARATORS, key=scores.__getitem__)
-    return best if scores[best][0] else _NO_SEPARATOR
+    evenness, _ = scores[best]
+    return best if evenness else _NO_SEPARATOR
 
 
-def _parse(name: str, text: str, separator: str) -> Grid:
+def _score_separator(text: str, separator: str) -> tuple[float, int]:
+    """Return how evenly the separator cuts the rows, from 0 to 1, and the number of columns, which breaks ties."""
+    reader = csv.reader(_split_lines(text), delimiter=separator)
+    widths = [len(row) for row in islice(reader, _SEPARATOR_SAMPLE_ROWS) if "".join(row).strip()]
+    width_counts = Counter(width for width in widths if width > 1)
+    if not width_counts:
+        return 0, 0
+    usual_width, even_rows = width_counts.most_common(1)[0]
+    title_rows = next(index for index, width in enumerate(widths) if width > 1)
+    if title_rows == 0:
+        header_width = widths[0]
+        # Short rows are common, and rows longer than the header are not.
+        fitting_rows = sum(1 < width <= header_width for width in widths)
+        return (fitting_rows + even_rows) / (2 * len(widths)), header_width
+    # Below a title the rows must be even. Otherwise these are the commas of a single column of sentences.
+    is_even = even_rows >= _MIN_EVEN_ROWS and even_rows >= _MIN_EVEN_SHARE * (len(widths) - title_rows)
+    if not is_even or title_rows > _MAX_TITLE_ROWS or (separator == "," and _is_column_of_sentences(text)):
+        return 0, 0
+    return even_rows / len(widths), usual_width
+
+
+def _is_column_of_sentences(text: str) -> bool:
+    """Return whether the header is one word, and every comma below it has a space after it."""
+    header, *lines = text[:_SENTENCE_SAMPLE_CHARACTERS].lstrip().splitlines()[:_SENTENCE_SAMPLE_LINES] or [""]
+    return header.isidentifier() and any(lines[:1]) and not any(re.search(r",\S", line) for line in lines)
+
+
+def _parse_rows(name: str, text: str, separator: str) -> Grid:
     _check_size(name, text, separator)
+    first_line = next(_split_lines(text), "")
+    is_spaced = 0 < first_line.count(separator) == first_line.count(separator + " ")  # typed by hand, as in "id, text"
     rows: Grid = []
-    first = next(_lines(text), "")
-    spaced = 0 < first.count(separator) == first.count(separator + " ")  # typed by hand, as in "id, text"
     try:
-        rows.extend(csv.reader(_lines(text), delimiter=separator, skipinitialspace=spaced, strict=True))
+        # After an error, `rows` holds the rows that came before it.
+        rows.extend(csv.reader(_split_lines(text), delimiter=separator, skipinitialspace=is_spaced, strict=True))
     except csv.Error as error:
         if "field limit" in str(error):
-            raise SurveyCoderError(
-                f"Row {len(rows) + 1} of “{name}” has a cell of over {_LONGEST_CELL:,} characters, and the limit for "
-                f"a response is {limits.CHARACTERS:,}. Check that its quotation marks are closed."
+            raise InvalidInputError(
+                f"Row {len(rows) + 1} of “{name}” has a cell of over {_MAX_CELL_CHARACTERS:,} characters, and the "
+                f"limit for a response is {limits.CHARACTERS:,}. Check that its quotation marks are closed."
             ) from None
-        if (plain := _never_quoted(text, separator, rows)) is None:
-            raise SurveyCoderError(
+        unquoted_rows = _parse_without_quoting(text, separator, rows)
+        if unquoted_rows is None:
+            raise InvalidInputError(
                 f"Row {len(rows) + 1} of “{name}” has a quotation mark that is not closed properly. The file may be "
                 "cut short: export it again, or open it in a spreadsheet and save it."
             ) from None
-        return plain
+        return unquoted_rows
     return rows
 
 
-def _never_quoted(text: str, separator: str, so_far: Grid) -> Grid | None:
-    """Some programs never quote, and then a quotation mark is just a character. None if that cannot be so here."""
-    plain = [line.split(separator) if line else [] for line in (line.rstrip("\r\n") for line in _lines(text))]
-    spans_lines = any(cell.startswith('"') and cell.count('"') % 2 for row in plain for cell in row)
-    even = len({len(row) for row in plain if row}) == 1
-    return plain if even and not spans_lines and plain[: len(so_far)] == so_far else None
+def _parse_without_quoting(text: str, separator: str, rows_so_far: Grid) -> Grid | None:
+    """Split the text as if a quotation mark were any other character, since some programs never quote.
+
+    Return None if this file does quote: a quotation spans lines, the rows differ in width, or the result disagrees
+    with the `rows_so_far` that were parsed with quoting.
+    """
+    lines = (line.rstrip("\r\n") for line in _split_lines(text))
+    rows = [line.split(separator) if line else [] for line in lines]
+    spans_lines = any(cell.startswith('"') and cell.count('"') % 2 for cell in chain.from_iterable(rows))
+    is_even = len({len(row) for row in rows if row}) == 1
+    return rows if is_even and not spans_lines and rows[: len(rows_so_far)] == rows_so_far else None
 
 
 def _check_size(name: str, text: str, separator: str) -> None:
-    """Counting characters is quick, and tells whether it is worth counting rows and cells."""
-    if text.count(separator) > limits.CELLS / 2 or max(text.count("\n"), text.count("\r")) > limits.RESPONSES:
-        lines = _lines(text)
-        with suppress(csv.Error):  # reported when the rows are read
-            for rows, line in enumerate(line for line in lines if line[0] not in "\r\n"):
-                may_be_past = rows > limits.RESPONSES or rows * (line.count(separator) + 1) > limits.CELLS
-                if may_be_past or line.count('"') % 2:  # an open quotation takes further lines with it
-                    row = next(csv.reader(chain([line], lines), delimiter=separator))
-                    limits.check_shape(name, rows, len(row))
+    """Refuse a text with too many rows or cells, before it is parsed into memory."""
+    # Counting characters is quick, and tells whether it is worth counting rows and cells.
+    if text.count(separator) <= limits.CELLS / 2 and max(text.count("\n"), text.count("\r")) <= limits.RESPONSES:
+        return
+    lines = _split_lines(text)
+    with suppress(csv.Error):  # reported when the rows are parsed
+        for row_count, line in enumerate(line for line in lines if line[0] not in "\r\n"):
+            may_exceed = row_count > limits.RESPONSES or row_count * (line.count(separator) + 1) > limits.CELLS
+            if may_exceed or line.count('"') % 2:  # an open quotation takes further lines with it
+                row = next(csv.reader(chain([line], lines), delimiter=separator))
+                limits.check_shape(name, row_count, len(row))

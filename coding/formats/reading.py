@@ -1,4 +1,4 @@
-"""A file in, a table out. The kind of file is told by its content, never by its name."""
+"""Reading a file into a table. The kind of file is recognised by its content, never by its name."""
 
 import os
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError, NotFoundError
 from coding.domain.limits import check_bytes
 from coding.domain.phrases import format_names
 from coding.domain.tokens import normalize_text
@@ -15,7 +15,7 @@ from coding.formats.delimited import decode, split_cells
 from coding.formats.table import Grid, Reading, Table
 from coding.formats.table_detection import find_table
 
-_OTHER_KINDS = {
+_NON_TABLE_SIGNATURES = {
     b"%PDF": "a PDF",
     b"{\\rtf": "a text document",
     b"\x89PNG": "a picture",
@@ -26,60 +26,73 @@ _OTHER_KINDS = {
     b"<!DOCTYPE html": "a web page",
     b"<html": "a web page",
 }
+_CODEBOOK_SHEET = "Codebook"  # the second sheet of our own exports
+_HEADER_SEARCH_ROWS = 50  # how far down each sheet the expected columns are looked for
 
 
 def open_input_file(path: Path) -> IO[bytes]:
+    """Open a user's file for reading, or raise an error that says why it cannot be read."""
     try:
         return path.expanduser().open("rb")
     except OSError as error:
-        raise SurveyCoderError(f"“{path}” cannot be read: {error.strerror}. Check the file's name and place.") from None
+        error_type = NotFoundError if isinstance(error, FileNotFoundError) else InvalidInputError
+        raise error_type(f"“{path}” cannot be read: {error.strerror}. Check the file's name and place.") from None
 
 
 def read_bytes(path: Path) -> bytes:
+    """Return the content of a user's file. A file that is too large is refused before it is read."""
     with open_input_file(path) as file:
         check_bytes(path.name, os.fstat(file.fileno()).st_size)
         return file.read()
 
 
 def read_table(name: str, content: bytes, reading: Reading = Reading(), wanted: Sequence[str] = ()) -> Table:
-    """Of several sheets, the fullest that has the `wanted` columns is read, unless one is named."""
+    """Read a file of any supported kind into a table of text. Its `name` is used only in messages.
+
+    `wanted` lists the columns that the caller expects. Of several sheets, the fullest that has them is read, unless
+    `reading` names a sheet.
+    """
     check_bytes(name, len(content))
     content = workbooks.unzip_table(name, content)
-    for start, kind in _OTHER_KINDS.items():
-        if content.startswith(start):
-            raise SurveyCoderError(f"“{name}” is {kind}, not a table that can be read here. Save it as CSV or Excel.")
+    for signature, kind in _NON_TABLE_SIGNATURES.items():
+        if content.startswith(signature):
+            raise InvalidInputError(f"“{name}” is {kind}, not a table that can be read here. Save it as CSV or Excel.")
     if spss_stata.is_spss(content) or spss_stata.is_stata(content):
         return spss_stata.read_spss_or_stata(name, content, reading.encoding)
     if workbooks.is_workbook(content):
         sheets, notes = workbooks.read_sheets(name, content)
-        table = _from_sheets(name, sheets, reading, wanted)
+        table = _find_table_in_sheets(name, sheets, reading, wanted)
     else:
         text, notes = decode(name, content, reading.encoding)
         if json_lines.is_json(text):
             table = json_lines.read_records(name, text)
         else:
-            table = find_table(name, split_cells(name, text, notes, wanted), reading, guarded=True)
+            table = find_table(name, split_cells(name, text, notes, wanted), reading, is_csv=True)
     return replace(table, notes=notes + table.notes)
 
 
-def _from_sheets(name: str, sheets: dict[str, Grid], reading: Reading, wanted: Sequence[str]) -> Table:
+def _find_table_in_sheets(
+    name: str, sheets: dict[str, Grid], reading: Reading, expected_columns: Sequence[str]
+) -> Table:
     if reading.sheet is not None and reading.sheet not in sheets:
-        raise SurveyCoderError(
-            f"“{name}” has no sheet “{reading.sheet}” with data. Choose from {format_names(sheets)}."
-        )
-
-    def merit(title: str) -> tuple[int, bool, int]:
-        top = {normalize_text(cell) for row in sheets[title][:50] for cell in row}
-        return (
-            sum(normalize_text(column) in top for column in wanted),
-            title != "Codebook",
-            sum(map(any, sheets[title])),
-        )
-
-    chosen = reading.sheet or max(sheets, key=merit, default="")
-    table = find_table(name, sheets.get(chosen, []), reading)
-    if reading.sheet is None and len(sheets.keys() - {"Codebook"}) > 1:
-        table.notes.insert(
-            0, f"Of the sheets {format_names(sheets)}, “{chosen}” was read. You can name another (--sheet)."
-        )
+        raise NotFoundError(f"“{name}” has no sheet “{reading.sheet}” with data. Choose from {format_names(sheets)}.")
+    title = reading.sheet or _choose_sheet(sheets, expected_columns)
+    table = find_table(name, sheets.get(title, []), reading)
+    if reading.sheet is None and len(sheets.keys() - {_CODEBOOK_SHEET}) > 1:
+        note = f"Of the sheets {format_names(sheets)}, “{title}” was read. You can name another."
+        table = replace(table, notes=[note, *table.notes], note_arguments=["sheet", *table.note_arguments])
     return replace(table, sheets=list(sheets))
+
+
+def _choose_sheet(sheets: dict[str, Grid], expected_columns: Sequence[str]) -> str:
+    """Return the title of the sheet with the most expected columns. Of equals, take the fullest that is no codebook."""
+
+    def score_sheet(title: str) -> tuple[int, bool, int]:
+        top_cells: set[str] = set()
+        for row in sheets[title][:_HEADER_SEARCH_ROWS]:
+            top_cells.update(map(normalize_text, row))
+        columns_present = sum(normalize_text(column) in top_cells for column in expected_columns)
+        filled_rows = sum(map(any, sheets[title]))
+        return columns_present, title != _CODEBOOK_SHEET, filled_rows
+
+    return max(sheets, key=score_sheet, default="")

@@ -1,18 +1,20 @@
-"""SPSS and Stata files, with their labels. Whatever they declare missing is an empty cell."""
+"""Reading SPSS and Stata files, with their labels. Whatever they declare missing becomes an empty cell."""
 
 import io
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import product
 from typing import Any, NamedTuple
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.limits import check_shape
 from coding.formats.cells import as_text
 from coding.formats.isolated import read_isolated
-from coding.formats.table import Table, is_our_export, unique_names
+from coding.formats.table import Table, export_code_positions, is_our_export, unique_names
 
-_OLD_STATA = tuple(bytes([release, order, 1]) for release in range(104, 116) for order in (1, 2))
+# Stata's older formats start with three bytes: the format's number, the byte order, and 1.
+_OLD_STATA_SIGNATURES = tuple(bytes(start) for start in product(range(104, 116), (1, 2), (1,)))
 
 
 class _Dataset(NamedTuple):
@@ -22,72 +24,90 @@ class _Dataset(NamedTuple):
 
 
 def is_spss(content: bytes) -> bool:
+    """Return whether the content starts like an SPSS file, compressed or not."""
     return content.startswith((b"$FL2", b"$FL3"))
 
 
 def is_stata(content: bytes) -> bool:
-    return content.startswith((b"<stata_dta>", *_OLD_STATA))
+    """Return whether the content starts like a Stata file."""
+    return content.startswith((b"<stata_dta>", *_OLD_STATA_SIGNATURES))
 
 
 def read_spss_or_stata(name: str, content: bytes, encoding: str | None) -> Table:
-    program, read = ("SPSS", _spss) if is_spss(content) else ("Stata", _stata)
-    if (found := read_isolated(read, content, name, encoding)) is None:
-        raise SurveyCoderError(
+    """Read an SPSS or Stata file into a table, whose wordings are the variables' labels."""
+    dataset = read_isolated(_read_spss if is_spss(content) else _read_stata, content, name, encoding)
+    if dataset is None:
+        program = "SPSS" if is_spss(content) else "Stata"
+        raise InvalidInputError(
             f"“{name}” cannot be read: it is damaged or cut short, or its text is in an encoding that it does not "
-            f"name (--encoding). Open it in {program} and save a fresh copy, in Unicode."
+            f"name. Open it in {program} and save a fresh copy, in Unicode.",
+            argument="encoding",
         )
-    rows = [(number, list(cells)) for number, cells in enumerate(zip(*found.columns.values(), strict=False), 1)]
+    rows = [(number, list(cells)) for number, cells in enumerate(zip(*dataset.columns.values(), strict=False), 1)]
     if not rows:
-        raise SurveyCoderError(f"“{name}” has variables but no cases. Choose a file with responses.")
-    labels = {key: " ".join(label.split()) for key, label in found.labels.items() if label and label.strip()}
-    names = list(found.columns)
-    if is_our_export(names):  # there, a code's variable has a legal name, and the code's own as its label
-        first, last = 3 + (names[3] == "wave"), names.index("status")
-        names = unique_names([labels.get(key, key) if first <= i < last else key for i, key in enumerate(names)])
-    renamed = dict(zip(found.columns, names, strict=True))
-    value_labels = {
-        renamed[key]: {as_text(value): label for value, label in pairs.items() if label.strip()}
-        for key, pairs in found.value_labels.items()
-        if key in renamed
-    }
-    wordings = {} if is_our_export(names) else {key: label for key, label in labels.items() if label != key}
-    return Table(name, names, rows, wordings, value_labels, labelled_variables=True)
+        raise InvalidInputError(f"“{name}” has variables but no cases. Choose a file with responses.")
+
+    labels = {column: " ".join(label.split()) for column, label in dataset.labels.items() if label and label.strip()}
+    columns = list(dataset.columns)
+    if is_our_export(columns):
+        columns = _restore_code_names(columns, labels)
+    wordings = {} if is_our_export(columns) else {column: label for column, label in labels.items() if label != column}
+
+    new_names = dict(zip(dataset.columns, columns, strict=True))
+    value_labels = {}
+    for column, by_value in dataset.value_labels.items():
+        if column in new_names:
+            value_labels[new_names[column]] = {
+                as_text(value): label for value, label in by_value.items() if label.strip()
+            }
+    return Table(name, columns, rows, wordings=wordings, value_labels=value_labels, labelled_variables=True)
 
 
-def _spss(content: bytes, name: str, encoding: str | None) -> _Dataset:
-    import pyreadstat
-
-    return _by_readstat(pyreadstat.read_sav, name, content, encoding)
-
-
-def _by_readstat(read: Any, name: str, content: bytes, encoding: str | None) -> _Dataset:
-    _, about = read(io.BytesIO(content), metadataonly=True, encoding=encoding, output_format="dict")
-    check_shape(name, about.number_rows or 0, about.number_columns)
-    columns, about = read(io.BytesIO(content), encoding=encoding, output_format="dict")
-    return _Dataset(
-        {key or "": _texts(values) for key, values in columns.items()},
-        about.column_names_to_labels,
-        about.variable_value_labels,
+def _restore_code_names(columns: list[str], labels: Mapping[str, str]) -> list[str]:
+    """Rename the code columns of our own export, where each has a legal name and the code's name as its label."""
+    code_positions = export_code_positions(columns)
+    return unique_names(
+        [labels.get(column, column) if index in code_positions else column for index, column in enumerate(columns)]
     )
 
 
-def _stata(content: bytes, name: str, encoding: str | None) -> _Dataset:
-    """ReadStat knows which labels are whose, but fails on a binary strL, which pandas reads."""
+def _read_spss(content: bytes, name: str, encoding: str | None) -> _Dataset:
+    import pyreadstat
+
+    return _read_with_readstat(pyreadstat.read_sav, name, content, encoding)
+
+
+def _read_with_readstat(read: Any, name: str, content: bytes, encoding: str | None) -> _Dataset:
+    _, metadata = read(io.BytesIO(content), metadataonly=True, encoding=encoding, output_format="dict")
+    check_shape(name, metadata.number_rows or 0, metadata.number_columns)
+    columns, metadata = read(io.BytesIO(content), encoding=encoding, output_format="dict")
+    return _Dataset(
+        columns={column or "": _as_texts(values) for column, values in columns.items()},
+        labels=metadata.column_names_to_labels,
+        value_labels=metadata.variable_value_labels,
+    )
+
+
+def _read_stata(content: bytes, name: str, encoding: str | None) -> _Dataset:
+    """Read with ReadStat, which knows each variable's labels. It fails on a binary strL, which pandas then reads."""
     import pyreadstat
 
     with suppress(pyreadstat.ReadstatError, UnicodeDecodeError):
-        return _by_readstat(pyreadstat.read_dta, name, content, encoding)
+        return _read_with_readstat(pyreadstat.read_dta, name, content, encoding)
     import pandas as pd
 
-    _, about = pyreadstat.read_dta(io.BytesIO(content), metadataonly=True, output_format="dict")
+    _, metadata = pyreadstat.read_dta(io.BytesIO(content), metadataonly=True, output_format="dict")
     with warnings.catch_warnings(action="ignore"):
         frame = pd.read_stata(io.BytesIO(content), convert_categoricals=False)
-    columns = {key: _texts(map(_from_strl, frame[key].tolist())) for key in frame}
-    return _Dataset(columns, about.column_names_to_labels, about.variable_value_labels)
+    return _Dataset(
+        columns={column: _as_texts(map(_decode_strl, frame[column].tolist())) for column in frame},
+        labels=metadata.column_names_to_labels,
+        value_labels=metadata.variable_value_labels,
+    )
 
 
-def _from_strl(value: object) -> object:
-    """pandas hands a binary strL over as the literal of its bytes. Text is decoded, and anything else left out."""
+def _decode_strl(value: object) -> object:
+    """Decode a binary strL, which pandas gives as the literal of its bytes. One that is not text becomes empty."""
     if not (isinstance(value, str) and value.startswith(("b'", 'b"')) and value.endswith(value[1])):
         return value
     try:
@@ -96,7 +116,7 @@ def _from_strl(value: object) -> object:
         return ""
 
 
-def _texts(values: Iterable[object]) -> list[str]:
-    """Equal values share one string, which keeps a wide file small."""
-    known: dict[object, str] = {}
-    return [known[value] if value in known else known.setdefault(value, as_text(value)) for value in values]
+def _as_texts(values: Iterable[object]) -> list[str]:
+    """Return the values as text. Equal values share one string, which keeps a wide file small in memory."""
+    texts: dict[object, str] = {}
+    return [texts[value] if value in texts else texts.setdefault(value, as_text(value)) for value in values]

@@ -1,22 +1,44 @@
-"""A user's file as a table of text, whatever program wrote it."""
+"""A user's file as a table of text, whatever program wrote it, and the user's choices of how to read it."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import NotFoundError
 from coding.domain.phrases import format_names
 from coding.domain.tokens import normalize_text
 
 Grid = list[list[str]]
-Numbered = list[tuple[int, list[str]]]
+"""Rows of cells, before the header is found. Rows may differ in length."""
+NumberedRows = list[tuple[int, list[str]]]
 """Rows with their numbers, as a spreadsheet shows them."""
+
+OUR_FIRST_COLUMNS = ["id", "question", "text"]
+"""The columns that our own exports, blind sheets and audit lists start with. A column `wave` may follow."""
+
+_MAX_COLUMNS_LISTED = 15  # in a message
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What the user says of a file. Whatever is left out is worked out."""
+    """How to read a data file. Whatever is left as None is worked out from the file.
+
+    Pass one as the `reading` argument of `Project.import_file` or `project.respondents.join` when a file is not read
+    as it should be. For example, `Reading(sheet="Wave 2", header_row=3)` reads the sheet "Wave 2" and takes the
+    column names from its third row. Rows count from 1, as a spreadsheet shows them. A choice that does not apply to
+    the kind of file is ignored.
+
+    Args:
+        sheet: The name of the sheet to read from a workbook. By default, it is the fullest sheet among those that
+            have the columns asked for.
+        encoding: The Python name of the file's encoding, such as `"cp1250"`. It applies to text files, SPSS and
+            Stata. By default, a text file is read as Unicode, or as Windows-1252 if that fails.
+        header_row: The row that holds the column names, in a CSV file or a workbook. By default, it is the first row
+            below any title.
+        last_row: The last row of data, in a CSV file or a workbook. By default, it is the last row above any notes
+            or totals.
+    """
 
     sheet: str | None = None
     encoding: str | None = None
@@ -26,70 +48,110 @@ class Reading:
 
 @dataclass(frozen=True)
 class Table:
+    """The rows of a file as text, with distinct column names and one cell for each column."""
+
     name: str
+    """The file's name, for messages."""
     columns: list[str]
-    rows: Numbered
+    rows: NumberedRows
     wordings: dict[str, str] = field(default_factory=dict)
-    """By column, the question's wording or the variable's label, where the file gives it."""
+    """The question's wording or the variable's label for each column, where the file gives one."""
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By column and cell."""
+    """The label of a value, by column and cell."""
     sheets: list[str] = field(default_factory=list)
+    """The titles of all the workbook's sheets that hold data."""
     notes: list[str] = field(default_factory=list)
-    """What had to be guessed or passed over."""
+    """Sentences for the user on what had to be guessed or passed over."""
     gaps: list[int] = field(default_factory=list)
-    """The numbers of the rows, among the others, whose cells are all empty."""
+    """The numbers of the rows that lie between `rows` and were left out because all their cells are empty."""
     labelled_variables: bool = False
-    """From SPSS or Stata, where a column's name is short and its label says what it holds."""
+    """Whether the file is from SPSS or Stata, where a column's name is short and its label says what it holds."""
+    note_arguments: list[str] = field(default_factory=list)
+    """The arguments of `Reading` that the notes tell the user to give if a guess is wrong, such as `sheet`."""
 
     @property
     def is_our_export(self) -> bool:
+        """Whether the table is an export of responses that Survey Coder wrote."""
         return is_our_export(self.columns)
 
     def position(self, column: str) -> int:
-        """By name or by wording. Case and spacing matter only between columns that differ in nothing else."""
+        """Return the index of the column with that name or wording, or raise `NotFoundError`.
+
+        Case and spacing matter only between columns that differ in nothing else.
+        """
         if column in self.columns:
             return self.columns.index(column)
-        folded, wanted = [normalize_text(name) for name in self.columns], normalize_text(column)
-        if wanted in folded:
-            return folded.index(wanted)
-        if len(worded := [name for name, wording in self.wordings.items() if normalize_text(wording) == wanted]) == 1:
-            return self.columns.index(worded[0])
-        close = (
-            get_close_matches(column, self.columns, n=1) or [n for n in self.columns if wanted in normalize_text(n)][:1]
-        )
-        hint = f"Did you mean “{close[0]}”?" if close else f"Its columns are {format_names(self.columns, most=15)}."
-        elsewhere = f" Or choose another of its sheets: {format_names(self.sheets)}." if len(self.sheets) > 1 else ""
-        raise SurveyCoderError(f"“{self.name}” has no column “{column}”. {hint}{elsewhere}")
+        normalized = normalize_text(column)
+        for index, name in enumerate(self.columns):
+            if normalize_text(name) == normalized:
+                return index
+        with_wording = [name for name, wording in self.wordings.items() if normalize_text(wording) == normalized]
+        if len(with_wording) == 1:
+            return self.columns.index(with_wording[0])
+        raise self._missing_column_error(column)
 
-    def named(self, column: str) -> str:
-        """As the file spells it."""
+    def _missing_column_error(self, column: str) -> NotFoundError:
+        similar = get_close_matches(column, self.columns, n=1)
+        if not similar:
+            similar = [name for name in self.columns if normalize_text(column) in normalize_text(name)]
+        if similar:
+            hint = f"Did you mean “{similar[0]}”?"
+        else:
+            hint = f"Its columns are {format_names(self.columns, _MAX_COLUMNS_LISTED)}."
+        if len(self.sheets) > 1:
+            hint += f" Or choose another of its sheets: {format_names(self.sheets)}."
+        return NotFoundError(f"“{self.name}” has no column “{column}”. {hint}")
+
+    def column_name(self, column: str) -> str:
+        """Return the column's name as the file spells it."""
         return self.columns[self.position(column)]
 
     def values(self, column: str) -> list[str]:
+        """Return the column's cells, one for each row."""
         position = self.position(column)
         return [cells[position] for _, cells in self.rows]
 
-    def labelled(self, column: str) -> list[str]:
-        """A value's label stands in its place, where it has one."""
-        labels, values = self.value_labels.get(self.named(column)), self.values(column)
+    def labelled_values(self, column: str) -> list[str]:
+        """Return the column's cells, with each value replaced by its label where it has one."""
+        labels = self.value_labels.get(self.column_name(column))
+        values = self.values(column)
         return [labels.get(value, value) for value in values] if labels else values
 
-    def row_named(self, index: int) -> str:
-        """For a message."""
-        return f"Row {self.rows[index][0]} of “{self.name}”"
+    def describe_row(self, index: int) -> str:
+        """Return the words that point a user to `rows[index]`, such as: Row 7 of “survey.csv”."""
+        number, _ = self.rows[index]
+        return f"Row {number} of “{self.name}”"
+
+
+def starts_with_our_columns(header: Sequence[str]) -> bool:
+    """Return whether the header starts like one of our own exports, blind sheets or audit lists."""
+    return list(header[: len(OUR_FIRST_COLUMNS)]) == OUR_FIRST_COLUMNS
+
+
+def has_our_wave_column(header: Sequence[str]) -> bool:
+    """Return whether the header is that of one of our own files with a column of waves."""
+    return list(header[: len(OUR_FIRST_COLUMNS) + 1]) == [*OUR_FIRST_COLUMNS, "wave"]
 
 
 def is_our_export(header: Sequence[str]) -> bool:
-    return list(header[:3]) == ["id", "question", "text"] and {"status", "source", "coder"} <= set(header)
+    """Return whether the header is that of an export of responses that Survey Coder wrote."""
+    return starts_with_our_columns(header) and {"status", "source", "coder"} <= set(header)
+
+
+def export_code_positions(header: Sequence[str]) -> range:
+    """Return the positions of the columns that hold the codes in one of our own exports."""
+    first = len(OUR_FIRST_COLUMNS) + 1 if has_our_wave_column(header) else len(OUR_FIRST_COLUMNS)
+    return range(first, header.index("status"))
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
-    times: Counter[str] = Counter()
-    unique: dict[str, None] = {}
+    """Return the names with a number after each repeat, as in "text" and "text (2)"."""
+    repeats: Counter[str] = Counter()
+    unique: dict[str, None] = {}  # an ordered set
     for name in names:
-        free = name
-        while free in unique:
-            times[name] += 1
-            free = f"{name} ({times[name] + 1})"
-        unique[free] = None
+        candidate = name
+        while candidate in unique:
+            repeats[name] += 1
+            candidate = f"{name} ({repeats[name] + 1})"
+        unique[candidate] = None
     return list(unique)

@@ -1,4 +1,7 @@
-"""An explanation, drawn as in Card and Smith's Figures 3 to 5. Users' text is data, never part of a spec."""
+"""Drawing an explanation as in Card and Smith's Figures 3 to 5: words across, codes down, a colour for each pair.
+
+Users' text goes into a chart only as data, never as part of its specification.
+"""
 
 import unicodedata
 from collections.abc import Collection, Sequence
@@ -10,35 +13,82 @@ import pandas as pd
 
 from coding.domain.explanation import Explanation, Unit
 
-BLUE, RED, GREY, ORANGE = "#1f6fd0", "#d6402f", "#7a7f88", "#b35c00"
-_WIDTH, LABELS, ROW, _HEADER, _GAP = 860, 215, 22, 22, 16  # pixels
+BLUE = "#1f6fd0"
+RED = "#d6402f"
+GREY = "#7a7f88"
+ORANGE = "#b35c00"
+
+# Sizes, in pixels.
+LABELS = 215
+"""The width of the margin that holds each code's name and probability."""
+ROW = 22
+"""The height of a code's row."""
+_CHART_WIDTH = 860
+_MIN_CHART_HEIGHT = 110
+_HEADING_HEIGHT = 22
+_LINE_GAP = 16
+_CELL_PADDING = 12
+_MAX_CELL_WIDTH = 170
+_MAX_WORD_WIDTH = 166  # a longer word ends in an ellipsis
+_CODE_NAME_RIGHT = LABELS - 56
+_MAX_CODE_NAME_WIDTH = LABELS - 58
+_PROBABILITY_RIGHT = LABELS - 6
+_LEGEND_LENGTH = 90
+_FRAME_PADDING = 8
+_FONT_SIZE = 12
+
+# The estimated widths of characters at that font size, in pixels.
+_EAST_ASIAN_WIDTH = 13
+_CAPITAL_WIDTH = 8.6
+_CHARACTER_WIDTH = 6.4
+
+_MINUS_SIGN_SHARE = 0.1  # a value gets a minus sign once it is this share of the colour limit below zero
 
 TITLES = {Unit.LOG_ODDS: "Weight (log-odds)", Unit.PROBABILITY: "Probability here", Unit.ATTRIBUTION: "Attribution"}
 
+_Records = list[dict[str, Any]]
+
 
 class Colours(NamedTuple):
+    """The colours of a chart in one theme."""
+
     ground: str
+    """The background."""
     ink: str
+    """Ordinary text."""
     faint: str
+    """The headings of columns that are not words, such as the bias."""
     changed: str
+    """Words that were edited."""
     lines: str
+    """The grid."""
 
 
-LIGHT = Colours("white", "#1c1f26", GREY, ORANGE, "#dfe3ea")
-DARK = Colours("#171614", "#fafafa", "#a3a7ae", "#f0a04b", "#45433f")
+LIGHT = Colours(ground="white", ink="#1c1f26", faint=GREY, changed=ORANGE, lines="#dfe3ea")
+DARK = Colours(ground="#171614", ink="#fafafa", faint="#a3a7ae", changed="#f0a04b", lines="#45433f")
 
 
 class _Column(NamedTuple):
     label: str
-    values: np.ndarray  # by code shown
-    style: str = "word"
+    values: np.ndarray  # of shape (codes shown,)
+    style: str
+
+
+class _Layout(NamedTuple):
+    cells: _Records
+    headings: _Records
+    line_tops: list[int]
+    height: int
 
 
 def colour_limit(explanations: Sequence[Explanation], codes: Sequence[str]) -> float:
-    """The value that gets the full colour, shared by charts that are to be compared."""
-    if not explanations[0].unit.signed:
-        return 1.0
-    return max([1.0, *(float(np.abs(e.values_for(code)).max(initial=0)) for e in explanations for code in codes)])
+    """Return the value that gets the full colour, so that charts that are to be compared can share it."""
+    limit = 1.0
+    if explanations[0].unit.signed:
+        for explanation in explanations:
+            for code in codes:
+                limit = max(limit, float(np.abs(explanation.values_for(code)).max(initial=0)))
+    return limit
 
 
 def word_chart(
@@ -48,99 +98,145 @@ def word_chart(
     marked: Collection[int] = (),
     colours: Colours = LIGHT,
 ) -> alt.LayerChart:
-    """Words across and codes down, wrapped into as many lines as the text needs."""
+    """Draw an explanation with words across and codes down, wrapped into as many lines as the text needs.
+
+    `limit` is the value that gets the full colour. `marked` holds the indices of the words to show as edited.
+    """
+    layout = _lay_out(_list_columns(explanation, codes, marked), codes)
+    limit = limit or colour_limit([explanation], codes)
+    layers = [
+        *_draw_cells(layout.cells, explanation.unit, limit, colours),
+        *_draw_headings(layout.headings, colours),
+        *_draw_code_labels(explanation, codes, layout.line_tops, colours),
+    ]
+    return alt.LayerChart(layer=layers, width=_CHART_WIDTH, height=max(layout.height, _MIN_CHART_HEIGHT))
+
+
+def _list_columns(explanation: Explanation, codes: Sequence[str], marked: Collection[int]) -> list[_Column]:
+    """Return a column for each word, and one each for the bias and the question if they have any weight."""
     rows = [explanation.codes.index(code) for code in codes]
     columns = [
-        _Column(word.text, explanation.values[rows, i], "changed" if i in marked else "word")
-        for i, word in enumerate(explanation.words)
+        _Column(word.text, explanation.values[rows, index], style="changed" if index in marked else "word")
+        for index, word in enumerate(explanation.words)
     ]
     if explanation.bias is not None and explanation.question is not None:
-        constants = {"[bias]": explanation.bias, "[question]": explanation.question}
-        columns += [_Column(name, values[rows], "constant") for name, values in constants.items() if values.any()]
+        for label, values in (("[bias]", explanation.bias), ("[question]", explanation.question)):
+            if values.any():
+                columns.append(_Column(label, values[rows], style="constant"))
+    return columns
 
-    cells: list[dict[str, Any]] = []
-    heads: list[dict[str, Any]] = []
-    line_height, tops, x = _HEADER + ROW * len(codes) + _GAP, [0], LABELS
+
+def _lay_out(columns: Sequence[_Column], codes: Sequence[str]) -> _Layout:
+    """Give each cell and heading its place in pixels, and start a new line where the chart's width is used up."""
+    cells: _Records = []
+    headings: _Records = []
+    line_height = _HEADING_HEIGHT + ROW * len(codes)
+    line_tops = [0]
+    left = LABELS
     for column in columns:
-        width = min(round(_pixels(column.label)) + 12, 170)
-        if x + width > _WIDTH:
-            tops, x = [*tops, tops[-1] + line_height], LABELS
-        heads.append({"x": x + width / 2, "y": tops[-1] + _HEADER / 2, "word": column.label, "style": column.style})
+        width = min(round(_estimate_width(column.label)) + _CELL_PADDING, _MAX_CELL_WIDTH)
+        if left + width > _CHART_WIDTH:
+            line_tops.append(line_tops[-1] + line_height + _LINE_GAP)
+            left = LABELS
+        headings.append(
+            {
+                "x": left + width / 2,
+                "y": line_tops[-1] + _HEADING_HEIGHT / 2,
+                "word": column.label,
+                "style": column.style,
+            }
+        )
         for row, (code, value) in enumerate(zip(codes, column.values.tolist(), strict=True)):
-            y = tops[-1] + _HEADER + row * ROW
-            cells.append(
-                {"x": x, "x2": x + width, "y": y, "y2": y + ROW, "word": column.label, "code": code, "value": value}
-            )
-        x += width
-    labels = [
-        {
-            "y": top + _HEADER + (row + 0.5) * ROW,
-            "code": code,
-            "chance": f"{'✓ ' * (code in explanation.suggested)}{explanation.probability(code):.0%}",
-        }
-        for top in tops
-        for row, code in enumerate(codes)
-    ]
+            top = line_tops[-1] + _HEADING_HEIGHT + row * ROW
+            corners = {"x": left, "x2": left + width, "y": top, "y2": top + ROW}
+            cells.append({**corners, "word": column.label, "code": code, "value": value})
+        left += width
+    return _Layout(cells, headings, line_tops, height=line_tops[-1] + line_height)
 
-    limit = limit or colour_limit([explanation], codes)
-    signed = explanation.unit.signed
-    scale = alt.Scale(
-        domain=[-limit, 0, limit] if signed else [0, 1],
-        range=[RED, colours.ground, BLUE][not signed :],
-        clamp=True,
-        interpolate="rgb",
+
+def _estimate_width(text: str) -> float:
+    return sum(_character_width(character) for character in text if not unicodedata.combining(character))
+
+
+def _character_width(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF":
+        return _EAST_ASIAN_WIDTH
+    return _CAPITAL_WIDTH if character.isupper() else _CHARACTER_WIDTH
+
+
+def _x_in_pixels() -> alt.X:
+    return alt.X("x:Q", scale=None)
+
+
+def _y_in_pixels() -> alt.Y:
+    return alt.Y("y:Q", scale=None)
+
+
+def _draw_cells(cells: _Records, unit: Unit, limit: float, colours: Colours) -> list[alt.Chart]:
+    if unit.signed:
+        scale = alt.Scale(domain=[-limit, 0, limit], range=[RED, colours.ground, BLUE], clamp=True, interpolate="rgb")
+    else:
+        scale = alt.Scale(domain=[0, 1], range=[colours.ground, BLUE], clamp=True, interpolate="rgb")
+    title = TITLES[unit]
+    rectangles = chart_from_rows(cells).mark_rect(stroke=colours.lines, strokeWidth=0.6, aria=False)
+    heat_map = rectangles.encode(
+        _x_in_pixels(),
+        _y_in_pixels(),
+        x2="x2:Q",
+        y2="y2:Q",
+        color=alt.Color("value:Q", scale=scale, title=title, legend=alt.Legend(gradientLength=_LEGEND_LENGTH)),
+        tooltip=["word:N", "code:N", alt.Tooltip("value:Q", title=title, format=".3f")],
     )
-    title, across, down = TITLES[explanation.unit], alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
-    heat = chart_from_rows(cells).mark_rect(stroke=colours.lines, strokeWidth=0.6, aria=False)
-    words = chart_from_rows(heads).encode(across, down, text="word:N")
-    names = chart_from_rows(labels).encode(down)
-    ink = colours.ink
-    looks: dict[str, dict[str, Any]] = {
-        "word": {"color": ink},
+    # With these, colour is not the only sign that a word counts against a code.
+    minus_signs = (
+        rectangles.transform_filter(alt.datum.value < -limit * _MINUS_SIGN_SHARE)
+        .transform_calculate(x="(datum.x + datum.x2) / 2", y="(datum.y + datum.y2) / 2")
+        .mark_text(text="−", color=colours.ink, aria=False)
+        .encode(_x_in_pixels(), _y_in_pixels())
+    )
+    return [heat_map, minus_signs]
+
+
+def _draw_headings(headings: _Records, colours: Colours) -> list[alt.Chart]:
+    fonts: dict[str, dict[str, Any]] = {
+        "word": {"color": colours.ink},
         "changed": {"color": colours.changed, "fontWeight": "bold", "fontStyle": "italic"},
         "constant": {"color": colours.faint},
     }
-    layers = [
-        heat.encode(
-            across,
-            down,
-            x2="x2:Q",
-            y2="y2:Q",
-            color=alt.Color("value:Q", scale=scale, title=title, legend=alt.Legend(gradientLength=90)),
-            tooltip=["word:N", "code:N", alt.Tooltip("value:Q", title=title, format=".3f")],
-        ),
-        # So that colour is not the only sign of which way a word speaks.
-        heat.transform_filter(alt.datum.value < -limit / 10)
-        .transform_calculate(x="(datum.x + datum.x2) / 2", y="(datum.y + datum.y2) / 2")
-        .mark_text(text="−", color=ink, aria=False)
-        .encode(across, down),
-        *(
-            words.transform_filter(alt.datum.style == style).mark_text(fontSize=12, limit=166, **look)
-            for style, look in looks.items()
-        ),
-        names.mark_text(align="right", x=LABELS - 56, limit=LABELS - 58, fontSize=12, color=ink).encode(
-            text="code:N", tooltip="code:N"
-        ),
-        names.mark_text(align="right", x=LABELS - 6, fontSize=12, fontWeight="bold", color=ink).encode(text="chance:N"),
+    words = chart_from_rows(headings).encode(_x_in_pixels(), _y_in_pixels(), text="word:N")
+    return [
+        words.transform_filter(alt.datum.style == style).mark_text(fontSize=_FONT_SIZE, limit=_MAX_WORD_WIDTH, **font)
+        for style, font in fonts.items()
     ]
-    return alt.LayerChart(layer=layers, width=_WIDTH, height=max(tops[-1] + line_height - _GAP, 110))
 
 
-def _pixels(text: str) -> float:
-    def width(character: str) -> float:
-        return 13 if unicodedata.east_asian_width(character) in "WF" else 8.6 if character.isupper() else 6.4
-
-    return sum(width(character) for character in text if not unicodedata.combining(character))
+def _draw_code_labels(
+    explanation: Explanation, codes: Sequence[str], line_tops: Sequence[int], colours: Colours
+) -> list[alt.Chart]:
+    """Draw each code's name and probability at the start of every line, with a tick if the code is suggested."""
+    labels: _Records = []
+    for top in line_tops:
+        for row, code in enumerate(codes):
+            tick = "✓ " if code in explanation.suggested else ""
+            probability = f"{tick}{explanation.probability(code):.0%}"
+            labels.append({"y": top + _HEADING_HEIGHT + (row + 0.5) * ROW, "code": code, "probability": probability})
+    chart = chart_from_rows(labels).encode(_y_in_pixels())
+    font: dict[str, Any] = {"align": "right", "fontSize": _FONT_SIZE, "color": colours.ink}
+    names = chart.mark_text(x=_CODE_NAME_RIGHT, limit=_MAX_CODE_NAME_WIDTH, **font)
+    probabilities = chart.mark_text(x=_PROBABILITY_RIGHT, fontWeight="bold", **font)
+    return [names.encode(text="code:N", tooltip="code:N"), probabilities.encode(text="probability:N")]
 
 
 def chart_from_rows(records: list[dict[str, Any]]) -> alt.Chart:
+    """Return a chart that has these records as its data, and no marks yet."""
     return alt.Chart(pd.DataFrame(records))
 
 
 def add_frame(chart: alt.LayerChart, colours: Colours = LIGHT) -> alt.LayerChart:
-    """With a ground of its own, so that it reads the same as an image."""
-    padding = dict.fromkeys(["top", "right", "bottom", "left"], 8)
+    """Give a chart padding and a background of its own, so that it looks the same when saved as an image."""
+    padding = dict.fromkeys(["top", "right", "bottom", "left"], _FRAME_PADDING)
     figure = chart.properties(background=colours.ground, autosize="pad", padding=padding).configure_view(stroke=None)
-    inks: dict[str, Any] = {"labelColor": colours.ink, "titleColor": colours.ink}
-    styled: alt.LayerChart = figure.configure_axis(gridColor=colours.lines, **inks).configure_legend(**inks)
-    return styled
+    text_colours: dict[str, Any] = {"labelColor": colours.ink, "titleColor": colours.ink}
+    figure = figure.configure_axis(gridColor=colours.lines, **text_colours)
+    framed: alt.LayerChart = figure.configure_legend(**text_colours)
+    return framed

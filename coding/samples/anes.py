@@ -1,4 +1,4 @@
-"""The ANES 2008 open-ended responses, as prepared by Meidinger and Aßenmacher (2021)."""
+"""The ANES 2008 open-ended responses, as prepared by Meidinger and Aßenmacher (2021) for their poster."""
 
 import csv
 import json
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from coding.domain.codebook import Code, Codebook
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError, NotFoundError, UnavailableError
 from coding.domain.labels import Labels
 from coding.domain.phrases import format_names
 from coding.domain.progress import Progress, no_progress
@@ -34,52 +34,69 @@ PAPER_SENTENCES = (
 """Card and Smith's example of section 4.3, before and after their edit."""
 PAPER_QUESTION = "republicans-dislike"
 
+_FIRST_CODE_COLUMN = 2  # after the id and the text
+
 
 @dataclass(frozen=True, eq=False)
 class CodedSurvey:
+    """A survey's responses, with the codes that people gave them."""
+
     name: str
     codebook: Codebook
     responses: tuple[Response, ...]
     labels: Labels
+    """The codes given, as responses × codes."""
     marker: Labels
-    """Columns that are no codes but that the poster scores: in `issues`, one that is set on all rows but one."""
+    """Columns that are not codes but that the poster scores, as responses × columns.
+
+    The group `issues` has one, which is set on all rows but one.
+    """
 
 
 @cache
-def _facts() -> dict[str, Any]:
-    facts: dict[str, Any] = json.loads(files("coding.samples").joinpath("anes.json").read_text(encoding="utf-8"))
-    return facts
+def _load_descriptions() -> dict[str, Any]:
+    """Return each group's file number, questions, code names and checksums, by the group's name."""
+    text = files("coding.samples").joinpath("anes.json").read_text(encoding="utf-8")
+    descriptions: dict[str, Any] = json.loads(text)
+    return descriptions
 
 
 def group_names() -> list[str]:
-    return list(_facts())
+    """Return the names of the ten question groups, in the order of their files."""
+    return list(_load_descriptions())
 
 
 def questions(group: str) -> list[Question]:
-    return [Question(q["name"], q["wording"], tuple(q["attributes"])) for q in _about(group)["questions"]]
+    """Return a group's questions, with their wordings and attributes."""
+    return [
+        Question(question["name"], question["wording"], tuple(question["attributes"]))
+        for question in _describe_group(group)["questions"]
+    ]
 
 
 def download(
     groups: list[str], progress: Progress = no_progress, source: str = SOURCE, folder: Path | None = None
 ) -> Path:
-    """Fetch what is missing of these groups, check it against the pinned checksums, and return its folder."""
+    """Download the missing files of these groups, check them against the pinned checksums, and return their folder."""
     import pooch
 
     pooch.get_logger().setLevel("ERROR")
     folder = folder or user_cache_path("survey-coder", appauthor=False) / "anes2008"
-    wanted = {name: checksum for group in groups for name, checksum in _about(group)["sha256"].items()}
-    fetcher = pooch.create(folder, source, registry=wanted)
-    for done, name in enumerate(wanted):
-        progress(done / len(wanted), f"Downloading {name}")
+    checksums: dict[str, str] = {}
+    for group in groups:
+        checksums.update(_describe_group(group)["sha256"])
+    fetcher = pooch.create(folder, source, registry=checksums)
+    for done, name in enumerate(checksums):
+        progress(done / len(checksums), f"Downloading {name}")
         try:
             fetcher.fetch(name)
         except ValueError:
-            raise SurveyCoderError(
+            raise UnavailableError(
                 f"The downloaded {name} does not match its checksum, and was thrown away. Try again, or get the "
                 "files from github.com/mxli417/co_benchmark and name their folder."
             ) from None
         except OSError:
-            raise SurveyCoderError(
+            raise UnavailableError(
                 f"{name} could not be downloaded. Check the internet connection, or get the files from "
                 "github.com/mxli417/co_benchmark and name their folder."
             ) from None
@@ -87,54 +104,76 @@ def download(
 
 
 def read_group(folder: Path, group: str) -> CodedSurvey:
-    about = _about(group)
-    path = f"clean_data/dataset{about['number']}.csv"
-    header, *rows = _rows(folder, path)
-    asked = questions(group)
+    """Read a group's responses and codes. Refuse a file whose rows or columns differ from the published ones."""
+    description = _describe_group(group)
+    path = f"clean_data/dataset{description['number']}.csv"
+    header, *rows = _read_rows(folder, path)
     try:
-        values = np.array([row[2:] for row in rows], dtype=np.int8).reshape(len(rows), len(header) - 2)
-        # The files do not name the question: they are stacked, and a new one starts where the id stops rising.
-        which = np.cumsum(np.diff([int(row[0]) for row in rows], prepend=-1) <= 0)
-        columns = [header.index(column) - 2 for column in about["codes"]]
-        intact = np.bincount(which).tolist() == [question["rows"] for question in about["questions"]]
+        values = np.array([row[_FIRST_CODE_COLUMN:] for row in rows], dtype=np.int8)
+        values = values.reshape(len(rows), len(header) - _FIRST_CODE_COLUMN)
+        # The files do not name the question. Questions are stacked, and a new one starts where the id stops rising.
+        question_indices = np.cumsum(np.diff([int(row[0]) for row in rows], prepend=-1) <= 0)
+        code_columns = [header.index(column) - _FIRST_CODE_COLUMN for column in description["codes"]]
+        published_counts = [question["rows"] for question in description["questions"]]
+        is_intact = np.bincount(question_indices).tolist() == published_counts
     except (ValueError, IndexError):
-        intact = False
-    if not intact:
-        raise SurveyCoderError(f"{path} is not the published file: its rows or columns differ. Download it again.")
-    codes = [Code(name, INFERRED if column in about["inferred"] else "") for column, name in about["codes"].items()]
-    responses = tuple(Response(row[1], asked[i], row[0]) for row, i in zip(rows, which, strict=True))
-    return CodedSurvey(group, Codebook(tuple(codes)), responses, values[:, columns], np.delete(values, columns, axis=1))
+        is_intact = False
+    if not is_intact:
+        raise InvalidInputError(f"{path} is not the published file: its rows or columns differ. Download it again.")
+
+    codes = tuple(
+        Code(name, INFERRED if column in description["inferred"] else "")
+        for column, name in description["codes"].items()
+    )
+    group_questions = questions(group)
+    responses = tuple(
+        Response(text=row[1], question=group_questions[index], id=row[0])
+        for row, index in zip(rows, question_indices, strict=True)
+    )
+    return CodedSurvey(
+        name=group,
+        codebook=Codebook(codes),
+        responses=responses,
+        labels=values[:, code_columns],
+        marker=np.delete(values, code_columns, axis=1),
+    )
 
 
 def fixed_test_rows(folder: Path, group: str) -> NDArray[np.bool_]:
-    """Which responses are in the poster's test split. Its rows are a subsequence of the clean file."""
-    stem = f"dataset{_about(group)['number']}"
-    texts, labels = (_rows(folder, f"traintest_data/{stem}_{side}test.csv")[1:] for side in "Xy")
-    pending: Iterator[list[str]] = (text + codes for text, codes in zip(texts, labels, strict=False))
-    wanted = next(pending, None)
-    test = []
-    for row in _rows(folder, f"clean_data/{stem}.csv")[1:]:
-        test.append(row == wanted)
-        if test[-1]:
-            wanted = next(pending, None)
-    if wanted is not None or len(texts) != len(labels):
-        raise SurveyCoderError(f"The test rows of {stem} do not match its clean file. Download both again.")
-    return np.array(test)
+    """Return whether each response is in the poster's test split, as an array of shape (responses,).
+
+    The rows of the test files are a subsequence of the clean file, so they are matched in order.
+    """
+    stem = f"dataset{_describe_group(group)['number']}"
+    texts = _read_rows(folder, f"traintest_data/{stem}_Xtest.csv")[1:]
+    labels = _read_rows(folder, f"traintest_data/{stem}_ytest.csv")[1:]
+    test_rows: Iterator[list[str]] = (text + codes for text, codes in zip(texts, labels, strict=False))
+    next_test_row = next(test_rows, None)
+    is_test = []
+    for row in _read_rows(folder, f"clean_data/{stem}.csv")[1:]:
+        is_test.append(row == next_test_row)
+        if is_test[-1]:
+            next_test_row = next(test_rows, None)
+    if next_test_row is not None or len(texts) != len(labels):
+        raise InvalidInputError(f"The test rows of {stem} do not match its clean file. Download both again.")
+    return np.array(is_test)
 
 
-def _about(group: str) -> dict[str, Any]:
-    if group not in _facts():
-        raise SurveyCoderError(f"ANES 2008 has no group “{group}”. Choose from {format_names(_facts(), most=10)}.")
-    about: dict[str, Any] = _facts()[group]
-    return about
+def _describe_group(group: str) -> dict[str, Any]:
+    descriptions = _load_descriptions()
+    if group not in descriptions:
+        all_names = format_names(descriptions, len(descriptions))
+        raise NotFoundError(f"ANES 2008 has no group “{group}”. Choose from {all_names}.")
+    description: dict[str, Any] = descriptions[group]
+    return description
 
 
-def _rows(folder: Path, name: str) -> list[list[str]]:
+def _read_rows(folder: Path, name: str) -> list[list[str]]:
     # People pick the folder above, the folder itself, or the one that holds the file.
-    places = [folder / name, folder / "anes2008" / name, folder.parent / name, folder / Path(name).name]
-    path = next((place for place in places if place.is_file()), None)
+    candidates = [folder / name, folder / "anes2008" / name, folder.parent / name, folder / Path(name).name]
+    path = next((candidate for candidate in candidates if candidate.is_file()), None)
     if path is None:
-        raise SurveyCoderError(
+        raise NotFoundError(
             f"The folder “{folder}” has no {name}. Name one with all of “clean_data” and “traintest_data”."
         )
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:

@@ -15,12 +15,12 @@ from tests.surveys import zipped
 CLEAN = [["id", "answer"], ["007", "café – don’t"], ["7", 'a, "b"\nc; d']]
 
 
-def cells(content, **options):
+def read_cells(content, **options):
     table = read_table("survey.csv", content.encode() if isinstance(content, str) else content, Reading(**options))
     return [table.columns, *(row for _, row in table.rows)]
 
 
-def saved(separator=",", end="\n", after=""):
+def csv_text(separator=",", end="\n", after=""):
     rows = [["id", "answer"], ["007", "café – don’t"], ["7", '"a, ""b""\nc; d"']]
     return "".join(separator.join(row) + after + end for row in rows)
 
@@ -37,63 +37,63 @@ def workbook(**sheets):
 @pytest.mark.parametrize(
     "content",
     [
-        saved(),
-        saved().encode("utf-8-sig"),
-        saved().encode("cp1252"),
-        saved("\t").encode("utf-16"),
-        saved("\t").encode("utf-16-le"),
-        saved(";", "\r\n"),
-        saved("|", "\r"),
-        saved(after=","),
-        "sep=;\n" + saved(";"),
-        "My survey\n\n" + saved(),
-        "My survey,\n,\n" + saved() + ",\n,\n",
-        "Survey, wave 2\n\n" + saved(";"),
-        saved(end="\n\n"),
-        saved(", "),
-        saved().replace("don’t", "don’t\0"),
-        saved().replace("answer", " answer "),
+        csv_text(),
+        csv_text().encode("utf-8-sig"),
+        csv_text().encode("cp1252"),
+        csv_text("\t").encode("utf-16"),
+        csv_text("\t").encode("utf-16-le"),
+        csv_text(";", "\r\n"),
+        csv_text("|", "\r"),
+        csv_text(after=","),
+        "sep=;\n" + csv_text(";"),
+        "My survey\n\n" + csv_text(),
+        "My survey,\n,\n" + csv_text() + ",\n,\n",
+        "Survey, wave 2\n\n" + csv_text(";"),
+        csv_text(end="\n\n"),
+        csv_text(", "),
+        csv_text().replace("don’t", "don’t\0"),
+        csv_text().replace("answer", " answer "),
         workbook(Data=CLEAN),
         workbook(Notes=[["Read me"]], Data=[["My survey"], [], *CLEAN]),
     ],
     ids=range(18),
 )
-def test_one_table_however_it_is_saved(content):
-    assert cells(content) == CLEAN
+def test_one_table_however_it_is_csv_text(content):
+    assert read_cells(content) == CLEAN
 
 
 def test_words_that_mean_missing_elsewhere_stay_as_typed():
     texts = ["NA", "None", "null", "n/a", "0", ""]
-    assert [row[1] for row in cells("id,text\n" + "".join(f"{i},{t}\n" for i, t in enumerate(texts)))[1:]] == texts
+    assert [row[1] for row in read_cells("id,text\n" + "".join(f"{i},{t}\n" for i, t in enumerate(texts)))[1:]] == texts
 
 
 def test_a_single_column_keeps_its_commas_and_its_blank_rows():
     rows = ["answer", "taxes, jobs", "", "war; peace", "health"]
-    assert cells("\n".join(rows) + "\n\n") == [[row] for row in rows]
-    assert cells('answer\n"a, b"\n"c\nd"\n') == [["answer"], ["a, b"], ["c\nd"]]
+    assert read_cells("\n".join(rows) + "\n\n") == [[row] for row in rows]
+    assert read_cells('answer\n"a, b"\n"c\nd"\n') == [["answer"], ["a, b"], ["c\nd"]]
 
 
 def test_commas_in_a_title_or_in_every_sentence():
-    assert cells("Survey 2024, wave 1\n\nid,text,age\n1,a,30\n") == [["id", "text", "age"], ["1", "a", "30"]]
-    assert cells("name\nTaxes, spending\nJobs, wages\nWar, peace\n")[1] == ["Taxes, spending"]
+    assert read_cells("Survey 2024, wave 1\n\nid,text,age\n1,a,30\n") == [["id", "text", "age"], ["1", "a", "30"]]
+    assert read_cells("name\nTaxes, spending\nJobs, wages\nWar, peace\n")[1] == ["Taxes, spending"]
 
 
 def test_quotes_in_a_file_that_never_quotes():
-    assert cells('id\ttext\n1\t"Freedom" is all\n2\tsay "no')[1:] == [["1", '"Freedom" is all'], ["2", 'say "no']]
+    assert read_cells('id\ttext\n1\t"Freedom" is all\n2\tsay "no')[1:] == [["1", '"Freedom" is all'], ["2", 'say "no']]
 
 
 def test_unnamed_and_repeated_columns():
-    assert cells(",text,text\n0,a,b\n1,c\n") == [["Column 1", "text", "text (2)"], ["0", "a", "b"], ["1", "c", ""]]
+    assert read_cells(",text,text\n0,a,b\n1,c\n") == [["Column 1", "text", "text (2)"], ["0", "a", "b"], ["1", "c", ""]]
 
 
 def test_excel_cells_read_as_they_look():
     rows = [["id", "text"], ["9007199254740993", 12], [7, 0.1 + 0.2], ["1e5", "=1+1"]]
-    assert cells(workbook(Data=rows))[1:] == [["9007199254740993", "12"], ["7", "0.3"], ["1e5", "=1+1"]]
+    assert read_cells(workbook(Data=rows))[1:] == [["9007199254740993", "12"], ["7", "0.3"], ["1e5", "=1+1"]]
 
 
 def test_a_sheet_or_an_encoding_can_be_named():
-    assert cells(workbook(A=CLEAN, B=[["x"], ["y"]]), sheet="B") == [["x"], ["y"]]
-    assert cells("text\nżółć".encode("cp1250"), encoding="cp1250")[1] == ["żółć"]
+    assert read_cells(workbook(A=CLEAN, B=[["x"], ["y"]]), sheet="B") == [["x"], ["y"]]
+    assert read_cells("text\nżółć".encode("cp1250"), encoding="cp1250")[1] == ["żółć"]
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_a_sheet_or_an_encoding_can_be_named():
 )
 def test_one_message_names_the_cause(content, cause):
     with pytest.raises(SurveyCoderError, match=cause):
-        cells(content)
+        read_cells(content)
 
 
 def test_guessing_columns():
@@ -137,9 +137,10 @@ def test_guessing_columns():
     ["Total,2\n", ",\nSource: our own panel,\nN = 2,\n", "Exported on 1 May by the panel\n", "Note:,two left early\n"],
 )
 def test_notes_and_totals_below_the_data_are_passed_over_and_named(footer):
-    table = read_table("a.csv", (saved() + footer).encode())
-    assert len(table.rows) == 2 and "notes or totals" in table.notes[0]
-    assert len(cells(saved() + footer, last_row=9)) > 3
+    table = read_table("a.csv", (csv_text() + footer).encode())
+    assert len(table.rows) == 2
+    assert "notes or totals" in table.notes[0]
+    assert len(read_cells(csv_text() + footer, last_row=9)) > 3
 
 
 @pytest.mark.parametrize(
@@ -152,13 +153,13 @@ def test_notes_and_totals_below_the_data_are_passed_over_and_named(footer):
     ],
 )
 def test_respondents_who_said_little_are_no_notes(content):
-    assert len(cells(content)) == content.count("\n")
+    assert len(read_cells(content)) == content.count("\n")
 
 
 def test_the_header_row_can_be_named():
-    assert cells("Town survey,2024\n" + saved(), header_row=2) == CLEAN
+    assert read_cells("Town survey,2024\n" + csv_text(), header_row=2) == CLEAN
     with pytest.raises(SurveyCoderError, match=r"Row 9 .* no column names"):
-        cells(saved(), header_row=9)
+        read_cells(csv_text(), header_row=9)
 
 
 def test_the_sheet_that_has_the_column_is_read():
@@ -167,21 +168,21 @@ def test_the_sheet_that_has_the_column_is_read():
 
 
 def test_a_zip_of_one_table_is_read_and_one_of_two_refused():
-    assert cells(zipped({"Town/survey.csv": saved(), "readme.md": ""})) == CLEAN
+    assert read_cells(zipped({"Town/survey.csv": csv_text(), "readme.md": ""})) == CLEAN
     with pytest.raises(SurveyCoderError, match="several tables"):
-        cells(zipped({"a.csv": saved(), "b.csv": saved()}))
+        read_cells(zipped({"a.csv": csv_text(), "b.csv": csv_text()}))
 
 
 def test_json_lines_keep_numbers_as_written_and_name_a_broken_line():
     content = '{"id": 9007199254740993, "w": 1.50}\r\n\n{"id": "007", "text": "a\\ud83d", "codes": ["a;b", "c"]}\n'
-    assert cells(content) == [
+    assert read_cells(content) == [
         ["id", "w", "text", "codes"],
         ["9007199254740993", "1.50", "", ""],
         ["007", "", "a\ufffd", '"a;b"; c'],
     ]
-    assert cells('[\n {"text": "a"},\n {"text": null}\n]') == [["text"], ["a"], [""]]
+    assert read_cells('[\n {"text": "a"},\n {"text": null}\n]') == [["text"], ["a"], [""]]
     with pytest.raises(SurveyCoderError, match="Line 4"):
-        cells(content + '{"id": "8", "te')
+        read_cells(content + '{"id": "8", "te')
 
 
 def test_what_may_have_been_lost_before_it_reached_us_is_named():
@@ -201,4 +202,4 @@ def test_a_first_line_that_is_the_wanted_column_is_not_split():
 
 def test_a_reader_that_crashes_takes_nothing_with_it():
     assert read_isolated(lambda content: os.abort(), b"") is None
-    assert cells(workbook(Data=CLEAN)) == CLEAN
+    assert read_cells(workbook(Data=CLEAN)) == CLEAN

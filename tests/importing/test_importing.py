@@ -1,7 +1,10 @@
+"""Importing responses and their codes into a project."""
+
 import sqlite3
 from contextlib import closing
 
 import pytest
+import xlsxwriter
 
 from coding import Project, SurveyCoderError
 from coding.formats.reading import read_table
@@ -9,7 +12,7 @@ from coding.store.database import Database
 from coding.workflows.codebook.files import read_codes_from_text
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.importer import import_table
-from tests.surveys import exported
+from tests.surveys import command, exported
 
 
 @pytest.fixture
@@ -42,7 +45,8 @@ def test_spellings_of_one_code_are_joined_and_named(load, empty):
         [],
         None,
     ]
-    assert "“Taxes”, “taxes”, “TAXES” were read as one code" in str(summary) and "“NA” in 1 cell" in str(summary)
+    assert "“Taxes”, “taxes”, “TAXES” were read as one code" in str(summary)
+    assert "“NA” in 1 cell" in str(summary)
 
 
 def test_slot_columns(load, empty):
@@ -71,7 +75,7 @@ def test_text_columns_join_their_groups(empty):
     table = read_table("a.csv", b"id,like,dislike,job,w\n1,a,b,c,1.5\n")
     groups = {"like": "town", "dislike": "town", "job": "work"}
     import_table(Database(empty.folder, create=True), table, Columns(list(groups), "id", weight="w", groups=groups))
-    assert [(r["question"], r["kept"]) for r in exported(empty.in_group("town"))] == [
+    assert [(record["question"], record["kept"]) for record in exported(empty.in_group("town"))] == [
         ("like", {"w": "1.5"}),
         ("dislike", {"w": "1.5"}),
     ]
@@ -86,10 +90,12 @@ def test_reimport(load, empty):
     empty.decide(1, ["Jobs", "War"], "kim")
     before = exported(empty)
     again = load(first, id="id", codes="codes")
-    assert (again.added, again.known, again.coded) == (0, 3, 0) and exported(empty) == before
+    assert (again.added, again.known, again.coded) == (0, 3, 0)
+    assert exported(empty) == before
 
     summary = load("id,text,codes\n2,war,Jobs\n3,taxes now,\n4,new,\n", id="id", codes="codes")
-    assert summary.changed == [("3", "tax", "taxes now")] and "“tax” is now “taxes now”" in str(summary)
+    assert summary.changed == [("3", "tax", "taxes now")]
+    assert "“tax” is now “taxes now”" in str(summary)
     assert fields(empty, "text", "codes", "status")[1:] == [
         ("war", ["Jobs"], "coded"),
         ("taxes now", None, "open"),
@@ -112,7 +118,7 @@ def test_two_coders_agree_or_dispute(load, empty):
     ]
 
 
-BAD = [
+BAD_FILES = [
     ("id,txet\n1,a\n", {}, "no column “text”. Did you mean “txet”"),
     ("id,text\n1,a\n", {"keep": "age"}, "no column “age”"),
     ("", {}, "is empty"),
@@ -126,7 +132,7 @@ BAD = [
 ]
 
 
-@pytest.mark.parametrize(("content", "options", "message"), BAD)
+@pytest.mark.parametrize(("content", "options", "message"), BAD_FILES)
 def test_a_bad_file_creates_nothing(load, empty, content, options, message):
     with pytest.raises(SurveyCoderError, match=message):
         load(content, **options)
@@ -135,7 +141,7 @@ def test_a_bad_file_creates_nothing(load, empty, content, options, message):
 
 @pytest.mark.parametrize(
     ("content", "options", "message"),
-    [*BAD, ("text,codes\nfirst,New\nother,New\n", {"codes": "codes"}, "no id column to tell them apart")],
+    [*BAD_FILES, ("text,codes\nfirst,New\nother,New\n", {"codes": "codes"}, "no id column to tell them apart")],
 )
 def test_a_bad_file_changes_nothing(load, empty, content, options, message):
     load("text\nfirst\nsecond\n")
@@ -150,7 +156,7 @@ def test_codebooks(empty, tmp_path):
     assert empty.codebook.import_file(tmp_path / "codes.csv") == "2 codes added, 0 updated."
     assert empty.codebook.add({"jobs": "Work", "taxes": ""}) == "0 codes added, 1 updated."
     assert [(code.name, code.definition) for code in empty.group().codebook] == [("Taxes", "Any tax"), ("Jobs", "Work")]
-    assert [(c.name, c.definition) for c in read_codes_from_text("a=b = x = y\n\nWar=Any")] == [
+    assert [(code.name, code.definition) for code in read_codes_from_text("a=b = x = y\n\nWar=Any")] == [
         ("a=b", "x = y"),
         ("War", "Any"),
     ]
@@ -160,11 +166,17 @@ def test_codebooks(empty, tmp_path):
 
 def test_the_sample(empty):
     summary = empty.load_sample()
-    records, group = exported(empty), empty.group()
-    assert summary.added >= 400 and summary.coded * 3 == summary.added * 2 and not summary.notes
-    assert len(group.codebook) == 12 and all(code.definition for code in group.codebook)
-    assert len(group.questions) == 2 and len({record["text"] for record in records}) > 0.95 * len(records)
-    assert "model-written" in group.about and "model-labelled" in group.about
+    records = exported(empty)
+    group = empty.group()
+    assert summary.added >= 400
+    assert summary.coded * 3 == summary.added * 2
+    assert not summary.notes
+    assert len(group.codebook) == 12
+    assert all(code.definition for code in group.codebook)
+    assert len(group.questions) == 2
+    assert len({record["text"] for record in records}) > 0.95 * len(records)
+    assert "model-written" in group.about
+    assert "model-labelled" in group.about
 
 
 def test_what_is_no_project_is_refused_by_name(toy, tmp_path):
@@ -181,8 +193,9 @@ def test_what_is_no_project_is_refused_by_name(toy, tmp_path):
 
 def test_a_later_wave_without_a_name_is_refused_but_corrections_are_not(load, empty):
     load("id,text,codes\n1,more jobs,Jobs\n2,end the war,War\n", id="id", codes="codes")
-    with pytest.raises(SurveyCoderError, match="name the wave"):
+    with pytest.raises(SurveyCoderError, match="name the wave") as refusal:
         load("id,text\n1,climate\n2,housing\n", id="id")
+    assert refusal.value.argument == "wave"
     assert fields(empty, "codes") == [(["Jobs"],), (["War"],)]
     assert len(load("id,text\n1,More jobs!\n2,end the wars\n", id="id").changed) == 2
 
@@ -191,3 +204,50 @@ def test_an_empty_row_among_nothing_but_answers_is_a_respondent(load, empty):
     load("text,codes\ntaxes,T\n,\njobs,J\n,\n", codes="codes")
     assert fields(empty, "id", "text") == [("1", "taxes"), ("2", ""), ("3", "jobs")]
     assert "row 3, were passed over" in str(load("age,text\n30,a\n,\n40,b\n", wave="2"))
+
+
+@pytest.fixture
+def two_sheets_and_a_total(tmp_path):
+    path = tmp_path / "survey.xlsx"
+    with xlsxwriter.Workbook(path) as workbook:
+        workbook.add_worksheet("About").write(0, 0, "Read me")
+        sheet = workbook.add_worksheet("Data")
+        for number, row in enumerate([["id", "text"], [1, "jobs"], [2, "war"], ["Total", 2]]):
+            sheet.write_row(number, 0, row)
+    return path
+
+
+def test_notes_on_a_guess_name_an_argument_and_no_option(empty, two_sheets_and_a_total):
+    summary = empty.import_file(two_sheets_and_a_total, "text", id="id")
+    assert summary.note_arguments == ["sheet", "last_row"]
+    assert "You can name another." in str(summary)
+    assert "name its last row." in str(summary)
+    assert "--" not in str(summary)
+
+
+@pytest.mark.parametrize(
+    ("options", "last_line"),
+    [
+        ([], "Use the option --sheet or --last-row."),
+        (["--sheet=Data"], "Use the option --last-row."),
+        (["--last-row=3"], "Use the option --sheet."),
+        (["--sheet=Data", "--last-row=3"], "2 responses added, 0 coded."),
+    ],
+)
+def test_the_command_names_the_options_that_correct_a_guess(empty, two_sheets_and_a_total, options, last_line):
+    result = command("import", empty.folder, two_sheets_and_a_total, "--text=text", *options)
+    assert result.stdout.splitlines()[-1] == last_line
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "argument"),
+    [
+        ("id,text\n1,taxes, jobs\n2,war\n", {}, "header_row"),
+        ("id,text\n8,a\n,b\n", {"id": "id"}, "last_row"),
+        ("text\n\0\1", {}, "encoding"),
+    ],
+)
+def test_a_refusal_names_the_argument_that_may_help(load, content, options, argument):
+    with pytest.raises(SurveyCoderError) as refusal:
+        load(content, **options)
+    assert refusal.value.argument == argument

@@ -51,8 +51,8 @@ def test_line_breaks_and_separators_within_cells_do_not_count(empty, tmp_path, m
 
 
 @given(st.text("a\r\n\x0b\u2028"), st.integers(1, 9))
-def test_a_large_text_has_the_same_lines_wherever_it_is_cut(text, piece):
-    assert list(delimited._lines(text, piece)) == list(io.StringIO(text, newline=""))
+def test_a_large_text_has_the_same_lines_wherever_it_is_cut(text, piece_length):
+    assert list(delimited._split_lines(text, piece_length)) == list(io.StringIO(text, newline=""))
 
 
 def test_a_stray_cell_in_the_far_corner_is_refused_before_it_takes_all_memory(empty, tmp_path):
@@ -86,6 +86,7 @@ def test_the_longest_response_and_the_largest_codebook_work(empty, tmp_path):
     empty.codebook.add({f"c{i}": "" for i in range(limits.CODES)})
     empty.train("quick", embeddings=False)
     record = exported(empty)[0]
-    assert record["text"] == longest and len(record["probabilities"]) == limits.CODES
+    assert record["text"] == longest
+    assert len(record["probabilities"]) == limits.CODES
     with pytest.raises(SurveyCoderError, match="more than 1,000 codes"):
         empty.codebook.add({"one more": ""})

@@ -73,8 +73,9 @@ def test_older_workbooks_with_a_title_and_two_sheets(empty, tmp_path, suffix):
     for title, rows in sheets.items():
         if suffix == ".xls":
             sheet = book.add_sheet(title)
-            for row, column, text in ((r, c, text) for r, cells in enumerate(rows) for c, text in enumerate(cells)):
-                sheet.write(row, column, text)
+            for row, cells in enumerate(rows):
+                for column, text in enumerate(cells):
+                    sheet.write(row, column, text)
             continue
         book.spreadsheet.addElement(sheet := Table(name=title))
         for cells in rows:
@@ -90,24 +91,26 @@ def test_older_workbooks_with_a_title_and_two_sheets(empty, tmp_path, suffix):
 @pytest.fixture(params=[".sav", ".dta"])
 def labelled(request, tmp_path):
     """-9 is declared missing, in the way of each program."""
-    gone = -9 if request.param == ".sav" else "a"
+    missing_value = -9 if request.param == ".sav" else "a"
     frame = pd.DataFrame(
         {
             "id": [1001, 1002, 1003],
             "q5": ["taxes and jobs", "work", ""],
-            "c1": [1, 2, gone],
-            "c2": [2, gone, gone],
-            "m1": [1, 2, gone],
-            "m2": [1, 1, gone],
-            "party": [1, gone, 2],
+            "c1": [1, 2, missing_value],
+            "c2": [2, missing_value, missing_value],
+            "m1": [1, 2, missing_value],
+            "m2": [1, 1, missing_value],
+            "party": [1, missing_value, 2],
         }
     )
-    topics, yes_no = {1: "Taxes", 2: "Jobs"}, {1: "Yes", 2: "No"}
+    topics = {1: "Taxes", 2: "Jobs"}
+    yes_no = {1: "Yes", 2: "No"}
     options = {
         "column_labels": {"q5": "What matters most?", "m1": "Mentions: Taxes", "m2": "Mentions: Jobs"},
         "variable_value_labels": {"c1": topics, "c2": topics, "m1": yes_no, "m2": yes_no, "party": {1: "Green"}},
     }
-    missing, path = {name: [gone] for name in frame.columns[2:]}, tmp_path / f"survey{request.param}"
+    missing = {name: [missing_value] for name in frame.columns[2:]}
+    path = tmp_path / f"survey{request.param}"
     if request.param == ".sav":
         pyreadstat.write_sav(frame, path, missing_ranges=missing, **options)
     else:
@@ -138,10 +141,11 @@ def test_numbers_take_their_names_from_the_codebook(empty, tmp_path, codebook_fi
     rows = [["text", "codes"], ["a", "1"], ["b", "12; 1.0"], ["c", "1, 12"], ["d", "99"]]
     if codebook_first:
         empty.codebook.import_file(book)
-    said = str(empty.import_file(write_csv(tmp_path / "in.csv", rows), "text", codes="codes"))
+    message = str(empty.import_file(write_csv(tmp_path / "in.csv", rows), "text", codes="codes"))
     empty.codebook.import_file(book)
     both = ["Taxes", "Jobs, wages"]
     assert fields(empty, "codes") == [(["Taxes"],), (both,), (both,), (["99"],)]
-    assert "No code had these numbers" in said and "“99”" in said
+    assert "No code had these numbers" in message
+    assert "“99”" in message
     empty.codebook.merge(both, "Money")
     assert not empty.import_file(tmp_path / "in.csv", "text", codes="codes").new_codes

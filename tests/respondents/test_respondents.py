@@ -1,3 +1,5 @@
+"""Joining variables to respondents, excluding them, masking their contact details, and erasing them."""
+
 import pytest
 
 from coding import Project, SurveyCoderError
@@ -9,7 +11,7 @@ SECRET = "my neighbour zanzibar quillfeather keeps goats"
 
 
 @pytest.fixture
-def four(empty, tmp_path):
+def four_respondents(empty, tmp_path):
     rows = [["id", "text", "codes", "ok"], *([f"0{i}", f"text {i}", code, i % 2] for i, code in enumerate("AABB"))]
     empty.import_file(write_csv(tmp_path / "in.csv", rows), "text", id="id", codes="codes", keep="ok")
     return empty
@@ -19,13 +21,13 @@ def share(project, **options):
     return project.shares(**options).codes["A"].estimate
 
 
-def test_weights_and_variables_are_joined_by_id(four, tmp_path):
+def test_weights_and_variables_are_joined_by_id(four_respondents, tmp_path):
     rows = [["case", "wt", "age"], ["03", "1", "old"], ["00", "3,0", "young"], ["02", "1", "old"], ["77", "1", "old"]]
-    summary = four.respondents.join(write_csv(tmp_path / "w.csv", rows), "case", weight="wt", keep="age")
+    summary = four_respondents.respondents.join(write_csv(tmp_path / "w.csv", rows), "case", weight="wt", keep="age")
     assert (summary.matched, summary.missing, summary.unknown) == (3, ["01"], ["77"])
-    assert (share(four), share(four, weighted=False)) == (pytest.approx(0.6), 0.5)
-    assert four.shares("age").levels["young"]["A"].estimate == 1
-    assert exported(four)[0]["kept"] == {"ok": "0", "wt": "3,0", "age": "young"}
+    assert (share(four_respondents), share(four_respondents, weighted=False)) == (pytest.approx(0.6), 0.5)
+    assert four_respondents.shares("age").levels["young"]["A"].estimate == 1
+    assert exported(four_respondents)[0]["kept"] == {"ok": "0", "wt": "3,0", "age": "young"}
 
 
 @pytest.mark.parametrize(
@@ -35,25 +37,30 @@ def test_weights_and_variables_are_joined_by_id(four, tmp_path):
         ([["00", "1"], ["00", "2"]], "repeats"),
     ],
 )
-def test_a_join_that_cannot_be_right_changes_nothing(four, tmp_path, rows, message):
-    before = exported(four)
+def test_a_join_that_cannot_be_right_changes_nothing(four_respondents, tmp_path, rows, message):
+    before = exported(four_respondents)
     with pytest.raises(SurveyCoderError, match=message):
-        four.respondents.join(write_csv(tmp_path / "w.csv", [["id", "wt"], *rows]), "id", weight="wt")
-    assert exported(four) == before
+        four_respondents.respondents.join(write_csv(tmp_path / "w.csv", [["id", "wt"], *rows]), "id", weight="wt")
+    assert exported(four_respondents) == before
 
 
-def test_excluded_respondents_leave_the_results_and_come_back(four, tmp_path):
-    four.respondents.exclude("00", reason="a test run")
-    assert share(four) == pytest.approx(1 / 3) and four.respondents.excluded() == {("00", ""): "a test run"}
-    assert [record["excluded"] for record in exported(four)] == [True, False, False, False]
-    four.report(tmp_path / "report.html")
+def test_excluded_respondents_leave_the_results_and_come_back(four_respondents, tmp_path):
+    assert (
+        four_respondents.respondents.exclude("00", reason="a test run")
+        == "1 respondent excluded from results; 1 in all."
+    )
+    assert share(four_respondents) == pytest.approx(1 / 3)
+    assert four_respondents.respondents.excluded() == {("00", ""): "a test run"}
+    assert [record["excluded"] for record in exported(four_respondents)] == [True, False, False, False]
+    four_respondents.report(tmp_path / "report.html")
     assert "Excluded from these results: 1 respondent" in (tmp_path / "report.html").read_text()
-    four.respondents.exclude(where={"OK": "1"})
-    assert share(four) == 0 and four.shares().count == 1
-    four.respondents.include(["00", "01", "03"])
-    assert share(four) == 0.5
+    four_respondents.respondents.exclude(where={"OK": "1"})
+    assert share(four_respondents) == 0
+    assert four_respondents.shares().count == 1
+    assert four_respondents.respondents.include(["00", "01", "03"]) == "3 respondents brought back; 0 still excluded."
+    assert share(four_respondents) == 0.5
     with pytest.raises(SurveyCoderError, match="no respondent “0”"):
-        four.respondents.exclude("0")
+        four_respondents.respondents.exclude("0")
 
 
 @pytest.mark.parametrize(
@@ -97,19 +104,25 @@ def test_numbers_in_a_row_or_against_a_word_are_masked():
 def test_row_numbers_of_different_files_are_different_people(empty, tmp_path):
     for name in "ab":
         empty.in_group(name).import_file(write_csv(tmp_path / f"{name}.csv", [["text"], ["x"], [name]]), "text")
-    with pytest.raises(SurveyCoderError, match="not one person"):
+    with pytest.raises(SurveyCoderError, match="not one person") as refusal:
         empty.respondents.purge("2")
+    assert refusal.value.argument == "group"
     empty.in_group("a").respondents.purge("2")
     empty.in_group("a").respondents.exclude("1")
-    assert [(r["text"], r["excluded"]) for r in exported(empty.in_group("b"))] == [("x", False), ("b", False)]
+    assert [(record["text"], record["excluded"]) for record in exported(empty.in_group("b"))] == [
+        ("x", False),
+        ("b", False),
+    ]
 
 
-def test_new_weights_replace_all_the_old_and_never_come_unchecked(four, tmp_path):
+def test_new_weights_replace_all_the_old_and_never_come_unchecked(four_respondents, tmp_path):
     for rows in ([["00", 980], ["02", 5]], [["01", 1], ["02", 1]]):
-        four.respondents.join(file := write_csv(tmp_path / "w.csv", [["id", "wt"], *rows]), "id", weight="wt")
-    assert share(four) == 0.5
+        four_respondents.respondents.join(
+            file := write_csv(tmp_path / "w.csv", [["id", "wt"], *rows]), "id", weight="wt"
+        )
+    assert share(four_respondents) == 0.5
     with pytest.raises(SurveyCoderError, match="Choose it as the weight"):
-        four.respondents.join(file, "id", keep="wt")
+        four_respondents.respondents.join(file, "id", keep="wt")
 
 
 @pytest.mark.parametrize("what", ["responses", "respondents", "history", "regression"])
@@ -119,8 +132,11 @@ def test_every_export_can_be_masked(empty, tmp_path, what):
     empty.codebook.add({"A": ""})
     empty.decide(1, "A", "kim", reason="see lee@example.org")
     empty.export(out := tmp_path / "out.csv", what=what, mask=True)
-    assert "call [phone]" in (text := out.read_text()) and "example.org" not in text
-    assert read_csv(out)[0]["id"] == "4055550111" and exported(empty)[0]["text"] == "call 405-555-0199"
+    text = out.read_text()
+    assert "call [phone]" in text
+    assert "example.org" not in text
+    assert read_csv(out)[0]["id"] == "4055550111"
+    assert exported(empty)[0]["text"] == "call 405-555-0199"
     assert what != "responses" or not empty.import_file(out, "text", id="id", question="question").changed
 
 
@@ -142,28 +158,32 @@ def test_a_purge_leaves_no_trace_and_retires_the_models_that_read_it(toy, tmp_pa
     toy.train("linear", tags="binary", clusters="binary")
     toy.audit.draw(tmp_path / "audit.csv", 5)
     toy.back_up()
-    others = [(r["id"], r["codes"]) for r in exported(toy) if r["id"] != "withdrawn-77"]
-    assert len(files_with(toy.folder, "quillfeather")) >= 4 and (toy.folder / "cache").exists()
+    others = [(record["id"], record["codes"]) for record in exported(toy) if record["id"] != "withdrawn-77"]
+    assert len(files_with(toy.folder, "quillfeather")) >= 4
+    assert (toy.folder / "cache").exists()
 
-    done = command("respondents", "purge", toy.folder, "withdrawn-77", typed="n\n", check=False)
-    assert done.returncode and files_with(toy.folder, "quillfeather")
+    declined = command("respondents", "purge", toy.folder, "withdrawn-77", typed="n\n", check=False)
+    assert declined.returncode
+    assert files_with(toy.folder, "quillfeather")
     assert "1 model" in toy.respondents.purge("withdrawn-77")
-    assert not [
-        name for word in ("quillfeather", "withdrawn-77", "Ulaanbaatar") for name in files_with(toy.folder, word)
-    ]
-    assert [model.id for model in toy.models.all()] == [earlier.id] and toy.group().active_model is None
-    assert not (toy.folder / "cache").exists() and toy.group().code("Jobs").examples == ("work",)
-    assert [(r["id"], r["codes"]) for r in exported(toy)] == others
+    for word in ("quillfeather", "withdrawn-77", "Ulaanbaatar"):
+        assert files_with(toy.folder, word) == []
+    assert [model.id for model in toy.models.all()] == [earlier.id]
+    assert toy.group().active_model is None
+    assert not (toy.folder / "cache").exists()
+    assert toy.group().code("Jobs").examples == ("work",)
+    assert [(record["id"], record["codes"]) for record in exported(toy)] == others
     Project.restore(toy.folder)
-    assert [(r["id"], r["codes"]) for r in exported(toy)] == others
+    assert [(record["id"], record["codes"]) for record in exported(toy)] == others
 
 
 def test_shares_stay_valid_when_an_audited_respondent_is_purged(trained, tmp_path):
     audit = trained.audit.draw(tmp_path / "audit.csv", 20)
     trained.decide(list(audit.sample), "Jobs", "kim")
     trained.respondents.purge(read_csv(tmp_path / "audit.csv")[0]["id"])
-    found = trained.shares()
-    assert found.count == 159 and found.codes["Jobs"].low < found.codes["Jobs"].estimate
+    shares = trained.shares()
+    assert shares.count == 159
+    assert shares.codes["Jobs"].low < shares.codes["Jobs"].estimate
     assert trained.audit.auto_accept(0.05, dry_run=True).unread == 20
 
 
@@ -176,7 +196,8 @@ def test_a_training_that_began_before_a_purge_is_dropped(empty, tmp_path):
 
     with pytest.raises(SurveyCoderError, match="purged during the training"):
         empty.train("linear", progress=purge_once)
-    assert not empty.models.all() and not list(empty.folder.glob("models/*"))
+    assert not empty.models.all()
+    assert not list(empty.folder.glob("models/*"))
 
 
 def test_many_numbers_are_compared_in_bands_and_keep_their_wording(empty, tmp_path):
@@ -199,4 +220,8 @@ def test_a_share_is_never_below_what_people_have_coded(trained, tmp_path):
     sample = trained.audit.draw(tmp_path / "audit.csv", 8).sample
     trained.decide(list(sample), [], "kim")  # so every suggestion in the sample was a false alarm
     for code, share in trained.shares().codes.items():
-        assert share.estimate >= share.low >= sum(code in (r["codes"] or ()) for r in exported(trained)) / 160 - 1e-9
+        assert (
+            share.estimate
+            >= share.low
+            >= sum(code in (record["codes"] or ()) for record in exported(trained)) / 160 - 1e-9
+        )

@@ -1,3 +1,5 @@
+"""Downloading, reading and loading ANES 2008."""
+
 import shutil
 import threading
 from functools import partial
@@ -26,7 +28,8 @@ def mirror(shared, tmp_path):
 @pytest.mark.parametrize(("number", "name"), list(enumerate(anes.group_names(), 1)))
 def test_each_group_has_its_rows_split_and_names(shared, number, name):
     folder = shared / "anes2008"
-    group, test = anes.read_group(folder, name), anes.fixed_test_rows(folder, name)
+    group = anes.read_group(folder, name)
+    test = anes.fixed_test_rows(folder, name)
     assert (len(group.responses), test.sum(), len(group.codebook)) == SIZES[number - 1]
     training = [response.text for response, held in zip(group.responses, test, strict=True) if not held]
     assert sorted(training) == sorted(

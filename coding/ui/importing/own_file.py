@@ -1,95 +1,171 @@
-"""Importing a user's own file: guessed columns to confirm, then the import."""
+"""The form that imports a user's own file: an upload, guessed columns to confirm, and then the import."""
 
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
-from coding.domain.groups import DEFAULT_GROUP
+from coding.domain.groups import DEFAULT_GROUP, Group
 from coding.domain.tokens import normalize_text
 from coding.formats.table import Table
-from coding.store import groups
 from coding.ui.common import session, uploads
 from coding.ui.common.safe_text import progress_bar, show_errors, show_muted
-from coding.ui.importing.samples import database_for, destination, finish
+from coding.ui.importing.destination import choose_destination, finish_import, open_destination
 from coding.workflows.importing.columns import Columns, guess_columns
 from coding.workflows.importing.importer import import_table
+from coding.workflows.projects.question_groups import list_groups
 
-_NONE, _NAMES, _INDICATORS = "None", "Names or numbers, in one column or several", "One 0/1 column per code"
+_NO_CODES = "None"
+_CODE_NAMES = "Names or numbers, in one column or several"
+_INDICATORS = "One 0/1 column per code"
+_CODE_LAYOUTS = [_NO_CODES, _CODE_NAMES, _INDICATORS]
+
+
+class _ImportChoices(NamedTuple):
+    columns: Columns
+    coder: str
+    wave: str
+
+
+class _CodeChoices(NamedTuple):
+    name_columns: list[str]
+    indicator_columns: tuple[str, str] | None
+    coder: str
 
 
 def upload_form() -> None:
+    """Show the form that uploads a file, lets the user check its columns, and imports it."""
     file = uploads.file_uploader(f"The file as your survey platform gave it: {uploads.KINDS}")
-    if file is None or (table := uploads.preview_table(file)) is None:
+    if file is None:
+        return
+    table = uploads.preview_table(file)
+    if table is None:
         return
     st.header("Check the columns", anchor=False)
-    columns, coder, wave = _confirm(table, guess_columns(table), f"{file.file_id} {table.columns}")
-    target = destination(Path(file.name).stem)
+    choices = _confirm_columns(table, guess_columns(table), key=f"{file.file_id} {table.columns}")
+    destination = choose_destination(Path(file.name).stem)
     if st.button("Import", type="primary"):
         with show_errors(), progress_bar() as progress:
-            database = database_for(target)
-            finish(database, import_table(database, table, columns, coder, wave, progress))
+            database = open_destination(destination)
+            summaries = import_table(
+                database, table, choices.columns, coder=choices.coder, wave=choices.wave, progress=progress
+            )
+            finish_import(database, summaries)
 
 
-def _confirm(table: Table, guess: Columns, key: str) -> tuple[Columns, str, str]:
-    worded = partial(uploads.column_with_wording, table)
+class _ColumnPicker:
+    """Shows widgets that choose among a table's columns. With another `key`, they start again from the guess."""
 
-    def one(label: str, guessed: str | None, otherwise: str) -> str | None:
-        st.session_state.setdefault(f"{label} {key}", guessed)
-        return st.selectbox(label, table.columns, None, worded, placeholder=otherwise, key=f"{label} {key}")
+    def __init__(self, table: Table, key: str) -> None:
+        self.columns = table.columns
+        self.key = key
+        self.format_column = partial(uploads.column_with_wording, table)
 
-    def several(label: str, guessed: Sequence[str], otherwise: str = "None") -> list[str]:
-        return st.multiselect(label, table.columns, guessed, worded, key=f"{label} {key}", placeholder=otherwise)
+    def choose_one(self, label: str, guess: str | None, placeholder: str) -> str | None:
+        widget_key = f"{label} {self.key}"
+        st.session_state.setdefault(widget_key, guess)
+        return st.selectbox(
+            label, self.columns, index=None, format_func=self.format_column, placeholder=placeholder, key=widget_key
+        )
 
+    def choose_several(self, label: str, guess: Sequence[str], placeholder: str = "None") -> list[str]:
+        return st.multiselect(
+            label,
+            self.columns,
+            default=guess,
+            format_func=self.format_column,
+            key=f"{label} {self.key}",
+            placeholder=placeholder,
+        )
+
+
+def _confirm_columns(table: Table, guess: Columns, key: str) -> _ImportChoices:
+    picker = _ColumnPicker(table, key)
     left, right = st.columns(2, gap="large")
     with left:
-        text = several("Responses to code", guess.text)
-        respondent = one("Respondent id", guess.id, "None: number the rows")
-        keep = several("Other columns to keep", guess.keep, "Such as age or party, to compare results by")
+        text_columns = picker.choose_several("Responses to code", guess.text)
+        id_column = picker.choose_one("Respondent id", guess.id, "None: number the rows")
+        keep = picker.choose_several("Other columns to keep", guess.keep, "Such as age or party, to compare results by")
     with right:
-        styles, guessed = [_NONE, _NAMES, _INDICATORS], 1 if guess.codes else 2 if guess.code_columns else 0
-        style = st.radio("Codes that the file has already", styles, guessed, key=f"style {key}")
-        codes = several("Columns of codes", guess.codes) if style == _NAMES else []
-        run = None
-        if style == _INDICATORS:
-            first, last = guess.code_columns or (table.columns[-1],) * 2
-            run = (one("First code column", first, "") or first, one("Last code column", last, "") or last)
-        coder = st.text_input("Who gave these codes? (optional)") if style != _NONE else ""
-    with st.expander(
-        "Weights, waves, and files with a row for each question", any([guess.question, guess.weight, guess.wave])
-    ):
+        codes = _choose_existing_codes(picker, guess)
+    has_further_guess = any([guess.question, guess.weight, guess.wave])
+    with st.expander("Weights, waves, and files with a row for each question", expanded=has_further_guess):
         left, right = st.columns(2, gap="large")
         with left:
-            weight = one("Survey weight", guess.weight, "None")
-            question = one("Question of each row", guess.question, "None: each text column is a question")
+            weight = picker.choose_one("Survey weight", guess.weight, "None")
+            question_column = picker.choose_one(
+                "Question of each row", guess.question, "None: each text column is a question"
+            )
         with right:
-            waves = one("Wave of each row", guess.wave, "None")
+            wave_column = picker.choose_one("Wave of each row", guess.wave, "None")
             wave = st.text_input("Or a name for this wave", placeholder="Keeps it apart from an earlier one")
-    joins = _groups(text, list(set(table.labelled(question))) if question else [], key)
-    return Columns(text, respondent, question, codes, run, weight, keep, waves, joins), coder, wave
+    questions = list(set(table.labelled_values(question_column))) if question_column else []
+    columns = Columns(
+        text=text_columns,
+        id=id_column,
+        question=question_column,
+        codes=codes.name_columns,
+        code_columns=codes.indicator_columns,
+        weight=weight,
+        keep=keep,
+        wave=wave_column,
+        groups=_choose_groups(text_columns, questions, key),
+    )
+    return _ImportChoices(columns, coder=codes.coder, wave=wave)
 
 
-def _groups(text: list[str], questions: list[str], key: str) -> dict[str, str | None]:
-    """A column goes where its questions are already; otherwise it starts a group of its own."""
-    existing = []
-    if database := session.current_project():
-        with database.read() as db:
-            existing = groups.all_groups(db)
-    if not existing and len(text) < 2:
-        return dict.fromkeys(text, DEFAULT_GROUP)
+def _choose_existing_codes(picker: _ColumnPicker, guess: Columns) -> _CodeChoices:
+    if guess.codes:
+        guessed_layout = _CODE_NAMES
+    elif guess.code_columns:
+        guessed_layout = _INDICATORS
+    else:
+        guessed_layout = _NO_CODES
+    layout = st.radio(
+        "Codes that the file has already",
+        _CODE_LAYOUTS,
+        index=_CODE_LAYOUTS.index(guessed_layout),
+        key=f"style {picker.key}",
+    )
+    name_columns = picker.choose_several("Columns of codes", guess.codes) if layout == _CODE_NAMES else []
+    indicator_columns = None
+    if layout == _INDICATORS:
+        first, last = guess.code_columns or (picker.columns[-1], picker.columns[-1])
+        indicator_columns = (
+            picker.choose_one("First code column", first, "") or first,
+            picker.choose_one("Last code column", last, "") or last,
+        )
+    coder = st.text_input("Who gave these codes? (optional)") if layout != _NO_CODES else ""
+    return _CodeChoices(name_columns, indicator_columns, coder)
+
+
+def _choose_groups(text_columns: list[str], questions: list[str], key: str) -> dict[str, str | None]:
+    """Ask which group each text column joins. The default is a group that has its questions, or else a new one."""
+    database = session.current_project()
+    groups = list_groups(database) if database else []
+    if not groups and len(text_columns) < 2:
+        return dict.fromkeys(text_columns, DEFAULT_GROUP)
     st.caption("Questions in one group share a codebook and models. Choose a group, or type a name to make a new one.")
     chosen: dict[str, str | None] = {}
-    for column in text:
-        asked = set(map(normalize_text, questions or [column]))
-        homes = [g.name for g in existing if not g.questions or asked & {normalize_text(q.name) for q in g.questions}]
-        options = list(
-            dict.fromkeys([*homes, column, *(group.name for group in existing), *filter(None, chosen.values())])
-        )
-        name, choice = st.columns(2, gap="large", vertical_alignment="center")
-        with name:
+    for column in text_columns:
+        suitable = [group.name for group in groups if _suits(group, questions or [column])]
+        options = [*suitable, column, *(group.name for group in groups), *filter(None, chosen.values())]
+        left, right = st.columns(2, gap="large", vertical_alignment="center")
+        with left:
             show_muted(f"Group for “{column}”")
-        chosen[column] = choice.selectbox(
-            "Group", options, accept_new_options=True, key=f"group {column} {homes} {key}", label_visibility="collapsed"
+        chosen[column] = right.selectbox(
+            "Group",
+            list(dict.fromkeys(options)),
+            accept_new_options=True,
+            key=f"group {column} {suitable} {key}",
+            label_visibility="collapsed",
         )
     return chosen
+
+
+def _suits(group: Group, questions: list[str]) -> bool:
+    """Return whether the group has one of these questions already, or has none yet."""
+    names = {normalize_text(question.name) for question in group.questions}
+    return not names or not names.isdisjoint(map(normalize_text, questions))

@@ -2,126 +2,198 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from coding.domain.tokens import normalize_text
 from coding.formats.cells import BLANKS, MARKS
-from coding.formats.table import Table
+from coding.formats.table import Table, export_code_positions, has_our_wave_column
 
-_PLATFORM = re.compile(  # what survey platforms record beside the answers
-    r"timestamp|.*_timestamp|.*_complete|.*___\w+|(start|end|recorded) ?date|recipient\w+|e-?mail( ?address)?|address"
-)
-_EVENT = ("redcap_event_name", "Event Name")
-
+# The normalized column names that suggest each role.
 _ID = re.compile(r"(.*[ _.-])?id|(case|respondent|response|record|resp|participant|user)[ _]?(id)?")
 _CODES = re.compile(r"(.*[ _])?(codes?|labels?|categor(y|ies)|themes?|topics?)[ _]?\d*")
-_NOT_CODES = re.compile(r".*(zip|post|postal|area|country|state|region|completion|access|status)[ _]?code")
 _QUESTION = re.compile(r"(question|item)([ _]?(id|name))?")
 _WEIGHT = re.compile(r"(.*[ _])?(weight|wt|wgt)s?\d*")
 _TEXT = re.compile(r"text|answer|response|verbatim|comments?")
 
+# The normalized column names that are never guessed for any role.
+_NOT_CODES = re.compile(r".*(zip|post|postal|area|country|state|region|completion|access|status)[ _]?code")
+_PLATFORM_METADATA = re.compile(
+    r"timestamp|.*_timestamp|.*_complete|.*___\w+|(start|end|recorded) ?date|recipient\w+|e-?mail( ?address)?|address"
+)
+
+_REDCAP_EVENT_COLUMNS = ("redcap_event_name", "Event Name")
+_REDCAP_INSTANCE_COLUMNS = {"redcap_repeat_instance", "Repeat Instance"}
+_REDCAP_LEADING_COLUMNS = 3  # the column of events is looked for among this many
+
+_SAMPLE_ROWS = 2000  # the guess looks at no more
+_INDICATOR_VALUES = {"1", "0", "1.0", "0.0", "x"} | BLANKS
+_WORD = re.compile(r"[^\W\d_]{2,12}")
+
+# A column is taken for responses if its prose score reaches this, and the best column's is at most so many times it.
+_MIN_PROSE_SCORE = 1.5
+_MAX_PROSE_SCORE_RATIO = 3
+
+_Sample = dict[str, list[str]]
+"""The first cells of each column, by the column's name."""
+
 
 @dataclass(frozen=True)
 class Columns:
+    """The role of each column in an import."""
+
     text: Sequence[str]
+    """The columns of responses."""
     id: str | None = None
-    """Without it, the row number is the id."""
+    """The column of respondents' ids. Without one, the rows are numbered."""
     question: str | None = None
-    """Without it, each text column is a question."""
+    """The column that names each row's question. Without one, each text column is a question."""
     codes: Sequence[str] = ()
-    """Columns of code names, separated by semicolons."""
+    """The columns of code names, separated by semicolons."""
     code_columns: tuple[str, str] | None = None
-    """The first and last of a run of indicator columns."""
+    """The first and last of a run of indicator columns, one for each code."""
     weight: str | None = None
+    """The column of survey weights."""
     keep: Sequence[str] = ()
+    """Other columns to keep as variables."""
     wave: str | None = None
     """The column that names each row's wave."""
     groups: Mapping[str, str | None] = field(default_factory=dict)
-    """The group that each text column joins. One that is not named joins the project's only group."""
+    """The group that each text column joins. A column that is not listed joins the project's only group."""
 
 
 def find_wave_column(table: Table) -> str | None:
-    """The column of waves in one of our exports or sheets, or of events in REDCap's."""
-    if table.columns[:4] == ["id", "question", "text", "wave"]:
+    """Return the column of waves in one of our exports or sheets, or the column of events in REDCap's, or None."""
+    if has_our_wave_column(table.columns):
         return "wave"
-    return next((name for name in _EVENT if name in table.columns[:3]), None)
+    return next((name for name in _REDCAP_EVENT_COLUMNS if name in table.columns[:_REDCAP_LEADING_COLUMNS]), None)
 
 
 def read_waves(table: Table, column: str | None) -> list[str]:
-    """In REDCap, a form that is filled in again within one event is a wave of its own."""
-    waves = [value.strip() for value in table.labelled(column)] if column else [""] * len(table.rows)
-    for name in {"redcap_repeat_instance", "Repeat Instance"} & set(table.columns):
-        forms, turns = table.columns[table.columns.index(name) - 1], table.values(name)
-        parts = zip(waves, table.values(forms), turns, strict=True)
-        waves = [" ".join(filter(None, each)) if each[2] else each[0] for each in parts]
+    """Return each row's wave. In REDCap, a form that is filled in again within one event is a wave of its own."""
+    waves = [value.strip() for value in table.labelled_values(column)] if column else [""] * len(table.rows)
+    for instance_column in _REDCAP_INSTANCE_COLUMNS & set(table.columns):
+        form_column = table.columns[table.columns.index(instance_column) - 1]
+        waves = [
+            " ".join(filter(None, (wave, form, instance))) if instance else wave
+            for wave, form, instance in zip(
+                waves, table.values(form_column), table.values(instance_column), strict=True
+            )
+        ]
     return waves
 
 
 def guess_columns(table: Table) -> Columns:
+    """Guess the role of each column from its name and its first cells, for the user to confirm."""
     if table.is_our_export:
-        return replace(_of_our_export(table.columns), wave=find_wave_column(table))
-    sample = {name: [cells[i].strip() for _, cells in table.rows[:2000]] for i, name in enumerate(table.columns)}
-    free = dict.fromkeys(name for name in table.columns if not _passed_over(normalize_text(name)))
+        return _columns_of_our_export(table)
+    sample: _Sample = {}
+    for position, name in enumerate(table.columns):
+        sample[name] = [cells[position].strip() for _, cells in table.rows[:_SAMPLE_ROWS]]
+    unassigned = [name for name in table.columns if not _is_never_guessed(name)]
 
-    def take(pattern: re.Pattern[str], most: int | None = 1) -> list[str]:
-        found = [name for name in free if pattern.fullmatch(normalize_text(name)) and any(sample[name])][:most]
-        for name in found:
-            del free[name]
-        return found
+    question = _take_column(_QUESTION, unassigned, sample)
+    id_column = _take_column(_ID, unassigned, sample)
+    weight = _take_column(_WEIGHT, unassigned, sample)
+    codes = _find_columns(_CODES, unassigned, sample)
+    unassigned = [name for name in unassigned if name not in codes and name not in _REDCAP_EVENT_COLUMNS]
 
-    question, ids, weight, codes = take(_QUESTION), take(_ID), take(_WEIGHT), take(_CODES, None)
-    free = {name: None for name in free if name not in _EVENT}
+    wave = find_wave_column(table)
+    if id_column is None and table.wordings.get("V1") == "ResponseID":  # Qualtrics's older format
+        id_column = "V1"
     # An id column that repeats (an interviewer's, say) would only get the file refused.
-    ids, wave = ids or ["V1"] * (table.wordings.get("V1") == "ResponseID"), find_wave_column(table)
-    keys = list(zip(*(sample[name] for name in ids + question), read_waves(table, wave), strict=False))
-    if ids and (len(set(keys)) < len(keys) or not all(sample[ids[0]])):
-        ids = []
-    from_platform = bool(table.wordings) and not table.labelled_variables  # its 0/1 columns are ticked boxes
-    indicators = [] if codes or from_platform else _longest_indicator_run(sample, list(free))
-    prose = {name: _prose_score(sample[name]) for name in free if name not in indicators}
-    text = take(_TEXT) or [name for name, score in prose.items() if score >= max(1.5, max(prose.values()) / 3)]
-    text = text or sorted(prose, key=prose.__getitem__)[-1:]
-    if codes or indicators:
-        text = sorted(text, key=lambda name: prose.get(name, 0))[-1:]
+    if id_column and not _identifies_rows(sample, id_column, question, read_waves(table, wave)):
+        id_column = None
+
+    is_from_platform = bool(table.wordings) and not table.labelled_variables  # whose 0/1 columns are ticked boxes
+    indicators = [] if codes or is_from_platform else _longest_indicator_run(sample, unassigned)
     return Columns(
-        text,
-        id=next(iter(ids), None),
-        question=next(iter(question), None),
+        text=_guess_text_columns(sample, unassigned, indicators, only_one=bool(codes or indicators)),
+        id=id_column,
+        question=question,
         codes=codes,
         code_columns=(indicators[0], indicators[-1]) if indicators else None,
-        weight=next(iter(weight), None),
+        weight=weight,
         wave=wave,
     )
 
 
-def _passed_over(name: str) -> bool:
-    return bool(_NOT_CODES.fullmatch(name) or _PLATFORM.fullmatch(name))
+def _columns_of_our_export(table: Table) -> Columns:
+    code_columns = [table.columns[position] for position in export_code_positions(table.columns)]
+    has_names = code_columns == ["codes", "unknown"]
+    return Columns(
+        text=["text"],
+        id="id",
+        question="question",
+        codes=["codes"] if has_names else (),
+        code_columns=(code_columns[0], code_columns[-1]) if code_columns and not has_names else None,
+        wave=find_wave_column(table),
+    )
 
 
-def _of_our_export(names: list[str]) -> Columns:
-    codes = names[3 + (names[3] == "wave") : names.index("status")]
-    if codes == ["codes", "unknown"]:
-        return Columns(["text"], "id", "question", codes=["codes"])
-    return Columns(["text"], "id", "question", code_columns=(codes[0], codes[-1]) if codes else None)
+def _is_never_guessed(name: str) -> bool:
+    normalized = normalize_text(name)
+    return bool(_NOT_CODES.fullmatch(normalized) or _PLATFORM_METADATA.fullmatch(normalized))
+
+
+def _find_columns(pattern: re.Pattern[str], names: Sequence[str], sample: _Sample) -> list[str]:
+    """Return the columns that hold anything and whose names match the pattern."""
+    return [name for name in names if pattern.fullmatch(normalize_text(name)) and any(sample[name])]
+
+
+def _take_column(pattern: re.Pattern[str], unassigned: list[str], sample: _Sample) -> str | None:
+    """Remove the first matching column from `unassigned`, and return it."""
+    matches = _find_columns(pattern, unassigned, sample)
+    if not matches:
+        return None
+    unassigned.remove(matches[0])
+    return matches[0]
+
+
+def _identifies_rows(sample: _Sample, id_column: str, question_column: str | None, waves: list[str]) -> bool:
+    """Return whether every sampled row has an id, and no id repeats within a question and a wave."""
+    ids = sample[id_column]
+    questions = sample[question_column] if question_column else [""] * len(ids)
+    return all(ids) and len(set(zip(ids, questions, waves, strict=False))) == len(ids)
+
+
+def _guess_text_columns(
+    sample: _Sample, unassigned: Sequence[str], indicators: Sequence[str], *, only_one: bool
+) -> list[str]:
+    """Return the column that is named like responses, or else the columns that read most like prose."""
+    scores = {name: _prose_score(sample[name]) for name in unassigned if name not in indicators}
+    columns = _find_columns(_TEXT, unassigned, sample)[:1]
+    if not columns and scores:
+        threshold = max(_MIN_PROSE_SCORE, max(scores.values()) / _MAX_PROSE_SCORE_RATIO)
+        columns = [name for name, score in scores.items() if score >= threshold]
+    if not columns:
+        columns = list(scores)
+        only_one = True
+    if only_one:
+        return sorted(columns, key=lambda name: scores.get(name, 0))[-1:]
+    return columns
 
 
 def _prose_score(values: list[str]) -> float:
-    """High for many words that differ from row to row; low for numbers, dates and ticked options."""
-    given = [value for value in values if value]
-    words = sum(
-        len(re.findall(r"[^\W\d_]{2,12}", value)) for value in set(given) if " " in value or not value.isascii()
-    )
-    return words / len(given) if given else -1
+    """Return the words for each filled cell, counting a repeated cell once, or -1 for an empty column.
+
+    The score is high for many words that differ from row to row, and low for numbers, dates and ticked options.
+    """
+    filled = [value for value in values if value]
+    if not filled:
+        return -1
+    words = sum(len(_WORD.findall(value)) for value in set(filled) if " " in value or not value.isascii())
+    return words / len(filled)
 
 
-def _longest_indicator_run(sample: dict[str, list[str]], names: list[str]) -> list[str]:
+def _longest_indicator_run(sample: _Sample, candidates: list[str]) -> list[str]:
+    """Return the longest run of neighbouring 0/1 columns in which at least two columns have a mark."""
+
     def is_indicator(name: str) -> bool:
-        return (
-            name in names
-            and {normalize_text(value) for value in sample[name]} <= {"1", "0", "1.0", "0.0", "x"} | BLANKS
-        )
+        return name in candidates and set(map(normalize_text, sample[name])) <= _INDICATOR_VALUES
 
-    runs = [list(run) for indicator, run in groupby(sample, is_indicator) if indicator]
-    marked = [run for run in runs if sum(bool(MARKS & set(map(normalize_text, sample[name]))) for name in run) > 1]
-    return max(marked, key=len, default=[])
+    def has_mark(name: str) -> bool:
+        return not MARKS.isdisjoint(map(normalize_text, sample[name]))
+
+    runs = [list(run) for are_indicators, run in groupby(sample, is_indicator) if are_indicators]
+    return max((run for run in runs if sum(map(has_mark, run)) > 1), key=len, default=[])

@@ -1,185 +1,248 @@
-"""The codes that a file comes with: names, numbers, slot columns or indicator columns."""
+"""Reading the codes that a file comes with: names or numbers in one column or several, or indicator columns."""
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from coding.domain import limits
 from coding.domain.codebook import Code, Codebook, code_key
 from coding.domain.decisions import Source
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import format_count, format_names
 from coding.domain.tokens import normalize_text
 from coding.formats.cells import BLANKS, MARKS, NO_CODE, ZEROS, split_names
-from coding.formats.table import Table
+from coding.formats.table import Table, starts_with_our_columns
 from coding.workflows.importing.columns import Columns
+
+_R_MISSING = "NA"  # how R writes an empty cell
+_CELL_EXCERPT_CHARACTERS = 40  # quoted in a message
 
 
 class Coding(NamedTuple):
-    """Codes by their `code_key`."""
+    """What a file says of one response's codes. Codes are given by their `code_key`."""
 
     given: frozenset[str]
+    """The codes that apply."""
     judged: frozenset[str] | None = None
-    """None is the whole codebook."""
+    """The codes that have a yes or a no. None stands for the whole codebook."""
 
 
-Found = tuple[list[Code], list[Coding | None]]
+class ExistingCodes(NamedTuple):
+    """The codes that a file names, and how it codes each row."""
+
+    codes: list[Code]
+    codings: list[Coding | None]
+    """One for each row. It is None where the row is not coded."""
 
 
-def existing_codes(table: Table, columns: Columns, codebook: Codebook, notes: list[str]) -> Found:
-    """The codes that the file names, and each row's coding. What the user should know is added to `notes`."""
+def read_existing_codes(table: Table, columns: Columns, codebook: Codebook, notes: list[str]) -> ExistingCodes:
+    """Return the codes that the file names and each row's coding, and add to `notes` what the user should know."""
     if columns.code_columns:
-        codes, codings = _indicators(table, *columns.code_columns, codebook)
+        existing = _read_indicator_columns(table, *columns.code_columns, codebook)
     else:
-        codes, codings = _Names(table, columns.codes, codebook).read(notes)
-    if table.is_our_export and columns.codes and "unknown" in table.columns:
-        codes, codings = _with_unknown(table, codes, codings, codebook)
-    return codes, _people_only(table, codings, notes) if table.is_our_export else codings
+        existing = _NameColumnReader(table, columns.codes, codebook).read(notes)
+    if not table.is_our_export:
+        return existing
+    if columns.codes and "unknown" in table.columns:
+        existing = _apply_unknown_column(table, existing, codebook)
+    return ExistingCodes(existing.codes, _keep_codings_by_people(table, existing.codings, notes))
 
 
-class _Names:
+class _NameColumnReader:
+    """Reads columns whose cells hold the names or numbers of codes."""
+
     def __init__(self, table: Table, columns: Sequence[str], codebook: Codebook) -> None:
-        self.table, self.columns, self.codebook = table, columns, codebook
-        self.codes: dict[str, Code] = {}
-        self.spellings: dict[str, dict[str, None]] = {}
+        self.table = table
+        self.columns = columns
+        self.codebook = codebook
+        self.codes: dict[str, Code] = {}  # by key
+        self.spellings: dict[str, dict[str, None]] = {}  # an ordered set for each key
 
-    def read(self, notes: list[str]) -> Found:
+    def read(self, notes: list[str]) -> ExistingCodes:
         if not self.columns:
-            return [], [None] * len(self.table.rows)
-        labels = [self.table.value_labels.get(self.table.named(column), {}) for column in self.columns]
+            return ExistingCodes([], [None] * len(self.table.rows))
+        value_labels = [self.table.value_labels.get(self.table.column_name(column), {}) for column in self.columns]
         rows = list(zip(*map(self.table.values, self.columns), strict=True))
-        known = {cells: self._coding(cells, labels) for cells in dict.fromkeys(rows)}
-        if (missing := sum(cell.strip() == "NA" for cells in rows for cell in cells)) and not self.codebook.find("NA"):
-            notes.append(
-                f"“NA” in {format_count(missing, 'cell')} was read as not coded. If it is a code, add it to the codebook "
-                "first."
-            )
-        notes += [
-            f"{format_names(forms)} were read as one code." for forms in self.spellings.values() if len(forms) > 1
-        ]
-        if nameless := [code.name for key, code in self.codes.items() if key.isdigit() and not self.codebook.find(key)]:
-            notes.append(
-                f"No code had these numbers, so they became codes: {format_names(nameless)}. To name them, import a "
-                "codebook with the columns number and name."
-            )
-        return list(self.codes.values()), [known[cells] for cells in rows]
+        codings = {cells: self._read_row(cells, value_labels) for cells in dict.fromkeys(rows)}
+        self._add_notes(rows, notes)
+        return ExistingCodes(list(self.codes.values()), [codings[cells] for cells in rows])
 
-    def _coding(self, cells: Sequence[str], labels: Sequence[dict[str, str]]) -> Coding | None:
-        found: list[Code] = []
-        for cell, labelled in zip(map(str.strip, cells), labels, strict=True):
-            found += [self._labelled(cell, labelled[cell])] if cell in labelled else map(Code, self._names(cell))
-        given = {code_key(code.name): code for code in found if normalize_text(code.name) != NO_CODE}
+    def _add_notes(self, rows: Sequence[Sequence[str]], notes: list[str]) -> None:
+        missing_count = sum(cell.strip() == _R_MISSING for cell in chain.from_iterable(rows))
+        if missing_count and not self.codebook.find(_R_MISSING):
+            notes.append(
+                f"“NA” in {format_count(missing_count, 'cell')} was read as not coded. If it is a code, add it to the "
+                "codebook first."
+            )
+        for spellings in self.spellings.values():
+            if len(spellings) > 1:
+                notes.append(f"{format_names(spellings)} were read as one code.")
+        bare_numbers = [code.name for key, code in self.codes.items() if key.isdigit() and not self.codebook.find(key)]
+        if bare_numbers:
+            notes.append(
+                f"No code had these numbers, so they became codes: {format_names(bare_numbers)}. To name them, import "
+                "a codebook with the columns number and name."
+            )
+
+    def _read_row(self, cells: Sequence[str], value_labels: Sequence[dict[str, str]]) -> Coding | None:
+        row_codes: list[Code] = []
+        for cell, labels in zip(map(str.strip, cells), value_labels, strict=True):
+            if cell in labels:
+                row_codes.append(self._code_from_label(cell, labels[cell]))
+            else:
+                row_codes += map(Code, self._split_cell(cell))
+        given = {code_key(code.name): code for code in row_codes if normalize_text(code.name) != NO_CODE}
         for key, code in given.items():
             self.codes.setdefault(key, code)
             self.spellings.setdefault(key, {})[code.name] = None
         limits.check_codes(len(self.codes), f"Check that {format_names(self.columns)} holds codes, and not responses.")
-        return Coding(frozenset(given)) if found else None
+        return Coding(frozenset(given)) if row_codes else None
 
-    def _labelled(self, number: str, label: str) -> Code:
-        taken = self.codebook.numbered(number) or any(code.number == number for code in self.codes.values())
-        return Code(" ".join(label.split()), number="" if taken or self.codebook.find(label) else number)
+    def _code_from_label(self, number: str, label: str) -> Code:
+        """Return the code for a labelled value. A new code keeps the value as its number, unless another has it."""
+        is_taken = self.codebook.numbered(number) or any(code.number == number for code in self.codes.values())
+        return Code(" ".join(label.split()), number="" if is_taken or self.codebook.find(label) else number)
 
-    def _names(self, cell: str) -> list[str]:
-        if known := self._known(cell):
-            return [known]
-        if cell == "NA":  # how R writes an empty cell
+    def _split_cell(self, cell: str) -> list[str]:
+        if known_name := self._look_up(cell):
+            return [known_name]
+        if cell == _R_MISSING:
             return []
-        return [name for part in split_names(cell) for name in self._parts(part)]
+        names = []
+        for part in split_names(cell):
+            names += self._split_at_commas(part)
+        return names
 
-    def _parts(self, name: str) -> list[str]:
-        """Commas, and spaces between numbers, separate only what cannot be one code's name."""
-        if known := self._known(name):
-            return [known]
-        if re.fullmatch(r"\d+([, ]+\d+)+", name) and not code_key(name).isdigit():
-            return [self._known(number) or number for number in re.findall(r"\d+", name)]
-        parts = [self._known(part) for part in name.split(",")]
-        return list(filter(None, parts)) if all(parts) else [name]
+    def _split_at_commas(self, text: str) -> list[str]:
+        """Split at commas, and at spaces between numbers, but only text that cannot be one code's name."""
+        if known_name := self._look_up(text):
+            return [known_name]
+        if re.fullmatch(r"\d+([, ]+\d+)+", text) and not code_key(text).isdigit():
+            return [self._look_up(number) or number for number in re.findall(r"\d+", text)]
+        known_names = [self._look_up(part) for part in text.split(",")]
+        return list(filter(None, known_names)) if all(known_names) else [text]
 
-    def _known(self, name: str) -> str | None:
-        """A name stays as it is spelt; a number becomes its code's name."""
-        if self.codebook.find(name):
-            return " ".join(name.split())
-        return code.name if (code := self.codebook.numbered(name)) else None
+    def _look_up(self, text: str) -> str | None:
+        """Return a known code's name as the file spells it, or the name of the code with that number, or None."""
+        if self.codebook.find(text):
+            return " ".join(text.split())
+        code = self.codebook.numbered(text)
+        return code.name if code else None
 
 
-def _with_unknown(table: Table, codes: list[Code], codings: list[Coding | None], codebook: Codebook) -> Found:
-    """Our own export lists the codes that a response has neither a yes nor a no for."""
+def _apply_unknown_column(table: Table, existing: ExistingCodes, codebook: Codebook) -> ExistingCodes:
+    """Read the column in which our own export lists the codes that a response has neither a yes nor a no for."""
     cells = table.values("unknown")
-    lists = {cell: [name for name in split_names(cell) if name != NO_CODE] for cell in dict.fromkeys(cells)}
-    named = {code_key(name): Code(name) for names in lists.values() for name in names}
-    named |= {code_key(code.name): code for code in codes}
-    every = frozenset(named) | frozenset(map(code_key, codebook.names))
-    judged = {cell: every - set(map(code_key, names)) for cell, names in lists.items() if names}
-    partly = [coding and Coding(coding.given, judged.get(cell)) for coding, cell in zip(codings, cells, strict=True)]
-    return list(named.values()), partly
+    codes: dict[str, Code] = {}
+    unknown_keys: dict[str, set[str]] = {}  # by cell
+    for cell in dict.fromkeys(cells):
+        for name in split_names(cell):
+            if name != NO_CODE:
+                codes[code_key(name)] = Code(name)
+                unknown_keys.setdefault(cell, set()).add(code_key(name))
+    codes |= {code_key(code.name): code for code in existing.codes}
+    all_keys = frozenset(codes) | frozenset(map(code_key, codebook.names))
+    judged = {cell: all_keys - keys for cell, keys in unknown_keys.items()}
+    codings = [
+        None if coding is None else Coding(coding.given, judged.get(cell))
+        for coding, cell in zip(existing.codings, cells, strict=True)
+    ]
+    return ExistingCodes(list(codes.values()), codings)
 
 
-def _people_only(table: Table, codings: list[Coding | None], notes: list[str]) -> list[Coding | None]:
-    """Or a model would learn from, and be tested on, its own guesses."""
-    not_by_person = {source for source in Source if not source.by_person}
-    guessed = [source in not_by_person for source in table.values("source")]
-    if count := sum(guess and coding is not None for guess, coding in zip(guessed, codings, strict=True)):
+def _keep_codings_by_people(table: Table, codings: list[Coding | None], notes: list[str]) -> list[Coding | None]:
+    """Drop the codings that no person made. Otherwise a model would learn from, and be tested on, its own guesses."""
+    automatic_sources = {source for source in Source if not source.by_person}
+    by_people = [
+        None if source in automatic_sources else coding
+        for source, coding in zip(table.values("source"), codings, strict=True)
+    ]
+    dropped_count = by_people.count(None) - codings.count(None)
+    if dropped_count:
         notes.append(
-            f"The codes of {format_count(count, 'row')} were only suggested or copied, so they were left out. Where a "
-            "person has checked a row, clear its cell under “source” and import again."
+            f"The codes of {format_count(dropped_count, 'row')} were only suggested or copied, so they were left out. "
+            "Where a person has checked a row, clear its cell under “source” and import again."
         )
-    return [None if guess else coding for guess, coding in zip(guessed, codings, strict=True)]
+    return by_people
 
 
-def _indicators(table: Table, first: str, last: str, codebook: Codebook) -> Found:
+def _read_indicator_columns(table: Table, first: str, last: str, codebook: Codebook) -> ExistingCodes:
+    """Read a run of columns, one for each code, whose cells hold a yes, a no or nothing."""
     start, end = sorted([table.position(first), table.position(last)])
     limits.check_codes(end + 1 - start, "Check the first and last code column.")
     headings = table.columns[start : end + 1]
-    names = _code_names(table, headings, codebook)
+    names = _name_indicator_codes(table, headings, codebook)
     keys = [code_key(name) for name in names]
-    if twins := [name for name, key in zip(headings, keys, strict=True) if keys.count(key) > 1]:
-        raise SurveyCoderError(f"The columns {format_names(twins)} name the same code. Rename or remove one of them.")
-    read = []
-    known: dict[tuple[str, ...], Coding] = {}
-    for index, (_, cells) in enumerate(table.rows):
-        if (run := tuple(cells[start : end + 1])) not in known:
-            marks = [_mark(table, index, heading, cell) for heading, cell in zip(headings, run, strict=True)]
-            known[run] = Coding(
-                frozenset(key for key, mark in zip(keys, marks, strict=True) if mark),
-                frozenset(key for key, mark in zip(keys, marks, strict=True) if mark is not None),
+    duplicates = [heading for heading, key in zip(headings, keys, strict=True) if keys.count(key) > 1]
+    if duplicates:
+        raise InvalidInputError(
+            f"The columns {format_names(duplicates)} name the same code. Rename or remove one of them."
+        )
+
+    # Many rows have the same pattern of cells, so each pattern is read once.
+    patterns = [tuple(cells[start : end + 1]) for _, cells in table.rows]
+    literal_codings: dict[tuple[str, ...], Coding] = {}
+    for index, pattern in enumerate(patterns):
+        if pattern not in literal_codings:
+            marks = [_read_mark(table, index, heading, cell) for heading, cell in zip(headings, pattern, strict=True)]
+            literal_codings[pattern] = Coding(
+                given=frozenset(key for key, mark in zip(keys, marks, strict=True) if mark),
+                judged=frozenset(key for key, mark in zip(keys, marks, strict=True) if mark is not None),
             )
-        read.append(run)
-    # Where zeros are written out, a blank is unknown; where only marks are, it is a no beside a mark.
-    with_zeros = table.is_our_export or any(given != judged for given, judged in known.values())
-    every = frozenset(keys) - {NO_CODE}
+
+    # Where zeros are written out, a blank is unknown. Where only marks are, a blank beside a mark is a no.
+    has_zeros = table.is_our_export or any(given != judged for given, judged in literal_codings.values())
+    is_blind_sheet = NO_CODE in keys  # which has a column to mark when no code applies
+    all_keys = frozenset(keys) - {NO_CODE}
     codings: dict[tuple[str, ...], Coding | None] = {}
-    for run, (given, judged) in known.items():
-        if NO_CODE not in keys:
-            codings[run] = Coding(given, judged if with_zeros else every) if judged else None
-        elif NO_CODE in given and len(given) > 1:  # a column of a blind sheet, not a code
-            raise SurveyCoderError(f"{table.row_named(read.index(run))} has both a code and “{NO_CODE}”. Clear one.")
+    for pattern, (given, judged) in literal_codings.items():
+        if not is_blind_sheet:
+            codings[pattern] = Coding(given, judged if has_zeros else all_keys) if judged else None
+        elif NO_CODE in given and len(given) > 1:
+            raise InvalidInputError(
+                f"{table.describe_row(patterns.index(pattern))} has both a code and “{NO_CODE}”. Clear one."
+            )
         else:
-            codings[run] = Coding(given & every, every) if given else None
-    return [Code(name) for name, key in zip(names, keys, strict=True) if key != NO_CODE], [codings[run] for run in read]
+            codings[pattern] = Coding(given & all_keys, all_keys) if given else None
+    codes = [Code(name) for name, key in zip(names, keys, strict=True) if key != NO_CODE]
+    return ExistingCodes(codes, [codings[pattern] for pattern in patterns])
 
 
-def _code_names(table: Table, headings: list[str], codebook: Codebook) -> list[str]:
-    """In SPSS and Stata a code's name is its variable's label, less the question that all the labels start with."""
-    if table.columns[:3] == ["id", "question", "text"]:  # ours, which marks a code that is named like another column
-        headings = [heading.removesuffix(" (code)") for heading in headings]
-    labels = [table.wordings.get(heading, "") for heading in headings]
+def _name_indicator_codes(table: Table, headings: list[str], codebook: Codebook) -> list[str]:
+    """Return the name of each indicator column's code. In SPSS and Stata, it comes from the variable's label."""
+    names = headings
+    if starts_with_our_columns(table.columns):  # our own files mark a code that is named like another column
+        names = [name.removesuffix(" (code)") for name in names]
+    labels = [table.wordings.get(name, "") for name in names]
     if table.labelled_variables and all(labels) and len(set(map(normalize_text, labels))) == len(labels):
-        alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*labels, strict=False))
-        shared = re.match(r".*(: | - |\? )", labels[0][: len(list(alike))]) if len(labels) > 1 else None
-        labels = [label[shared.end() :] if shared else label for label in labels]
-        headings = [name if codebook.find(name) else label for name, label in zip(headings, labels, strict=True)]
-    return [(codebook.find(name) or codebook.numbered(name) or Code(name)).name for name in headings]
+        labels = _remove_shared_question(labels)
+        names = [name if codebook.find(name) else label for name, label in zip(names, labels, strict=True)]
+    return [(codebook.find(name) or codebook.numbered(name) or Code(name)).name for name in names]
 
 
-def _mark(table: Table, index: int, column: str, cell: str) -> bool | None:
-    """A label such as Yes or No counts before its number, which is often 1 or 2."""
-    for value in (normalize_text(table.value_labels.get(column, {}).get(cell, cell)), normalize_text(cell)):
+def _remove_shared_question(labels: list[str]) -> list[str]:
+    """Remove the question that all the labels start with, as in "Mentions: Taxes" and "Mentions: Jobs"."""
+    if len(labels) == 1:
+        return labels
+    shared_letters = takewhile(lambda letters: len(set(letters)) == 1, zip(*labels, strict=False))
+    shared_start = labels[0][: len(list(shared_letters))]
+    question = re.match(r".*(: | - |\? )", shared_start)
+    return [label[question.end() :] for label in labels] if question else labels
+
+
+def _read_mark(table: Table, row_index: int, column: str, cell: str) -> bool | None:
+    """Return whether an indicator cell says yes, or None if it is blank.
+
+    A value's label, such as Yes or No, counts before its number, which is often 1 or 2.
+    """
+    label = table.value_labels.get(column, {}).get(cell, cell)
+    for value in (normalize_text(label), normalize_text(cell)):
         if value in MARKS or value in ZEROS:
             return value in MARKS
     if normalize_text(cell) in BLANKS:
         return None
-    raise SurveyCoderError(
-        f"{table.row_named(index)} has “{cell[:40]}” in the code column “{column}”, where 1, 0, x or nothing belongs. "
-        "Correct it, or check the first and last code column."
+    raise InvalidInputError(
+        f"{table.describe_row(row_index)} has “{cell[:_CELL_EXCERPT_CHARACTERS]}” in the code column “{column}”, where "
+        "1, 0, x or nothing belongs. Correct it, or check the first and last code column."
     )

@@ -1,4 +1,4 @@
-"""From a table to responses with their codes. Whatever is wrong with a file comes to light here, before any write."""
+"""Turning a table into responses with their codes. Whatever is wrong with a file is found here, before any write."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,144 +6,195 @@ from typing import NamedTuple
 
 from coding.domain import limits
 from coding.domain.codebook import Code, Codebook
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import format_names
 from coding.domain.responses import Question, Response
 from coding.domain.tokens import normalize_text
 from coding.formats.cells import unescape_formula
-from coding.formats.table import Table
+from coding.formats.table import Table, has_our_wave_column, starts_with_our_columns
 from coding.workflows.importing.columns import Columns, find_wave_column, read_waves
-from coding.workflows.importing.existing_codes import Coding, existing_codes
+from coding.workflows.importing.existing_codes import Coding, read_existing_codes
 from coding.workflows.respondents.variables import read_ids, read_kept_columns
 
-_TEST_RUNS = ("Survey Preview", "Survey Test")
+_QUALTRICS_TEST_STATUSES = ("Survey Preview", "Survey Test")
 
 
 class ImportRow(NamedTuple):
+    """One response to import, with what the file says about it."""
+
     response: Response
     coding: Coding | None
+    """None if the file does not code the response."""
     kept: dict[str, str]
+    """The respondent's weight and other variables, by name."""
 
 
 @dataclass
 class ImportBatch:
-    """What one group is to receive."""
+    """The responses and codes that one group is to receive."""
 
     group: str | None
+    """The group's name, or None for the project's only group."""
     rows: list[ImportRow]
     codes: Sequence[Code] = ()
     about: str = ""
+    """A description of the group, such as the source of its data."""
     numbered_from: str = ""
     """The file's name, if its ids are row numbers."""
     weight: str = ""
+    """The name of the kept variable that is the survey weight."""
     notes: list[str] = field(default_factory=list)
+    """Sentences for the user on what had to be guessed or passed over."""
     wordings: Mapping[str, str] = field(default_factory=dict)
-    """Of the kept columns."""
+    """The wording of each kept variable that has one."""
+    note_arguments: list[str] = field(default_factory=list)
+    """The arguments of `Reading` that the notes tell the user to give if a guess is wrong."""
 
 
 def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list[ImportBatch]:
-    """`codebook` has the codes, past and present, of the group that any existing codes go to."""
-    texts = list(dict.fromkeys(columns.text))
-    if not texts:
-        raise SurveyCoderError("No column of responses was chosen. Choose at least one.")
+    """Check a table, and return a batch for each group that its text columns go to. The first batch has the notes.
+
+    `codebook` holds the codes, past and present, of the group that any existing codes go to.
+    """
+    text_columns = list(dict.fromkeys(columns.text))
+    _check_choices(columns, text_columns, wave)
+    limits.check_shape(table.name, len(table.rows) * len(text_columns))
+    notes = list(table.notes)
+    table = _unescape_identifiers(table)
+    table = _restore_empty_rows(table, columns, notes)
+
+    texts = {column: _read_texts(table, column) for column in text_columns}
+    codes, codings = read_existing_codes(table, columns, codebook, notes)
+    ids = read_ids(table, columns.id)
+    kept = read_kept_columns(table, columns.weight, columns.keep)
+    waves = [wave.strip()] * len(ids) if wave else read_waves(table, columns.wave or find_wave_column(table))
+    _note_test_runs(table, ids, notes)
+    questions = {
+        column: _read_questions(table, columns.question, column, has_several_texts=len(text_columns) > 1)
+        for column in text_columns
+    }
+    _refuse_repeated_ids(table, ids, waves, questions[text_columns[0]], columns.question)
+
+    batches: dict[str | None, ImportBatch] = {}
+    for group in dict.fromkeys(columns.groups.get(column) for column in text_columns):
+        is_first = not batches
+        batches[group] = ImportBatch(
+            group=group,
+            rows=[],
+            codes=codes,
+            numbered_from=table.name if columns.id is None else "",
+            weight=table.column_name(columns.weight) if columns.weight else "",
+            notes=notes if is_first else [],
+            wordings={name: table.wordings[name] for name in kept[0] if name in table.wordings},
+            note_arguments=list(table.note_arguments) if is_first else [],
+        )
+    for index, respondent_id in enumerate(ids):
+        for column in text_columns:
+            response = Response(texts[column][index], questions[column][index], respondent_id, waves[index])
+            batches[columns.groups.get(column)].rows.append(ImportRow(response, codings[index], kept[index]))
+    return list(batches.values())
+
+
+def _check_choices(columns: Columns, text_columns: list[str], wave: str) -> None:
+    if not text_columns:
+        raise InvalidInputError("No column of responses was chosen. Choose at least one.")
     if columns.codes and columns.code_columns:
-        raise SurveyCoderError("Existing codes are either columns of names or 0/1 columns. Choose one of the two.")
-    if len(texts) > 1 and (columns.codes or columns.code_columns):
-        raise SurveyCoderError(
+        raise InvalidInputError("Existing codes are either columns of names or 0/1 columns. Choose one of the two.")
+    if len(text_columns) > 1 and (columns.codes or columns.code_columns):
+        raise InvalidInputError(
             "With several text columns it is unclear which one the existing codes belong to. Import the file once "
             "for each text column, with that column's codes."
         )
     if wave and columns.wave:
-        raise SurveyCoderError("The wave is either named, or taken from a column. Choose one of the two.")
-    limits.check_shape(table.name, len(table.rows) * len(texts))
-    notes = list(table.notes)
-    table = _with_gaps(_names_unguarded(table), columns, notes)
-    answers = {text: _texts(table, text) for text in texts}
-    codes, codings = existing_codes(table, columns, codebook, notes)
-    ids, kept = read_ids(table, columns.id), read_kept_columns(table, columns.weight, columns.keep)
-    waves = [wave.strip()] * len(ids) if wave else read_waves(table, columns.wave or find_wave_column(table))
-    if "Status" in table.columns:  # Qualtrics's
-        tests = [key for key, status in zip(ids, table.labelled("Status"), strict=True) if status in _TEST_RUNS]
-        said = (
-            f"Qualtrics marks these ids as previews or tests: {format_names(tests)}. You can exclude them from results."
-        )
-        notes += [said] * bool(tests)
-    asked = {text: _questions(table, columns.question, text, len(texts) > 1) for text in texts}
-    _refuse_repeats(table, ids, waves, asked[texts[0]], columns.question)
-
-    weight = table.named(columns.weight) if columns.weight else ""
-    wordings = {name: table.wordings[name] for name in kept[0] if name in table.wordings}
-    deliveries = {
-        group: ImportBatch(group, [], codes, "", table.name * (columns.id is None), weight, notes * (i == 0), wordings)
-        for i, group in enumerate(dict.fromkeys(columns.groups.get(text) for text in texts))
-    }
-    for i, respondent in enumerate(ids):
-        for text in texts:
-            response = Response(answers[text][i], asked[text][i], respondent, waves[i])
-            deliveries[columns.groups.get(text)].rows.append(ImportRow(response, codings[i], kept[i]))
-    return list(deliveries.values())
+        raise InvalidInputError("The wave is either named, or taken from a column. Choose one of the two.")
 
 
-def _texts(table: Table, column: str) -> list[str]:
-    texts = table.labelled(column)
-    if len(longest := max(texts, key=len)) > limits.CHARACTERS:
-        raise SurveyCoderError(
-            f"{table.row_named(texts.index(longest))} has a response of {len(longest):,} characters, and the limit is "
-            f"{limits.CHARACTERS:,}. Shorten it, or split it over several rows."
+def _unescape_identifiers(table: Table) -> Table:
+    """Remove the apostrophe that our audit lists and blind sheets put before an id, question or wave such as -4x."""
+    if not starts_with_our_columns(table.columns) or table.is_our_export:
+        return table
+    names = ["id", "question", "wave"] if has_our_wave_column(table.columns) else ["id", "question"]
+    positions = [table.position(name) for name in names]
+    rows = []
+    for number, cells in table.rows:
+        unescaped = list(cells)
+        for position in positions:
+            unescaped[position] = unescape_formula(cells[position])
+        rows.append((number, unescaped))
+    return replace(table, rows=rows)
+
+
+def _restore_empty_rows(table: Table, columns: Columns, notes: list[str]) -> Table:
+    """Put back the empty rows of a file of nothing but answers and codes, where each is a respondent who gave none."""
+    if not table.gaps or columns.id:
+        return table
+    answer_positions = {table.position(column) for column in (*columns.text, *columns.codes)}
+    if columns.code_columns:
+        first, last = sorted(map(table.position, columns.code_columns))
+        answer_positions.update(range(first, last + 1))
+    if len(answer_positions) < len(table.columns):
+        notes.append(f"Empty rows, such as row {table.gaps[0]}, were passed over and not numbered.")
+        return table
+    empty_rows = [(number, [""] * len(table.columns)) for number in table.gaps]
+    return replace(table, rows=sorted(table.rows + empty_rows))
+
+
+def _read_texts(table: Table, column: str) -> list[str]:
+    texts = table.labelled_values(column)
+    longest = max(texts, key=len)
+    if len(longest) > limits.CHARACTERS:
+        raise InvalidInputError(
+            f"{table.describe_row(texts.index(longest))} has a response of {len(longest):,} characters, and the limit "
+            f"is {limits.CHARACTERS:,}. Shorten it, or split it over several rows."
         )
     return texts
 
 
-def _names_unguarded(table: Table) -> Table:
-    """An audit's list or a sheet, come back: we put an apostrophe before an id such as -4x."""
-    if table.columns[:3] != ["id", "question", "text"] or table.is_our_export:
-        return table
-    names = {0, 1, *[3] * (table.columns[3:4] == ["wave"])}
-    rows = [
-        (n, [unescape_formula(cell) if i in names else cell for i, cell in enumerate(cells)]) for n, cells in table.rows
-    ]
-    return replace(table, rows=rows)
+def _note_test_runs(table: Table, ids: list[str], notes: list[str]) -> None:
+    if "Status" not in table.columns:
+        return
+    statuses = zip(ids, table.labelled_values("Status"), strict=True)
+    test_ids = [respondent_id for respondent_id, status in statuses if status in _QUALTRICS_TEST_STATUSES]
+    if test_ids:
+        notes.append(
+            f"Qualtrics marks these ids as previews or tests: {format_names(test_ids)}. You can exclude them from "
+            "results."
+        )
 
 
-def _with_gaps(table: Table, columns: Columns, notes: list[str]) -> Table:
-    """In a file of nothing but answers and codes, an empty row is a respondent who gave none."""
-    if not table.gaps or columns.id:
-        return table
-    answers = {table.position(column) for column in (*columns.text, *columns.codes)}
-    if columns.code_columns:
-        first, last = sorted(map(table.position, columns.code_columns))
-        answers.update(range(first, last + 1))
-    if len(answers) < len(table.columns):
-        notes.append(f"Empty rows, such as row {table.gaps[0]}, were passed over and not numbered.")
-        return table
-    return replace(table, rows=sorted([*table.rows, *((number, [""] * len(answers)) for number in table.gaps)]))
+def _read_questions(
+    table: Table, question_column: str | None, text_column: str, *, has_several_texts: bool
+) -> list[Question]:
+    """Return the question that each row's text answers. Names that differ only in case or spacing are one question."""
+    text_column = table.column_name(text_column)
+    if question_column is None:
+        return [Question(text_column, table.wordings.get(text_column, ""))] * len(table.rows)
+    by_normalized_name: dict[str, Question] = {}
+    by_cell: dict[str, Question] = {}
+    questions = []
+    for index, cell in enumerate(table.labelled_values(question_column)):
+        if not cell.strip():
+            raise InvalidInputError(
+                f"{table.describe_row(index)} names no question in “{question_column}”. Fill it in."
+            )
+        if cell not in by_cell:
+            name = " ".join(cell.split())
+            if has_several_texts:
+                name += f": {text_column}"
+            by_cell[cell] = by_normalized_name.setdefault(normalize_text(name), Question(name))
+        questions.append(by_cell[cell])
+    return questions
 
 
-def _questions(table: Table, column: str | None, text: str, several_texts: bool) -> list[Question]:
-    text = table.named(text)
-    if column is None:
-        return [Question(text, table.wordings.get(text, ""))] * len(table.rows)
-    known: dict[str, Question] = {}
-    spelt: dict[str, Question] = {}
-    asked = []
-    for (number, _), value in zip(table.rows, table.labelled(column), strict=True):
-        if not value.strip():
-            raise SurveyCoderError(f"Row {number} of “{table.name}” names no question in “{column}”. Fill it in.")
-        if value not in spelt:
-            name = " ".join(value.split()) + f": {text}" * several_texts
-            spelt[value] = known.setdefault(normalize_text(name), Question(name))
-        asked.append(spelt[value])
-    return asked
-
-
-def _refuse_repeats(
-    table: Table, ids: list[str], waves: list[str], asked: list[Question], question_column: str | None
+def _refuse_repeated_ids(
+    table: Table, ids: list[str], waves: list[str], questions: list[Question], question_column: str | None
 ) -> None:
-    first: dict[tuple[str, str, str], int] = {}
-    for (number, _), respondent, wave, question in zip(table.rows, ids, waves, asked, strict=True):
-        if (earlier := first.setdefault((respondent, wave, question.name), number)) != number:
-            other = "" if question_column else ", or name the column that tells their questions or waves apart"
-            raise SurveyCoderError(
-                f"The id “{respondent}” occurs twice for the question “{question.name}”, in rows {earlier} and "
-                f"{number} of “{table.name}”. Give each its own id{other}. Nothing was imported."
+    first_rows: dict[tuple[str, str, str], int] = {}
+    for (number, _), respondent_id, wave, question in zip(table.rows, ids, waves, questions, strict=True):
+        first_row = first_rows.setdefault((respondent_id, wave, question.name), number)
+        if first_row != number:
+            other_remedy = "" if question_column else ", or name the column that tells their questions or waves apart"
+            raise InvalidInputError(
+                f"The id “{respondent_id}” occurs twice for the question “{question.name}”, in rows {first_row} and "
+                f"{number} of “{table.name}”. Give each its own id{other_remedy}. Nothing was imported."
             )

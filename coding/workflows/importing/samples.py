@@ -1,10 +1,11 @@
-"""The surveys that come ready to load: the built-in sample, and ANES 2008."""
+"""Loading the surveys that need no file of the user's: the built-in sample, and ANES 2008."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coding.domain.codebook import Codebook, code_key
 from coding.domain.labels import YES
@@ -30,21 +31,24 @@ _SAMPLE_WORDINGS = {
     "like": "What do you like most about the area where you live?",
     "change": "What would you most like to change about the area where you live?",
 }
+_DOWNLOAD_PROGRESS = 0.5  # the part of the progress bar that a download takes
 
 
 def load_sample(database: Database) -> list[ImportSummary]:
-    codes, _ = read_codes_from_file(*_sample_file("codebook.csv"))
-    columns = Columns(["text"], id="id", question="question", codes=["codes"])
-    [parsed] = parse_table(read_table(*_sample_file("responses.csv")), columns, "", Codebook(tuple(codes)))
+    """Import the built-in sample survey, with its codebook, into a group of its own."""
+    codes, _ = read_codes_from_file(*_read_sample_file("codebook.csv"))
+    table = read_table(*_read_sample_file("responses.csv"))
+    columns = Columns(text=["text"], id="id", question="question", codes=["codes"])
+    [batch] = parse_table(table, columns, wave="", codebook=Codebook(tuple(codes)))
     questions = {name: Question(name, wording) for name, wording in _SAMPLE_WORDINGS.items()}
     rows = [
         row._replace(response=replace(row.response, question=questions[row.response.question.name]))
-        for row in parsed.rows
+        for row in batch.rows
     ]
-    return import_batches(database, [ImportBatch(SAMPLE_GROUP, rows, codes, SAMPLE_ABOUT)])
+    return import_batches(database, [ImportBatch(group=SAMPLE_GROUP, rows=rows, codes=codes, about=SAMPLE_ABOUT)])
 
 
-def _sample_file(name: str) -> tuple[str, bytes]:
+def _read_sample_file(name: str) -> tuple[str, bytes]:
     return name, (ASSETS / "sample" / name).read_bytes()
 
 
@@ -55,22 +59,28 @@ def load_anes(
     leave_test_uncoded: bool = True,
     progress: Progress = no_progress,
 ) -> list[ImportSummary]:
-    """From `folder`, or else downloaded.
+    """Import the named question groups of ANES 2008 from `folder`, or download them if no folder is given.
 
-    The poster's test tenth can come without its codes, to have something to review. The professional codes of
-    those responses are then kept in the column `anes_codes`, which no model sees.
+    With `leave_test_uncoded`, the poster's test tenth comes without its codes, so that there is something to review.
+    The professional codes of those responses are then kept in the variable `anes_codes`, which no model sees.
     """
-    folder = folder or anes.download(list(names), sub_progress(progress, 0, 0.5))
-    deliveries = []
+    folder = folder or anes.download(list(names), sub_progress(progress, 0, _DOWNLOAD_PROGRESS))
+    batches = []
     for name in names:
-        group = anes.read_group(folder, name)
-        uncoded = anes.fixed_test_rows(folder, name) if leave_test_uncoded else np.zeros(len(group.labels), dtype=bool)
-        rows = []
-        for response, labels, withhold in zip(group.responses, group.labels, uncoded, strict=True):
-            given = [group.codebook.names[column] for column in np.flatnonzero(labels == YES)]
-            if withhold:
-                rows.append(ImportRow(response, None, {"anes_codes": join_names(given)}))
-            else:
-                rows.append(ImportRow(response, Coding(frozenset(map(code_key, given))), {}))
-        deliveries.append(ImportBatch(name, rows, group.codebook.codes, anes.CREDIT))
-    return import_batches(database, deliveries, progress=sub_progress(progress, 0.5, 1))
+        survey = anes.read_group(folder, name)
+        uncoded = anes.fixed_test_rows(folder, name) if leave_test_uncoded else np.zeros(len(survey.labels), dtype=bool)
+        rows = _build_anes_rows(survey, uncoded)
+        batches.append(ImportBatch(group=name, rows=rows, codes=survey.codebook.codes, about=anes.CREDIT))
+    return import_batches(database, batches, progress=sub_progress(progress, _DOWNLOAD_PROGRESS, 1))
+
+
+def _build_anes_rows(survey: anes.CodedSurvey, uncoded: NDArray[np.bool_]) -> list[ImportRow]:
+    """Return the survey's rows to import. `uncoded`, of shape (responses,), marks those whose codes are withheld."""
+    rows = []
+    for response, labels, is_uncoded in zip(survey.responses, survey.labels, uncoded, strict=True):
+        names = [survey.codebook.names[column] for column in np.flatnonzero(labels == YES)]
+        if is_uncoded:
+            rows.append(ImportRow(response, coding=None, kept={"anes_codes": join_names(names)}))
+        else:
+            rows.append(ImportRow(response, coding=Coding(frozenset(map(code_key, names))), kept={}))
+    return rows

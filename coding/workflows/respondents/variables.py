@@ -1,11 +1,11 @@
-"""What a file says of respondents beside their responses: ids, weights and other variables, now or later."""
+"""Reading respondents' ids, weights and other variables from a table, and joining them to earlier responses."""
 
 import math
 import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.phrases import format_count, format_names
 from coding.domain.tokens import normalize_text
@@ -15,49 +15,64 @@ from coding.store import groups, respondents
 from coding.store.database import Connection, Database
 from coding.store.respondents import Scope
 
+_COMMA_BEFORE_THREE_DIGITS = re.compile(r"\s*[1-9]\d{0,2},\d{3}\s*")
+_LARGE_WEIGHT = 100  # beside a weight this large, 1,204 may well be over a thousand
+_EXAMPLE_IDS = 3  # listed from each side when no id matches
+
 
 def read_ids(table: Table, column: str | None) -> list[str]:
+    """Return each row's respondent id. Without a column of ids, the rows are numbered from 1."""
     if column is None:
         return [str(number) for number in range(1, len(table.rows) + 1)]
     ids = [value.strip() for value in table.values(column)]
     if "" in ids:
-        raise SurveyCoderError(
-            f"{table.row_named(ids.index(''))} has no id in “{column}”. Fill it in, or import without an id column to "
-            "number the rows. If the data end above that row, name their last row (--last-row)."
+        raise InvalidInputError(
+            f"{table.describe_row(ids.index(''))} has no id in “{column}”. Fill it in, or import without an id column "
+            "to number the rows. If the data end above that row, name their last row.",
+            argument="last_row",
         )
     return ids
 
 
 def read_kept_columns(table: Table, weight: str | None, keep: Sequence[str]) -> list[dict[str, str]]:
-    columns = {table.named(name): table.labelled(name) for name in keep}
+    """Return each row's kept variables and its weight, by column name. The weights are checked, but stay text."""
+    columns = {table.column_name(name): table.labelled_values(name) for name in keep}
     if weight:
-        columns[table.named(weight)] = _weights(table, weight)
-    rows = zip(*columns.values(), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in rows] if columns else [{}] * len(table.rows)
+        columns[table.column_name(weight)] = _read_weights(table, weight)
+    if not columns:
+        return [{}] * len(table.rows)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _weights(table: Table, column: str) -> list[str]:
+def _read_weights(table: Table, column: str) -> list[str]:
     values = table.values(column)
 
-    def refuse(value: str, why: str) -> None:
-        raise SurveyCoderError(
-            f"The weight “{value}” in row {table.rows[values.index(value)][0]} of “{table.name}” {why}"
-        )
+    def weight_error(value: str, problem: str) -> InvalidInputError:
+        number, _ = table.rows[values.index(value)]
+        return InvalidInputError(f"The weight “{value}” in row {number} of “{table.name}” {problem}")
 
-    for value in (distinct := dict.fromkeys(values)):
+    distinct = list(dict.fromkeys(values))
+    for value in distinct:
         if not 0 <= parse_weight(value) < math.inf:
-            refuse(value, "is not a number of 0 or more. Correct it, or choose another weight column.")
-    commas = [value for value in distinct if "," in value]
-    could_be_thousands = commas and all(re.fullmatch(r"\s*[1-9]\d{0,2},\d{3}\s*", value) for value in commas)
-    if could_be_thousands and any(
-        "." in value.strip(". ") or parse_weight(value) >= 100 for value in distinct.keys() - commas
-    ):
-        refuse(commas[0], "may have a decimal comma or a thousands separator. Save the weights without separators.")
+            raise weight_error(value, "is not a number of 0 or more. Correct it, or choose another weight column.")
+    with_comma = [value for value in distinct if "," in value]
+    without_comma = [value for value in distinct if "," not in value]
+    if with_comma and _commas_may_separate_thousands(with_comma, without_comma):
+        raise weight_error(
+            with_comma[0], "may have a decimal comma or a thousands separator. Save the weights without separators."
+        )
     return values
 
 
+def _commas_may_separate_thousands(with_comma: list[str], without_comma: list[str]) -> bool:
+    """Return whether every comma has three digits after it, and another weight has a decimal point or is large."""
+    if not all(map(_COMMA_BEFORE_THREE_DIGITS.fullmatch, with_comma)):
+        return False
+    return any("." in value.strip(". ") or parse_weight(value) >= _LARGE_WEIGHT for value in without_comma)
+
+
 def parse_weight(cell: str) -> float:
-    """0 where there is none, and NaN for what is no number."""
+    """Return the weight in a cell, which may have a decimal comma: 0 if it is blank, and NaN if it is no number."""
     try:
         return 0 if normalize_text(cell) in BLANKS else float(cell.replace(",", "."))
     except ValueError:
@@ -66,78 +81,101 @@ def parse_weight(cell: str) -> float:
 
 @dataclass(frozen=True)
 class JoinSummary:
+    """Which variables were joined to how many respondents. `str(summary)` says it in words."""
+
     variables: list[str]
+    """The names of the variables, as the file spells them."""
     matched: int
+    """The number of ids that both the file and the project have."""
     unknown: list[str]
-    """Ids of the file that the project does not have."""
+    """The ids in the file that the project does not have."""
     missing: list[str]
-    """Ids of the project that the file does not have."""
+    """The ids in the project that the file does not have."""
 
     def __str__(self) -> str:
         lines = [f"{format_names(self.variables)} joined to {format_count(self.matched, 'respondent')}."]
         if self.missing:
-            lines.append(
-                f"The file has no row for {format_count(len(self.missing), 'respondent')}: {format_names(self.missing)}."
-            )
+            count = format_count(len(self.missing), "respondent")
+            lines.append(f"The file has no row for {count}: {format_names(self.missing)}.")
         if self.unknown:
-            lines.append(
-                f"The project lacks {format_count(len(self.unknown), 'id')} of the file: {format_names(self.unknown)}."
-            )
+            count = format_count(len(self.unknown), "id")
+            lines.append(f"The project lacks {count} of the file: {format_names(self.unknown)}.")
         return "\n".join(lines)
 
 
 def join_variables(
     database: Database, table: Table, id_column: str, weight: str | None, keep: Sequence[str], scope: Scope
 ) -> JoinSummary:
-    """A weight takes the place of any earlier one, so whoever the file leaves out has none."""
+    """Add a table's weight and other variables to the respondents with the same ids.
+
+    A weight takes the place of any earlier one, so a respondent whom the file leaves out has none.
+    """
     if not weight and not keep:
-        raise SurveyCoderError("No variable was chosen. Name a weight, or columns to keep.")
-    by_id: dict[str, dict[str, str]] = {}
-    for index, (key, kept) in enumerate(
-        zip(read_ids(table, id_column), read_kept_columns(table, weight, keep), strict=True)
-    ):
-        if by_id.setdefault(key, kept) != kept:
-            raise SurveyCoderError(
-                f"{table.row_named(index)} repeats the id “{key}” with other values. Keep one row for each id, or "
-                "join one wave at a time. Nothing was changed."
-            )
+        raise InvalidInputError("No variable was chosen. Name a weight, or columns to keep.")
+    variables_by_id = _read_variables_by_id(table, id_column, weight, keep)
+    weight_name = table.column_name(weight) if weight else ""
     with database.write(backup="variables") as db:
-        present = respondents.ids(db, scope)
-        if not (matched := [key for key in present if key in by_id]):
-            raise SurveyCoderError(
-                f"No id in “{table.name}” matches. The file has {format_names(by_id, 3)}; the project has "
-                f"{format_names(present, 3) or 'none in that wave'}. Check the id column."
+        project_ids = respondents.ids(db, scope)
+        matched_ids = [respondent_id for respondent_id in project_ids if respondent_id in variables_by_id]
+        if not matched_ids:
+            raise InvalidInputError(
+                f"No id in “{table.name}” matches. The file has {format_names(variables_by_id, _EXAMPLE_IDS)}; the "
+                f"project has {format_names(project_ids, _EXAMPLE_IDS) or 'none in that wave'}. Check the id column."
             )
-        respondents.add_wordings(
-            db, {name: table.wordings[name] for name in by_id[matched[0]] if name in table.wordings}
-        )
-        for group in (group for group in groups.all_groups(db) if scope.group_id in (None, group.id)):
-            _join(db, group, scope.wave, by_id, table.named(weight) if weight else "")
-    known = set(present)
-    unknown, missing = [key for key in by_id if key not in known], [key for key in present if key not in by_id]
-    return JoinSummary(list(by_id[matched[0]]), len(matched), unknown, missing)
+        names = list(variables_by_id[matched_ids[0]])
+        respondents.add_wordings(db, {name: table.wordings[name] for name in names if name in table.wordings})
+        for group in groups.all_groups(db):
+            if scope.group_id in (None, group.id):
+                _join_to_group(db, group, scope.wave, variables_by_id, weight_name)
+    known_ids = set(project_ids)
+    return JoinSummary(
+        variables=names,
+        matched=len(matched_ids),
+        unknown=[respondent_id for respondent_id in variables_by_id if respondent_id not in known_ids],
+        missing=[respondent_id for respondent_id in project_ids if respondent_id not in variables_by_id],
+    )
 
 
-def _join(db: Connection, group: Group, wave: str | None, by_id: dict[str, dict[str, str]], weight: str) -> None:
-    if by_id.keys().isdisjoint(respondents.ids(db, scope := Scope(group.id, wave))):
+def _read_variables_by_id(
+    table: Table, id_column: str, weight: str | None, keep: Sequence[str]
+) -> dict[str, dict[str, str]]:
+    """Return each respondent's variables. An id may repeat only with the same values."""
+    variables_by_id: dict[str, dict[str, str]] = {}
+    rows = zip(read_ids(table, id_column), read_kept_columns(table, weight, keep), strict=True)
+    for index, (respondent_id, variables) in enumerate(rows):
+        if variables_by_id.setdefault(respondent_id, variables) != variables:
+            raise InvalidInputError(
+                f"{table.describe_row(index)} repeats the id “{respondent_id}” with other values. Keep one row for "
+                "each id, or join one wave at a time. Nothing was changed."
+            )
+    return variables_by_id
+
+
+def _join_to_group(
+    db: Connection, group: Group, wave: str | None, variables_by_id: dict[str, dict[str, str]], weight: str
+) -> None:
+    scope = Scope(group.id, wave)
+    if variables_by_id.keys().isdisjoint(respondents.ids(db, scope)):
         return
     if not weight:
-        refuse_weight_as_variable(group, next(iter(by_id.values())))
+        refuse_weight_as_variable(group, next(iter(variables_by_id.values())))
     # Other waves keep their weights, so this wave's go under the name that those have.
-    name = group.weight if wave is not None and group.weight else weight
+    stored_weight = group.weight if wave is not None and group.weight else weight
 
-    def values_of(key: str) -> dict[str, str]:
-        values = by_id.get(key, {})
-        return values | {name: values.get(weight, "")} if weight else values
+    def variables_of(respondent_id: str) -> dict[str, str]:
+        variables = variables_by_id.get(respondent_id, {})
+        if not weight:
+            return variables
+        return variables | {stored_weight: variables.get(weight, "")}
 
-    respondents.add_variables(db, scope, values_of)
+    respondents.add_variables(db, scope, variables_of)
     if weight:
-        groups.set_weight(db, group.id, name)
+        groups.set_weight(db, group.id, stored_weight)
 
 
 def refuse_weight_as_variable(group: Group, kept: Container[str]) -> None:
-    """A weight that came as any other column would go unchecked."""
+    """Raise an error if the group's weight is among the `kept` variables, where its values would go unchecked."""
     if group.weight in kept:
-        raise SurveyCoderError(
+        raise InvalidInputError(
             f"“{group.weight}” holds the weights of “{group.name}”. Choose it as the weight, or not at all."
         )
