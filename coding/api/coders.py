@@ -1,4 +1,4 @@
-"""`project.coders` and `project.audit`"""
+"""The API for work with several coders: `project.coders`."""
 
 from pathlib import Path
 
@@ -11,27 +11,101 @@ from coding.workflows.review import recording
 
 
 class ProjectCoders(ProjectPart):
+    """Blind coding by several coders: assignments, sheets, agreement, and the settling of disputes."""
+
     def assign(self, names: Names, overlap: int, each: int = 0, *, seed: int = 0) -> str:
-        """A round of blind coding: `overlap` random responses for all the coders, and `each` more apiece."""
-        return assignment.assign_round(self._database, self._group(), as_list(names), overlap, each, seed)
+        """Start a round of blind coding, by sharing out random undecided responses.
+
+        Args:
+            names: The coders' names.
+            overlap: The number of responses that all of them code. Agreement is measured on these.
+            each: The number of further responses that each codes alone.
+            seed: The seed of the random draw.
+
+        Returns:
+            A sentence that says what was assigned.
+
+        Raises:
+            InvalidInputError: There are no coders or no responses to share out, an overlap has fewer than two coders,
+                or too few responses are undecided, unassigned and unseen by these coders.
+        """
+        return str(assignment.assign_round(self._database, self._group(), as_list(names), overlap, each, seed))
 
     def withdraw(self, coder: str) -> str:
-        """Take back what was assigned to a coder and is not done."""
-        return assignment.withdraw_assignments(self._database, self._group(), coder)
+        """Take back the assigned responses that a coder has not coded yet.
+
+        Args:
+            coder: The coder's name.
+
+        Returns:
+            A sentence that says how many responses were withdrawn.
+        """
+        return str(assignment.withdraw_assignments(self._database, self._group(), coder))
 
     def write_sheet(self, file: File, coder: str) -> int:
-        """What waits for this coder, as a blind sheet to fill in. Returns its number of rows."""
-        keys = sheets.keys_waiting_for(self._database, group := self._group(), coder)
+        """Write the responses that wait for a coder as a blind sheet, to be filled in on another computer.
+
+        Args:
+            file: Where to write the sheet: `.xlsx`, which holds the codebook too, or `.csv`.
+            coder: The coder's name.
+
+        Returns:
+            The number of responses on the sheet.
+
+        Raises:
+            NotReadyError: No round or audit has responses for this coder.
+            InvalidInputError: The file has another suffix.
+            StorageError: The file cannot be written.
+        """
+        group = self._group()
+        keys = sheets.keys_waiting_for(self._database, group, coder)
         with open_output_file(Path(file)) as out:
             return sheets.write_sheet(self._database, group, keys, out, Path(file).suffix)
 
     def import_sheet(self, file: File, coder: str) -> ImportSummary:
-        return sheets.import_sheet(self._database, self._group(), *read_name_and_content(file), coder)
+        """Import a filled-in sheet as a coder's blind coding.
+
+        Args:
+            file: The sheet. A 1 or an x in a cell is a yes, and a row with no mark is left for later.
+            coder: The name of the coder who filled it in.
+
+        Returns:
+            What the import changed. `str()` puts it into words.
+
+        Raises:
+            InvalidInputError: The coder's name is empty, the file is not a blind sheet, or it has marks in a column
+                that is no code.
+        """
+        group = self._group()
+        file_name, content = read_name_and_content(file)
+        return sheets.import_sheet(self._database, group, file_name, content, coder)
 
     def agreement(self, *, round: int | None = None, with_model: bool = False) -> Agreement:
-        return agreement.measure_agreement(self._database, self._group(), round, with_model)
+        """Measure how well the coders agree. Only blind decisions count, from before any dispute was settled.
+
+        Args:
+            round: The number of one round of assignments, counted from 1. By default, all blind coding counts.
+            with_model: Count the model as one more coder, on the answers that it had not been trained on.
+
+        Returns:
+            Krippendorff's alpha and Cohen's kappa with their 95% intervals, for each code and over all codes.
+
+        Raises:
+            NotFoundError: The group has no round with that number.
+        """
+        return agreement.measure_agreement(self._database, self._group(), round, with_model=with_model)
 
     def settle(self, key: int, codes: Names, coder: str, *, reason: str = "") -> None:
-        """Decide the disputed response with that `key`, in view of what its coders said."""
+        """Decide a disputed response, in view of what its coders said.
+
+        Args:
+            key: The response's key, as in `entry.response.key`.
+            codes: The names of the codes that apply. An empty list means that none applies.
+            coder: The name of the person who settles the dispute.
+            reason: Why, for the decision history.
+
+        Raises:
+            NotFoundError: No response with that key is in dispute, or the codebook has no code of that name.
+        """
         group = self._group()
         recording.settle_dispute(self._database, group, key, map(group.code_id, as_list(codes)), coder, reason)

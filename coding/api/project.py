@@ -1,4 +1,4 @@
-"""`Project`: the main job, from import to export. The rest of the API hangs from it."""
+"""`Project`, the entry to the API: the main job from import to export, with the other parts as its attributes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from coding.api.explanation import Explanation
 from coding.api.models import ProjectModels
 from coding.api.respondents import ProjectRespondents
 from coding.domain.decisions import Action, Decision
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress
 from coding.domain.responses import Response
@@ -22,27 +22,26 @@ from coding.formats.table import Reading
 from coding.formats.writing import open_output_file
 from coding.models.kinds.registry import AUTO
 from coding.models.search.plan import Search
-from coding.store import archives, backups, groups, responses
 from coding.store.backups import Backup
 from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.workflows.codebook import editing
-from coding.workflows.exporting import by_response
 from coding.workflows.exporting.columns import ExportOptions
-from coding.workflows.exporting.exports import export_dataset
+from coding.workflows.exporting.exports import ExportRequest, write_export
 from coding.workflows.importing import samples
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.importer import ImportSummary, import_table
-from coding.workflows.projects.backups import back_up, open_archive, restore
-from coding.workflows.results.coded_table import CodedTable
-from coding.workflows.results.methods_report import methods_report
-from coding.workflows.results.shares import Breakdown, Results, estimate_shares
-from coding.workflows.review import recording
-from coding.workflows.review.blind_view import BlindView
-from coding.workflows.review.queues import Order, Queue, next_in_queue
+from coding.workflows.projects import backups
+from coding.workflows.projects.question_groups import list_groups
+from coding.workflows.results.coded_table import load_complete_table
+from coding.workflows.results.methods_report import render_methods_report
+from coding.workflows.results.shares import Results, estimate_shares
+from coding.workflows.results.tally import Breakdown
+from coding.workflows.review import browsing, recording
+from coding.workflows.review.blind_view import load_blind_view
+from coding.workflows.review.queues import Order, Queue, next_in_queue, prepare_queue
 from coding.workflows.review.recording import DecisionRequest
-from coding.workflows.review.second_look import find_doubts
-from coding.workflows.suggestions import predicting, stored_models
+from coding.workflows.suggestions import stored_models
 from coding.workflows.suggestions.similarity import rank_by_meaning
 from coding.workflows.suggestions.stored_models import StoredModel
 from coding.workflows.training import trainer
@@ -50,14 +49,34 @@ from coding.workflows.training.recipe import Recipe
 
 
 class Project(ProjectPart):
-    """A project's folder, and the question group to work on, which may be left out where there is only one.
+    """A project's folder, and the question group in it to work on.
 
-    With `create`, a project that does not exist yet is made by the first import. Whatever the user can put right
-    raises `SurveyCoderError`, and changes nothing.
+    Whatever the user can put right raises a `SurveyCoderError`, and changes nothing. Beside the errors that it lists,
+    a method can raise one if the group does not exist, if another program is writing to the project
+    (`ProjectBusyError`), or if the disk is full or the project is damaged (`StorageError`).
+
+    Args:
+        folder: The project's folder.
+        group: The name of the question group to work on. It may be left out where the project has only one.
+        create: Allow a project that does not exist yet. The first import creates it.
+
+    Attributes:
+        folder: The project's folder, as a `Path`.
+        codebook: Adds, edits, merges and splits the group's codes.
+        models: Lists, chooses, saves and loads the group's models.
+        coders: Assigns blind coding, and measures the coders' agreement.
+        audit: Draws audits, and accepts predictions on their strength.
+        respondents: Joins variables to respondents, and excludes or erases respondents.
+
+    Raises:
+        NotFoundError: The folder is not a project, and `create` is not set.
+        StorageError: The project is damaged.
+        UnavailableError: The project was made by a newer version of Survey Coder.
     """
 
     def __init__(self, folder: File, group: str | None = None, *, create: bool = False) -> None:
-        super().__init__(database := Database(Path(folder), create), group)
+        database = Database(Path(folder), create=create)
+        super().__init__(database, group)
         self.folder = database.folder
         self.codebook = ProjectCodebook(database, group)
         self.models = ProjectModels(database, group)
@@ -69,15 +88,35 @@ class Project(ProjectPart):
         return f"Project({str(self.folder)!r}, {self._name!r})"
 
     def group(self) -> Group:
-        """As it is now."""
+        """Read the question group that this object works on.
+
+        Returns:
+            The group as it is now, with its questions and codebook. It does not follow later changes.
+
+        Raises:
+            NotFoundError: The project has no group of that name.
+            InvalidInputError: The project has several groups, and none was named.
+            NotReadyError: Nothing has been imported yet.
+        """
         return self._group()
 
     def groups(self) -> list[Group]:
-        with self._database.read() as db:
-            return groups.all_groups(db)
+        """List the project's question groups.
+
+        Returns:
+            Every group, oldest first.
+        """
+        return list_groups(self._database)
 
     def in_group(self, name: str) -> Self:
-        """The same project, working on another group. An import makes one that is not there yet."""
+        """Open the same project, to work on another question group.
+
+        Args:
+            name: The group's name. If there is no such group yet, an import creates it.
+
+        Returns:
+            A new `Project`. This one keeps its group.
+        """
         return type(self)(self.folder, name, create=True)
 
     def import_file(
@@ -97,26 +136,97 @@ class Project(ProjectPart):
         reading: Reading = Reading(),
         progress: Progress = no_progress,
     ) -> ImportSummary:
-        """The arguments are those of `survey-coder import`."""
-        texts = as_list(text)
-        table, joins = read_table(*read_name_and_content(file), reading, texts), dict.fromkeys(texts, self._name)
-        columns = Columns(texts, id, question, as_list(codes), code_columns, weight, as_list(keep), wave_column, joins)
+        """Import responses from a file, with any codes that they already have.
+
+        Args:
+            file: A CSV, Excel, OpenDocument, SPSS, Stata or JSON Lines file.
+            text: The column of responses, or several.
+            id: The column of respondents' ids. Without it, the row number is the id.
+            question: The column that names each row's question. Without it, each text column is a question.
+            codes: Columns of existing codes, with semicolons between the codes in a cell.
+            code_columns: The first and the last of a run of 0/1 columns, one for each existing code.
+            weight: The column of survey weights.
+            keep: Columns to carry into results and exports.
+            coder: The name of the person who gave the existing codes. With it, they count as that person's blind
+                coding.
+            wave: The name of this file's wave, which keeps its responses apart from those of other waves.
+            wave_column: The column that names each row's wave.
+            reading: The sheet, the encoding, the header row or the last row, where they are not found by themselves.
+            progress: Called with the share done and a message.
+
+        Returns:
+            What was added and changed. `str()` puts it into words.
+
+        Raises:
+            NotFoundError: The file has no column or sheet of that name.
+            InvalidInputError: The file is not a table that can be read, or its content cannot be imported as it is.
+        """
+        text_columns = as_list(text)
+        file_name, content = read_name_and_content(file)
+        table = read_table(file_name, content, reading, text_columns)
+        columns = Columns(
+            text=text_columns,
+            id=id,
+            question=question,
+            codes=as_list(codes),
+            code_columns=code_columns,
+            weight=weight,
+            keep=as_list(keep),
+            wave=wave_column,
+            groups=dict.fromkeys(text_columns, self._name),
+        )
         return import_table(self._database, table, columns, coder, wave, progress)[0]
 
     def load_sample(self) -> ImportSummary:
+        """Import the built-in sample survey, as the group `neighbourhood`.
+
+        Its responses are model-written and its codes model-labelled, so scores on it say nothing about real surveys.
+
+        Returns:
+            What was added.
+        """
         return samples.load_sample(self._database)[0]
 
     def load_anes(
         self, names: Names, folder: File | None = None, *, all_codes: bool = False, progress: Progress = no_progress
     ) -> list[ImportSummary]:
-        """ANES 2008 groups, from `folder` or downloaded. The test tenth comes uncoded, unless `all_codes`."""
-        source = Path(folder) if folder else None
-        return samples.load_anes(self._database, as_list(names), source, not all_codes, progress)
+        """Import question groups of the American National Election Study (ANES) of 2008.
+
+        Args:
+            names: The groups, such as `party`, `issues` or `cheney`.
+            folder: The folder that holds the ANES files. Without it, they are downloaded.
+            all_codes: Import every response's codes. By default the test tenth comes uncoded, to be reviewed.
+            progress: Called with the share done and a message.
+
+        Returns:
+            What was added, for each group.
+
+        Raises:
+            NotFoundError: ANES has no group of that name, or the folder lacks one of its files.
+            UnavailableError: The files cannot be downloaded.
+        """
+        data_folder = Path(folder) if folder else None
+        return samples.load_anes(
+            self._database, as_list(names), data_folder, leave_test_uncoded=not all_codes, progress=progress
+        )
 
     def describe_question(self, name: str, *, wording: str | None = None, attributes: Names | None = None) -> None:
-        question = (group := self._group()).question(name)
-        question = question if wording is None else replace(question, wording=wording)
-        question = question if attributes is None else replace(question, attributes=tuple(as_list(attributes)))
+        """Set a question's wording or attributes. An argument that is left out keeps its value.
+
+        Args:
+            name: The question's name.
+            wording: The question as it was asked.
+            attributes: What it shares with other questions, such as `like`. They take effect at the next training.
+
+        Raises:
+            NotFoundError: The group has no question of that name.
+        """
+        group = self._group()
+        question = group.question(name)
+        if wording is not None:
+            question = replace(question, wording=wording)
+        if attributes is not None:
+            question = replace(question, attributes=tuple(as_list(attributes)))
         editing.edit_questions(self._database, group, [question])
 
     def train(
@@ -129,8 +239,27 @@ class Project(ProjectPart):
         progress: Progress = no_progress,
         **settings: Any,
     ) -> StoredModel:
-        """Fit on what people have coded, and make the model active. `settings` include `seed` and `encoder`."""
-        recipe = Recipe.of(model, preset, settings, Search(search) if isinstance(search, int) else search, effort)
+        """Train a model on what people have coded, and make it active. It returns once every response has a suggestion.
+
+        Args:
+            model: The kind of model, such as `linear`, or `auto` to have one chosen.
+            effort: How much time `auto` may take: `quick`, `standard` or `thorough`.
+            preset: The name of a ready-made choice of kind and settings.
+            search: Search for the best settings: a number of trials, or a `Search`.
+            progress: Called with the share done and a message.
+            **settings: Settings of the kind of model, such as `seed` and `encoder`.
+
+        Returns:
+            The new model. Its scores on held-out responses are in `about.evaluation`.
+
+        Raises:
+            NotFoundError: There is no kind of model or preset of that name.
+            InvalidInputError: A setting has a value that is not allowed, or the choices do not go together.
+            NotReadyError: Too few responses are coded.
+            UnavailableError: Pretrained weights that the model needs cannot be downloaded.
+        """
+        search_plan = Search(search) if isinstance(search, int) else search
+        recipe = Recipe.of(model, preset=preset, settings=settings, search=search_plan, effort=effort)
         return trainer.train(self._database, self._group(), recipe, progress)
 
     def explain(
@@ -141,17 +270,37 @@ class Project(ProjectPart):
         question: str | None = None,
         gradients: bool = False,
     ) -> Explanation:
-        """Predict and explain any text; nothing is stored. `gradients` asks for integrated gradients."""
+        """Suggest codes for any text, and say which words are behind them. Nothing is stored.
+
+        Args:
+            text: The text to code.
+            model: A model, its number, or a kind, which stands for the newest of that kind. By default, the active one.
+            question: The name of the question that the text answers. By default, the group's first.
+            gradients: Explain by integrated gradients, instead of by the model's usual method.
+
+        Returns:
+            Each code's probability, and a value for each word and code. A notebook shows it as a chart.
+
+        Raises:
+            NotReadyError: The group has no model.
+            NotFoundError: The group has no such model or question.
+        """
         group = self._group()
         predictor = stored_models.open_model(group, stored_models.find_model(self._database, group, model))
         response = Response(text, group.question(question))
-        found = predictor.attribute(response, predictor.codes) if gradients else predictor.explain(response)
-        return Explanation(**vars(found))
+        explanation = predictor.attribute(response, predictor.codes) if gradients else predictor.explain(response)
+        return Explanation(**vars(explanation))
 
     def responses(self, containing: str = "") -> list[Entry]:
-        """In import order, each with where it stands and what is suggested."""
-        with self._database.read() as db:
-            return list(responses.entries(db, groups.require(db, self._name).id, Filter(containing)))
+        """List the group's responses.
+
+        Args:
+            containing: List only the responses that contain this text.
+
+        Returns:
+            An entry for each response, in import order, with where it stands and what the model suggests.
+        """
+        return browsing.list_entries(self._database, self._group(), Filter(containing))
 
     def queue(
         self,
@@ -162,23 +311,44 @@ class Project(ProjectPart):
         coder: str = "",
         progress: Progress = no_progress,
     ) -> list[Entry]:
-        """What to read next, each distinct answer once. `one-code` and `new-code` take a `code`, `blind` a `coder`."""
+        """List the responses to read next, with each distinct answer once.
+
+        Args:
+            order: The queue: `teach`, `repeated`, `least-sure`, `most-sure`, `random`, `file`, `one-code`, `new-code`,
+                `second-look`, `blind`, `disputes` or `seen`.
+            limit: The most responses to list.
+            code: The name of the code that `one-code` or `new-code` is about.
+            coder: The coder's name, which `blind` and `seen` need. What this coder is to code blind is in the `blind`
+                queue only.
+            progress: Called with the share done and a message, while `second-look` looks for doubtful codes.
+
+        Returns:
+            An entry for each response, in the queue's order.
+
+        Raises:
+            NotFoundError: There is no queue or code of that name.
+            InvalidInputError: The queue is about one code, and none was named.
+        """
         group = self._group()
         queue = Queue(Order.named(order), None if code is None else group.code_id(code))
         if code is None and queue.order in (Order.ONE_CODE, Order.NEW_CODE):
-            raise SurveyCoderError(f"The “{order}” queue is about one code. Name it.")
-        if queue.order is Order.SECOND_LOOK:
-            find_doubts(self._database, group, progress)
-        with self._database.read() as db:
-            blind_view = BlindView.of(db, group, coder)
-        return next_in_queue(self._database, group, queue, limit, blind_view)
+            raise InvalidInputError(f"The “{order}” queue is about one code. Name it.")
+        prepare_queue(self._database, group, queue, progress)
+        return next_in_queue(self._database, group, queue, limit, load_blind_view(self._database, group, coder))
 
     def search(self, query: str, limit: int = 20) -> list[Entry]:
-        """The distinct answers nearest in meaning."""
-        keys = rank_by_meaning(self._database, group := self._group(), query, Filter(statuses=WITH_TEXT))[:limit]
-        with self._database.read() as db:
-            entries = responses.entries(db, group.id, Filter(keys=tuple(keys)))
-            return sorted(entries, key=lambda entry: keys.index(entry.response.key))
+        """Find the distinct answers that are nearest in meaning to a text.
+
+        Args:
+            query: The text to look for.
+            limit: The most answers to list.
+
+        Returns:
+            An entry for each answer, the nearest first.
+        """
+        group = self._group()
+        keys = rank_by_meaning(self._database, group, query, Filter(statuses=WITH_TEXT))
+        return browsing.list_entries_by_keys(self._database, group, keys[:limit])
 
     def decide(
         self,
@@ -191,20 +361,48 @@ class Project(ProjectPart):
         unsure: bool = False,
         reason: str = "",
     ) -> None:
-        """Record a coder's own, unassisted codes for the response with that `key`, or for several as one batch.
+        """Record the codes that a coder gave by themselves, with no suggestion in view.
 
-        No codes means that none applies. `among` answers for those codes only; `propagate` copies to identical answers.
+        Args:
+            key: The response's key, as in `entry.response.key`. Several keys get the same codes, as one batch.
+            codes: The names of the codes that apply. An empty list means that none applies.
+            coder: The coder's name.
+            among: Answer only for these codes and for `codes`. By default, every code that is not given is a no.
+            propagate: Copy the decision to identical answers.
+            unsure: Mark the decision as one that the coder is not sure of.
+            reason: Why, for the decision history.
+
+        Raises:
+            NotFoundError: The codebook has no code of that name.
+            InvalidInputError: The group has no response with that key, or the coder's name is empty.
         """
         group = self._group()
         given = frozenset(map(group.code_id, as_list(codes)))
-        judged = given | frozenset(group.codebook.ids if among is None else map(group.code_id, as_list(among)))
-        decision = Decision(0, Action.CODE, given, judged, coder, None, unsure, reason)
-        keys = [key] if isinstance(key, int) else key
-        made = [DecisionRequest(replace(decision, response=one), propagate, (), among is not None) for one in keys]
-        recording.record_batch(self._database, group, made)
+        asked = frozenset(group.codebook.ids if among is None else map(group.code_id, as_list(among)))
+        response_keys = [key] if isinstance(key, int) else key
+        requests = []
+        for response_key in response_keys:
+            decision = Decision(
+                response=response_key,
+                action=Action.CODE,
+                codes=given,
+                judged=given | asked,
+                coder=coder,
+                unsure=unsure,
+                reason=reason,
+            )
+            requests.append(DecisionRequest(decision, propagate=propagate, one_question=among is not None))
+        recording.record_batch(self._database, group, requests)
 
     def undo(self, coder: str) -> None:
-        """That coder's latest decision or batch."""
+        """Undo a coder's latest decision, or their latest batch of decisions.
+
+        Args:
+            coder: The coder's name.
+
+        Raises:
+            NotReadyError: That coder has no decision to undo in this group.
+        """
         recording.undo_last(self._database, self._group(), coder)
 
     def shares(
@@ -218,15 +416,52 @@ class Project(ProjectPart):
         strata: str | None = None,
         clusters: str | None = None,
     ) -> Results:
-        """Each code's share with its 95% interval; with `by`, also for each value of that variable."""
-        predicting.complete_suggestions(self._database, group := self._group())
-        wanted = Breakdown(by, categories, per_respondent, weighted, sampling_error, strata, clusters)
-        return estimate_shares(CodedTable.of(self._database, group), wanted)
+        """Estimate each code's share of the responses, corrected by the audit, with a 95% interval.
+
+        While some responses are neither decided nor covered by a complete audit, the shares are uncorrected and have
+        no interval.
+
+        Args:
+            by: Also give the shares for each value of this variable: `question`, `wave` or a kept column.
+            categories: Count parent categories instead of their codes.
+            per_respondent: Count respondents instead of responses. An audit must have drawn whole respondents.
+            weighted: Use the survey weights, if the group has any.
+            sampling_error: Widen the intervals by the survey's sampling error, to speak of the population.
+            strata: The kept column that holds the survey's strata. It implies `sampling_error`.
+            clusters: The kept column that holds the survey's clusters. It implies `sampling_error`.
+
+        Returns:
+            The shares, overall and for each value of `by`, with notes on what their intervals cover.
+
+        Raises:
+            NotReadyError: There are no responses or codes to count, some responses have neither codes nor
+                suggestions, or the audits do not allow shares of respondents.
+            NotFoundError: The group has no variable of that name.
+            InvalidInputError: `by` has too many values, `by` is `question` with `per_respondent`, or no response has a
+                weight.
+        """
+        breakdown = Breakdown(
+            by=by,
+            categories=categories,
+            per_respondent=per_respondent,
+            weighted=weighted,
+            sampling_error=sampling_error,
+            strata=strata,
+            clusters=clusters,
+        )
+        return estimate_shares(load_complete_table(self._database, self._group()), breakdown)
 
     def report(self, file: File) -> None:
-        """The methods report, as one HTML file."""
+        """Write the methods report: the codebook, who coded what, agreement, audit, shares and a methods paragraph.
+
+        Args:
+            file: Where to write it, as one HTML file that needs nothing else.
+
+        Raises:
+            StorageError: The file cannot be written.
+        """
         with open_output_file(Path(file)) as out:
-            out.write(methods_report(self._database, self._group()).encode())
+            out.write(render_methods_report(self._database, self._group()).encode())
 
     def export(
         self,
@@ -238,36 +473,94 @@ class Project(ProjectPart):
         mask: bool = False,
         progress: Progress = no_progress,
     ) -> int:
-        """Write `.csv`, `.xlsx`, `.sav`, `.dta` or `.jsonl`, and return the number of rows.
+        """Write the codes to a file for analysis. If the export fails, an older file of that name stays as it is.
 
-        `what` may also be `respondents`, `history` or `regression`. `names` puts a table's codes in one column, and
-        `mask` replaces likely e-mail addresses and phone numbers.
+        Args:
+            file: Where to write. Its suffix chooses the format: `.csv`, `.xlsx`, `.sav`, `.dta` or `.jsonl`.
+            what: `responses` for a row for each response, `respondents` for a row for each respondent across all
+                groups, `history` for a row for each decision, or `regression` for predictions beside audited codes.
+            suggestions: Fill undecided responses with the model's suggestions. For `responses` and `respondents`.
+            names: Write one column of code names, instead of a column for each code. For `responses`.
+            mask: Replace likely e-mail addresses and phone numbers. Names and ids are not masked.
+            progress: Called with the share done and a message.
+
+        Returns:
+            The number of rows written.
+
+        Raises:
+            NotFoundError: There is no export of that name.
+            InvalidInputError: The file has another suffix, or the export does not take one of the options.
+            NotReadyError: `suggestions` needs a model, or `regression` needs a complete audit.
+            StorageError: The file cannot be written.
         """
-        wanted = ExportOptions(suggestions, names, mask)
+        request = ExportRequest(
+            database=self._database,
+            group_name=self._name,
+            suffix=Path(file).suffix,
+            options=ExportOptions(suggestions=suggestions, names=names, mask=mask),
+            progress=progress,
+        )
         with open_output_file(Path(file)) as out:
-            if what != "responses":
-                return export_dataset(self._database, self._name, what, out, Path(file).suffix, wanted)
-            return by_response.export_responses(self._database, self._group(), out, Path(file).suffix, wanted, progress)
+            return write_export(what, request, out)
 
     def backups(self) -> list[Backup]:
-        """Newest first."""
-        return backups.of_project(self.folder)
+        """List the project's backups.
+
+        Returns:
+            Every backup, newest first.
+        """
+        return backups.list_backups(self.folder)
 
     def back_up(self) -> Backup:
-        return back_up(self._database)
+        """Make a backup of the project now.
+
+        Returns:
+            The new backup. `restore` takes its `name`.
+        """
+        return backups.back_up(self._database)
 
     @staticmethod
     def restore(folder: File, backup: str | None = None) -> str:
-        """By a backup's `name`, or the newest. It takes the folder, since a damaged project cannot be opened."""
-        return restore(Path(folder).expanduser().resolve(), backup)
+        """Put a project back as it was at one of its backups. Its present state is kept among the backups.
+
+        Args:
+            folder: The project's folder. This method needs no `Project`, since a damaged project cannot be opened.
+            backup: The backup's `name`. By default, the newest.
+
+        Returns:
+            A message that says which backup was restored.
+
+        Raises:
+            NotFoundError: The project has no backup, or none of that name.
+        """
+        return str(backups.restore(Path(folder).expanduser().resolve(), backup))
 
     def write_archive(self, file: File) -> None:
-        """The whole project as one file."""
+        """Write the whole project as one file, to keep or to send to a colleague.
+
+        Args:
+            file: Where to write the archive.
+
+        Raises:
+            StorageError: The file cannot be written.
+        """
         with open_output_file(Path(file)) as out:
-            archives.pack(self._database, out)
+            backups.write_archive(self._database, out)
 
     @classmethod
     def open_archive(cls, file: File, folder: File) -> Self:
-        """Unpack it as a new project."""
-        with open_input_file(Path(file)) as content:
-            return cls(open_archive(Path(file).name, content, Path(folder)).folder)
+        """Unpack an archive as a new project.
+
+        Args:
+            file: An archive that `write_archive` wrote.
+            folder: The new project's folder.
+
+        Returns:
+            The new project.
+
+        Raises:
+            InvalidInputError: The file is not an archive or is damaged, or the folder exists already.
+        """
+        with open_input_file(Path(file)) as archive:
+            database = backups.open_archive(Path(file).name, archive, Path(folder))
+        return cls(database.folder)

@@ -1,1 +1,5 @@
-"""The command line: arguments and printing. Commands import the library when they run, to keep --help quick."""
+"""The command line: arguments and printing. The work is done through the public API.
+
+Enter at `main`, which lists every command. `shared` holds the common arguments and the progress bar. A command imports
+the library only when it runs, to keep --help quick.
+"""

@@ -1,11 +1,11 @@
-"""The `survey-coder` command."""
+"""The `survey-coder` command: the list of its subcommands, and how arguments are read and errors are shown."""
 
 import io
 import sys
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 from typer.core import TyperGroup
@@ -19,14 +19,22 @@ from coding.runtime.memory import reduce_garbage_collection
 
 Command = Callable[..., None]
 
-# In the order of the work. A pair is a family of commands, with what it is for.
-_COMMANDS: Mapping[str, Command | tuple[str, Mapping[str, Command]]] = {
+
+class _Family(NamedTuple):
+    """Several commands under one name, such as `audit plan` and `audit draw`."""
+
+    help: str
+    commands: Mapping[str, Command]
+
+
+# --help lists the commands in this order, which is the order of the work.
+_COMMANDS: Mapping[str, Command | _Family] = {
     "app": app.app,
     "import": data.import_file,
     "sample": data.sample,
     "anes": data.anes,
     "question": data.question,
-    "respondents": (
+    "respondents": _Family(
         "Join variables to respondents; exclude or purge them.",
         {
             "join": respondents.join,
@@ -37,7 +45,7 @@ _COMMANDS: Mapping[str, Command | tuple[str, Mapping[str, Command]]] = {
         },
     ),
     "themes": codebook.themes,
-    "codebook": (
+    "codebook": _Family(
         "Work on a group's codebook.",
         {
             "import": codebook.import_codebook,
@@ -53,7 +61,7 @@ _COMMANDS: Mapping[str, Command | tuple[str, Mapping[str, Command]]] = {
     ),
     "train": models.train,
     "explain": models.explain,
-    "model": (
+    "model": _Family(
         "List, choose, save and load models.",
         {
             "list": models.list_models,
@@ -65,12 +73,12 @@ _COMMANDS: Mapping[str, Command | tuple[str, Mapping[str, Command]]] = {
     ),
     "queue": codebook.queue,
     "assign": statistics.assign,
-    "sheet": (
+    "sheet": _Family(
         "Blind sheets, for coders on other computers.",
         {"write": statistics.write_sheet, "import": statistics.import_sheet},
     ),
     "agreement": statistics.agreement,
-    "audit": (
+    "audit": _Family(
         "Plan and draw a random audit.",
         {"plan": statistics.plan, "draw": statistics.draw, "abandon": statistics.abandon},
     ),
@@ -78,44 +86,53 @@ _COMMANDS: Mapping[str, Command | tuple[str, Mapping[str, Command]]] = {
     "shares": statistics.shares,
     "report": statistics.report,
     "export": data.export,
-    "backup": (
+    "backup": _Family(
         "List, make and restore backups.",
         {"list": backups.list_backups, "create": backups.create, "restore": backups.restore},
     ),
-    "archive": ("A whole project as one file.", {"write": backups.write_archive, "open": backups.open_archive}),
-    "account": (
+    "archive": _Family("A whole project as one file.", {"write": backups.write_archive, "open": backups.open_archive}),
+    "account": _Family(
         "A lab server's accounts.",
         {"add": app.add_account, "list": app.list_accounts, "remove": app.remove_account},
     ),
     "fetch-weights": models.fetch_weights,
     "benchmark": benchmark.benchmark,
 }
-_OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
-_REPEATABLE = ("--text", "--codes", "--keep")
+_TOP_LEVEL_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
+_REPEATABLE_OPTIONS = ("--text", "--codes", "--keep")
+_TYPO_SIMILARITY = 0.75  # a first argument this similar to a command is taken for a typo, and not for a project
 
 
-class _InOrder(TyperGroup):
+class _GroupInWorkOrder(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
         return list(_COMMANDS)
 
 
-cli = typer.Typer(
-    cls=_InOrder,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-for _name, _entry in _COMMANDS.items():
-    if isinstance(_entry, tuple):
-        cli.add_typer(_family := typer.Typer(help=_entry[0], no_args_is_help=True), name=_name)
-        for _inner, _command in _entry[1].items():
-            _family.command(_inner)(_command)
-    else:
-        cli.command(_name)(_entry)
+def _build_cli() -> typer.Typer:
+    root = typer.Typer(
+        cls=_GroupInWorkOrder,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name, entry in _COMMANDS.items():
+        if isinstance(entry, _Family):
+            family = typer.Typer(help=entry.help, no_args_is_help=True)
+            for inner_name, command in entry.commands.items():
+                family.command(inner_name)(command)
+            root.add_typer(family, name=name)
+        else:
+            root.command(name)(entry)
+    return root
+
+
+cli = _build_cli()
 
 
 @cli.callback(invoke_without_command=True)
-def _options(version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False) -> None:
+def _read_top_level_options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
     """Code open-ended survey responses. Without a command, opens the app."""
     if version:
         print_text(f"survey-coder {__version__}")
@@ -123,6 +140,7 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Show the v
 
 
 def main() -> None:
+    """Run the command. An error that the user can put right is printed as one message, with exit status 1."""
     reduce_garbage_collection()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -130,7 +148,8 @@ def main() -> None:
     try:
         cli(_spelt_out(sys.argv[1:]), prog_name="survey-coder")
     except Exception as error:
-        if (message := user_message(error)) is None:
+        message = user_message(error)
+        if message is None:
             log_error("running a command", error)
             raise
         if isinstance(error, SurveyCoderError) and error.argument:
@@ -140,19 +159,28 @@ def main() -> None:
 
 
 def _spelt_out(arguments: list[str]) -> list[str]:
-    """Supply the command `app`, and read `import PROJECT FILE --text a b` as `--text a --text b`."""
+    """Expand the shorthands: supply the command `app`, and read `--text a b` as `--text a --text b`."""
     first = arguments[0] if arguments else ""
-    mistyped = get_close_matches(first, _COMMANDS, cutoff=0.75) and not Path(first).exists()
-    if first not in (*_COMMANDS, *_OWN_OPTIONS) and not mistyped:
+    is_typo = get_close_matches(first, _COMMANDS, cutoff=_TYPO_SIMILARITY) and not Path(first).exists()
+    if first not in (*_COMMANDS, *_TOP_LEVEL_OPTIONS) and not is_typo:
         return ["app", *arguments]
-    start = 3 if first == "import" else 4 if arguments[:2] == ["respondents", "join"] else len(arguments)
-    if any(argument.startswith("-") for argument in arguments[:start]):
+    if first == "import":
+        return _repeat_options(arguments, positional_count=3)  # import PROJECT FILE
+    if arguments[:2] == ["respondents", "join"]:
+        return _repeat_options(arguments, positional_count=4)  # respondents join PROJECT FILE
+    return arguments
+
+
+def _repeat_options(arguments: list[str], positional_count: int) -> list[str]:
+    """Put a repeatable option before each of its values, provided that all the positional arguments come first."""
+    expanded = arguments[:positional_count]
+    if any(argument.startswith("-") for argument in expanded):
         return arguments
-    spelt, option = arguments[:start], ""
-    for argument in arguments[start:]:
+    option = ""
+    for argument in arguments[positional_count:]:
         if argument.startswith("--"):
             option = argument
-        elif option in _REPEATABLE and spelt[-1] != option:
-            spelt.append(option)
-        spelt.append(argument)
-    return spelt
+        elif option in _REPEATABLE_OPTIONS and expanded[-1] != option:
+            expanded.append(option)
+        expanded.append(argument)
+    return expanded

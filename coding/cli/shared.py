@@ -13,6 +13,8 @@ import typer
 from coding.domain.progress import Progress
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from coding.api.project import Project
 
 Folder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
@@ -30,43 +32,72 @@ HeaderRow = Annotated[int | None, typer.Option(metavar="N", min=1, help="The row
 LastRow = Annotated[int | None, typer.Option(metavar="N", min=2, help="The last row of data, if it is not found.")]
 TrialSeconds = Annotated[float | None, typer.Option(help="Processor time for each trial of a search.")]
 
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # all but the tab and the line feed
+_LOG_STEPS = 10  # a log gets a line of progress at every tenth
+_QUIET_SECONDS = 5  # a log gets no line for the first step until then, so that a quick refusal stands alone
+
 
 def open_project(folder: Path, group: str | None = None, create: bool = False) -> "Project":
+    """Open a project. The library is imported only now, to keep --help quick."""
     from coding.api.project import Project
 
     return Project(folder, group, create=create)
 
 
 def print_text(text: object, error: bool = False) -> None:
-    """Users' text stays text: control characters never reach the terminal."""
-    print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", str(text)), file=sys.stderr if error else sys.stdout)
+    """Print to standard output or standard error. Control characters in users' text never reach the terminal."""
+    print(_CONTROL_CHARACTERS.sub(" ", str(text)), file=sys.stderr if error else sys.stdout)
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """On standard error: a bar in a terminal, and a line at every tenth in a log."""
-    from rich import progress
+    """Show progress on standard error: as a bar in a terminal, and as a line at every tenth in a log.
+
+    A message that ends in a full stop is a notice. It is printed once, on a line of its own.
+    """
     from rich.console import Console
 
-    console, started = Console(stderr=True), time.monotonic()
-    said: set[object] = set()
-    text = progress.TextColumn("{task.description}", markup=False)
-    columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn(), text
-    with progress.Progress(*columns, console=console, transient=True) if console.is_terminal else nullcontext() as bar:
-        task = bar.add_task("Starting", total=1) if bar else progress.TaskID(0)
+    console = Console(stderr=True)
+    printed_notices: set[str] = set()
+    with _terminal_bar(console) if console.is_terminal else nullcontext(_progress_logger()) as show_progress:
 
         def report(done: float, message: str) -> None:
-            under_way = done >= 0.1 or time.monotonic() - started > 5  # so that a quick refusal stands alone
-            if message.endswith(".") and message not in said:
-                said.add(message)
+            if message.endswith(".") and message not in printed_notices:
+                printed_notices.add(message)
                 print_text(message, error=True)
-            elif bar:
-                bar.update(task, completed=done, description=message)
-            elif under_way and int(done * 10) not in said:
-                said.add(int(done * 10))
-                print_text(f"{done:4.0%} {message}", error=True)
+            else:
+                show_progress(done, message)
 
         yield report
+
+
+@contextmanager
+def _terminal_bar(console: "Console") -> Iterator[Progress]:
+    from rich import progress
+
+    columns = (
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+    )
+    with progress.Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda done, message: bar.update(task, completed=done, description=message)
+
+
+def _progress_logger() -> Progress:
+    started = time.monotonic()
+    printed_steps: set[int] = set()
+
+    def log_progress(done: float, message: str) -> None:
+        step = int(done * _LOG_STEPS)
+        is_under_way = step >= 1 or time.monotonic() - started > _QUIET_SECONDS
+        if is_under_way and step not in printed_steps:
+            printed_steps.add(step)
+            print_text(f"{done:4.0%} {message}", error=True)
+
+    return log_progress
 
 
 def option_hint(arguments: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from coding.cli.shared import AsJson, Folder, GroupName, open_project, print_text, progress_bar
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from coding.workflows.results.shares import Shares
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 Coder = Annotated[str, typer.Option(metavar="NAME")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Of the random draw.")]
 Size = Annotated[int, typer.Option(metavar="N", min=2, help="Fixed beforehand; 300 to 500 is usual.")]
-Kept = Annotated[str | None, typer.Option(metavar="COLUMN", help="Of the survey's design; adds sampling error.")]
+DesignColumn = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Of the survey's design; adds sampling error.")
+]
 
 
 def assign(
@@ -28,11 +30,11 @@ def assign(
     group: GroupName = None,
 ) -> None:
     """Share out random responses for blind coding."""
-    opened = open_project(project, group)
+    coders_api = open_project(project, group).coders
     if withdraw:
-        print_text("\n".join(opened.coders.withdraw(coder) for coder in coders))
+        print_text("\n".join(coders_api.withdraw(coder) for coder in coders))
     else:
-        print_text(opened.coders.assign(coders, overlap, each, seed=seed))
+        print_text(coders_api.assign(coders, overlap, each, seed=seed))
 
 
 def write_sheet(
@@ -42,7 +44,8 @@ def write_sheet(
     group: GroupName = None,
 ) -> None:
     """Write what waits for a coder as a blind sheet."""
-    print_text(f"Wrote {open_project(project, group).coders.write_sheet(out, coder):,} responses to {out}.")
+    rows = open_project(project, group).coders.write_sheet(out, coder)
+    print_text(f"Wrote {rows:,} responses to {out}.")
 
 
 def import_sheet(project: Folder, file: Path, coder: Coder, group: GroupName = None) -> None:
@@ -60,17 +63,15 @@ def agreement(
     """Krippendorff's alpha and Cohen's kappa of blind decisions."""
     from coding.workflows.results.methods_report import format_coefficient
 
-    found = open_project(project, group).coders.agreement(round=round, with_model=with_model)
+    measured = open_project(project, group).coders.agreement(round=round, with_model=with_model)
     if as_json:
-        print(json.dumps(found.to_json()))
-    elif not found.responses:
+        print(json.dumps(measured.to_json()))
+    elif not measured.responses:
         print_text("No response has been coded blind by two coders. Assign some, or import codes with --coder.")
     else:
-        print_text(
-            f"{found.responses:,} responses; coders: "
-            f"{', '.join(found.coders)}.\n{'Alpha (95% interval)':24}{'Kappa':24}Code"
-        )
-        for name, (alpha, kappa) in [("All codes", found.overall), *found.codes.items()]:
+        print_text(f"{measured.responses:,} responses; coders: {', '.join(measured.coders)}.")
+        print_text(f"{'Alpha (95% interval)':24}{'Kappa':24}Code")
+        for name, (alpha, kappa) in [("All codes", measured.overall), *measured.codes.items()]:
             print_text(f"{format_coefficient(alpha):24}{format_coefficient(kappa):24}{name}")
 
 
@@ -115,17 +116,18 @@ def auto_accept(
 ) -> None:
     """Accept the suggestions that the audit vouches for."""
     if undo:
-        print_text(
-            f"{open_project(project, group).audit.undo_auto_accept():,} responses are no longer automatic.",
-            error=as_json,
-        )
+        reopened = open_project(project, group).audit.undo_auto_accept()
+        print_text(f"{reopened:,} responses are no longer automatic.", error=as_json)
         return
     if max_error is None:
-        raise SurveyCoderError("Say what share of wrong code sets you will bear, such as --max-error 0.05.")
-    found = open_project(project, group).audit.auto_accept(max_error, dry_run=dry_run)
-    print_text(f"{found}{' They are now marked automatic.' * (found.accepted > 0 and not dry_run)}", error=as_json)
+        raise InvalidInputError("Say what share of wrong code sets you will bear, such as --max-error 0.05.")
+    acceptance = open_project(project, group).audit.auto_accept(max_error, dry_run=dry_run)
+    message = str(acceptance)
+    if acceptance.accepted and not dry_run:
+        message += " They are now marked automatic."
+    print_text(message, error=as_json)
     if as_json:
-        print(json.dumps(found.to_json()))
+        print(json.dumps(acceptance.to_json()))
 
 
 def shares(
@@ -135,13 +137,13 @@ def shares(
     respondents: Annotated[bool, typer.Option("--respondents", help="Shares of respondents.")] = False,
     weights: Annotated[bool, typer.Option(help="Use the imported weights, if any.")] = True,
     sampling_error: Annotated[bool, typer.Option("--sampling-error", help="Add the survey's own.")] = False,
-    strata: Kept = None,
-    clusters: Kept = None,
+    strata: DesignColumn = None,
+    clusters: DesignColumn = None,
     as_json: AsJson = False,
     group: GroupName = None,
 ) -> None:
     """Each code's share, corrected by the audit, with a 95% interval."""
-    found = open_project(project, group).shares(
+    results = open_project(project, group).shares(
         by,
         categories=categories,
         per_respondent=respondents,
@@ -151,20 +153,22 @@ def shares(
         clusters=clusters,
     )
     if as_json:
-        print(json.dumps(found.to_json()))
+        print(json.dumps(results.to_json()))
     else:
-        differences = {f"{first} less {second}": each for (first, second), each in found.differences.items()}
-        for title, each in [(f"All {found.count:,}", found.codes), *found.levels.items(), *differences.items()]:
-            print_text(f"{title}\n{_table(each)}\n")
-    print_text("\n".join(found.notes), error=as_json)
+        _print_shares(f"All {results.count:,}", results.codes)
+        for level, level_shares in results.levels.items():
+            _print_shares(level, level_shares)
+        for (first, second), differences in results.differences.items():
+            _print_shares(f"{first} less {second}", differences)
+    print_text("\n".join(results.notes), error=as_json)
 
 
-def _table(found: "Shares") -> str:
-    return "\n".join(
-        f"{share.estimate:7.1%}  "
-        f"{'uncorrected' if share.low is None else f'{share.low:.1%} to {share.high:.1%}':18}{name}"
-        for name, share in found.items()
-    )
+def _print_shares(title: str, shares_by_name: "Shares") -> None:
+    print_text(title)
+    for name, share in shares_by_name.items():
+        interval = "uncorrected" if share.low is None else f"{share.low:.1%} to {share.high:.1%}"
+        print_text(f"{share.estimate:7.1%}  {interval:18}{name}")
+    print_text("")
 
 
 def report(

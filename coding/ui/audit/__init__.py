@@ -1,0 +1,1 @@
+"""The Audit page. Enter at `page.audit_page`."""

@@ -1,117 +1,142 @@
-"""Downloading the codes."""
+"""The form for choosing an export and downloading it."""
 
-from typing import IO
+from typing import IO, NamedTuple
 
 import streamlit as st
 
 from coding.domain.decisions import Source, Status
 from coding.domain.phrases import format_count
-from coding.store import groups, responses
 from coding.store.responses import Filter
 from coding.ui.common import session
 from coding.ui.common.downloads import download_button
 from coding.ui.common.safe_text import show_message
 from coding.ui.common.session import Workspace
-from coding.workflows.exporting.by_response import export_responses
 from coding.workflows.exporting.columns import ExportOptions
-from coding.workflows.exporting.exports import export_dataset
+from coding.workflows.exporting.exports import EXPORTS, ExportRequest, write_export
+from coding.workflows.projects.question_groups import list_groups
 from coding.workflows.review.blind_view import record_shown
+from coding.workflows.review.browsing import count_by_status, list_response_keys
 
-_FORMATS = {  # the suffix, whether codes go by name in one column, and a caption
-    "CSV, one 0/1 column per code": (".csv", False, "For any program. Undecided cells are empty, not 0."),
-    "CSV, one column of code names": (".csv", True, "Easy to read. Names are separated by semicolons."),
-    "Excel": (".xlsx", False, "With the codebook on a second sheet."),
-    "SPSS": (".sav", False, "With variable and value labels."),
-    "Stata": (".dta", False, "With variable and value labels."),
-    "JSON Lines": (".jsonl", True, "For programs. Includes every code's probability."),
+
+class _FileFormat(NamedTuple):
+    suffix: str
+    caption: str
+    codes_by_name: bool = False
+    """Whether the codes go by name in one column."""
+
+
+_FILE_FORMATS = {
+    "CSV, one 0/1 column per code": _FileFormat(".csv", "For any program. Undecided cells are empty, not 0."),
+    "CSV, one column of code names": _FileFormat(
+        ".csv", "Easy to read. Names are separated by semicolons.", codes_by_name=True
+    ),
+    "Excel": _FileFormat(".xlsx", "With the codebook on a second sheet."),
+    "SPSS": _FileFormat(".sav", "With variable and value labels."),
+    "Stata": _FileFormat(".dta", "With variable and value labels."),
+    "JSON Lines": _FileFormat(".jsonl", "For programs. Includes every code's probability.", codes_by_name=True),
 }
-_CONTENTS = {
-    "responses": ("One row per response", "This group's responses, with their final codes."),
-    "respondents": ("One row per respondent", "All groups side by side, with the kept columns."),
-    "history": ("Decision history", "Every decision, skip and undo, with who and when."),
-    "regression": ("For regression", "Predictions, audit codes and inclusion probabilities, for dsl or ppi_py."),
-}
 
 
-def export_form(space: Workspace) -> None:
-    with space.database.read() as db:
-        counts = responses.status_counts(db, space.group.id)
-    parts = {
-        "coded": counts[Status.CODED],
-        "undecided": counts[Status.OPEN] + counts[Status.SKIPPED],
-        "disputed": counts[Status.DISPUTED],
-        "without text": counts[Status.BLANK],
-    }
-    summary = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
-    st.write(f"{format_count(sum(counts.values()), 'response')}, in import order: {summary or 'none yet'}.")
+def export_form(workspace: Workspace) -> None:
+    """Show the choice of contents, format and options, and the button that downloads the export."""
+    _show_counts(workspace)
     left, right = st.columns(2)
-    what = left.radio(
-        "Contents", _CONTENTS, format_func=lambda key: _CONTENTS[key][0], captions=[c for _, c in _CONTENTS.values()]
+    export_name = left.radio(
+        "Contents",
+        list(EXPORTS),
+        format_func=lambda name: EXPORTS[name].title,
+        captions=[export.description for export in EXPORTS.values()],
     )
-    suffix, names, _ = _FORMATS[
-        right.radio("Format", _FORMATS, captions=[caption for *_, caption in _FORMATS.values()])
-    ]
-    name = f"{space.name}-{'codes' if what == 'responses' else what}{suffix}"
+    format_title = right.radio(
+        "Format", _FILE_FORMATS, captions=[file_format.caption for file_format in _FILE_FORMATS.values()]
+    )
+    export = EXPORTS[export_name]
+    file_format = _FILE_FORMATS[format_title]
     with left:
         mask = st.checkbox("Mask likely e-mail addresses and phone numbers", help="Names and ids are not masked.")
-        suggestions = what in ("responses", "respondents") and st.checkbox(
+        suggestions = export.accepts_suggestions and st.checkbox(
             "Fill undecided responses with the model's suggestions",
-            disabled=not space.group.active_model,
+            disabled=not workspace.group.active_model,
             help="Their source is “suggested”: no person has checked them.",
         )
         if suggestions:
             st.caption("Counting suggested codes gives biased shares: Results corrects them.")
-        if what == "responses":
-            _responses(space, name, suffix, ExportOptions(suggestions, names, mask))
+        names = export.accepts_names and file_format.codes_by_name
+        request = ExportRequest(
+            database=workspace.database,
+            group_name=workspace.group.name,
+            suffix=file_format.suffix,
+            options=ExportOptions(suggestions=suggestions, names=names, mask=mask),
+            blind_view=workspace.blind_view,
+        )
+        file_name = f"{workspace.name}-{export.file_stem}{file_format.suffix}"
+        if export.respects_blind_view:
+            _offer_blinded_download(workspace, export_name, request, file_name)
         else:
-            _dataset(space, what, name, suffix, ExportOptions(suggestions, mask=mask))
+            _offer_full_download(workspace, export_name, request, file_name)
     with right:
         session.show_page_link("results", "The methods report is under Results")
 
 
-def _dataset(space: Workspace, what: str, name: str, suffix: str, wanted: ExportOptions) -> None:
-    with space.database.read() as db:
-        found = groups.all_groups(db) if what == "respondents" else [space.group]
-    spaces = [Workspace(space.database, group) for group in found]
-    if any(each.blind_view.hidden for each in spaces):
-        show_message(
-            "This export holds other people's codes, so it waits until your blind coding and the audit are done."
-        )
-        return
-
-    def write(out: IO[bytes]) -> None:
-        export_dataset(space.database, space.group.name, what, out, suffix, wanted)
-        for each in spaces if what == "regression" or wanted.suggestions else ():
-            _note_download(each, session.current_coder(), Filter())
-
-    download_button("Download", write, name, type="primary")
+def _show_counts(workspace: Workspace) -> None:
+    by_status = count_by_status(workspace.database, workspace.group)
+    by_label = {
+        "coded": by_status[Status.CODED],
+        "undecided": by_status[Status.OPEN] + by_status[Status.SKIPPED],
+        "disputed": by_status[Status.DISPUTED],
+        "without text": by_status[Status.BLANK],
+    }
+    summary = ", ".join(f"{count:,} {label}" for label, count in by_label.items() if count)
+    st.write(f"{format_count(sum(by_status.values()), 'response')}, in import order: {summary or 'none yet'}.")
 
 
-def _note_download(space: Workspace, coder: str, revealed: Filter) -> None:
-    with space.database.read() as db:
-        keys = responses.keys(db, space.group.id, revealed)
-    record_shown(space.database, coder, keys)
-
-
-def _responses(space: Workspace, name: str, suffix: str, wanted: ExportOptions) -> None:
-    blind_view, coder = space.blind_view, session.current_coder()
-    if blind_view.hidden:
-        st.caption(f"{format_count(len(blind_view.hidden), 'response')} being coded blind show your own codes only.")
-    revealing = wanted.suggestions or (suffix == ".jsonl" and space.group.active_model)
-    if revealing:
+def _offer_blinded_download(workspace: Workspace, export_name: str, request: ExportRequest, file_name: str) -> None:
+    """Offer an export in which the responses that the coder is to code blind show only their own codes."""
+    coder = session.current_coder()
+    hidden = workspace.blind_view.hidden
+    if hidden:
+        st.caption(f"{format_count(len(hidden), 'response')} being coded blind show your own codes only.")
+    has_probabilities = request.suffix == ".jsonl" and bool(workspace.group.active_model)
+    reveals_predictions = EXPORTS[export_name].reveals_predictions or request.options.suggestions or has_probabilities
+    if reveals_predictions:
         st.caption(
             "Whoever downloads suggestions or probabilities can no longer code these responses blind, in an audit "
             "either."
         )
 
     def write(out: IO[bytes]) -> None:
-        export_responses(space.database, space.group, out, suffix, wanted, blind_view=blind_view)
-        _note_download(
-            space, coder, Filter(source=None if revealing else Source.AUTOMATIC, without=tuple(blind_view.hidden))
-        )
+        write_export(export_name, request, out)
+        # Automatic codes are predictions, so every download reveals those.
+        revealed = Filter(source=None if reveals_predictions else Source.AUTOMATIC, without=tuple(hidden))
+        _record_revealed(workspace, coder, revealed)
 
-    download_button("Download", write, name, type="primary")
+    download_button("Download", write, file_name, type="primary")
     st.caption(
         "Each row says who decided, any doubt or reason, and its source: imported, blind (coded with no suggestion "
         "in view), accepted, corrected, adjudicated, propagated (from an identical answer), automatic or suggested."
     )
+
+
+def _offer_full_download(workspace: Workspace, export_name: str, request: ExportRequest, file_name: str) -> None:
+    """Offer an export that hides nothing, unless one of its groups has responses that are hidden from the coder."""
+    export = EXPORTS[export_name]
+    groups = list_groups(workspace.database) if export.covers_all_groups else [workspace.group]
+    covered_workspaces = [Workspace(workspace.database, group) for group in groups]
+    if any(covered.blind_view.hidden for covered in covered_workspaces):
+        show_message(
+            "This export holds other people's codes, so it waits until your blind coding and the audit are done."
+        )
+        return
+
+    def write(out: IO[bytes]) -> None:
+        write_export(export_name, request, out)
+        if export.reveals_predictions or request.options.suggestions:
+            for covered in covered_workspaces:
+                _record_revealed(covered, session.current_coder(), Filter())
+
+    download_button("Download", write, file_name, type="primary")
+
+
+def _record_revealed(workspace: Workspace, coder: str, revealed: Filter) -> None:
+    """Record that the coder can no longer code these responses blind."""
+    record_shown(workspace.database, coder, list_response_keys(workspace.database, workspace.group, revealed))

@@ -1,101 +1,127 @@
-"""Sharing responses out among coders, and their agreement."""
+"""Sharing responses out among coders, and showing their agreement."""
+
+import math
 
 import pandas as pd
 import streamlit as st
 
 from coding.domain.decisions import Status
 from coding.domain.phrases import format_count
-from coding.store import responses
 from coding.ui.auth import roles
 from coding.ui.common import session
 from coding.ui.common.queue_choice import choose_queue
 from coding.ui.common.safe_text import show_after_rerun, show_errors, show_message, show_muted
 from coding.ui.common.session import Workspace
 from coding.workflows.projects.accounts import Accounts
-from coding.workflows.reliability import agreement as reliability_agreement
 from coding.workflows.reliability import assignment
+from coding.workflows.reliability.agreement import Agreement, measure_agreement
+from coding.workflows.reliability.assignment import CoderProgress
 from coding.workflows.results.methods_report import format_coefficient
+from coding.workflows.review.browsing import count_by_status
 from coding.workflows.review.queues import Order, Queue
 
+_DEFAULT_OVERLAP = 100  # the number of shared responses that the form proposes
 
-def rounds(space: Workspace) -> None:
+
+def rounds(workspace: Workspace) -> None:
+    """Show the form that assigns a round of blind coding, and each coder's progress."""
     st.write(
         "A journal will ask whether another coder would give the same codes. Give two people or more the same random "
         "responses. Each codes them blind, under their own name: they see no suggestion, and nobody else's codes."
     )
     with st.form("assign", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        if roles.account():
-            about = "Type a name for somebody who has no account, and will get a sheet."
-            known = [account.name for account in Accounts().all()]
-            names = st.multiselect("Coders", known, accept_new_options=True, help=about)
-        else:
-            about = "Each types exactly this under “Your name”."
-            names = st.text_input("Coders, separated by commas", placeholder="kim, lee", help=about).split(",")
-        overlap = st.number_input("Responses for all of them", 0, None, 100, width=190)
-        each = st.number_input("More for each alone", 0, None, 0, width=190)
-        assigned = st.form_submit_button("Assign", type="primary")
-    with space.database.read() as db:
-        done = assignment.progress_of_rounds(db, space.group)
-    if assigned:
+        coders = _ask_for_coders()
+        overlap = st.number_input("Responses for all of them", min_value=0, value=_DEFAULT_OVERLAP, width=190)
+        each = st.number_input("More for each alone", min_value=0, value=0, width=190)
+        submitted = st.form_submit_button("Assign", type="primary")
+    all_progress = assignment.list_coder_progress(workspace.database, workspace.group)
+    if submitted:
         with show_errors():
-            show_after_rerun(assignment.assign_round(space.database, space.group, names, overlap, each, seed=len(done)))
+            summary = assignment.assign_round(
+                workspace.database, workspace.group, coders, overlap, each, seed=len(all_progress)
+            )
+            show_after_rerun(summary)
             st.rerun()
-    for (number, coder), (finished, total) in done.items():
-        with st.container(horizontal=True, vertical_alignment="center"):
-            show_muted(f"Round {number}, {coder}: {finished:,} of {total:,} done")
-            if finished < total and st.button("Withdraw the rest", key=f"withdraw {number} {coder}", type="tertiary"):
-                show_after_rerun(assignment.withdraw_assignments(space.database, space.group, coder))
-                st.rerun()
-    blind_work(space)
+    for progress in all_progress:
+        _show_coder_progress(workspace, progress)
+    show_blind_work(workspace)
 
 
-def blind_work(space: Workspace) -> None:
-    waiting = len(space.blind_view.waiting)
+def _ask_for_coders() -> list[str]:
+    if roles.account():
+        help_text = "Type a name for somebody who has no account, and will get a sheet."
+        account_names = [account.name for account in Accounts().all()]
+        return st.multiselect("Coders", account_names, accept_new_options=True, help=help_text)
+    help_text = "Each types exactly this under “Your name”."
+    return st.text_input("Coders, separated by commas", placeholder="kim, lee", help=help_text).split(",")
+
+
+def _show_coder_progress(workspace: Workspace, progress: CoderProgress) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show_muted(f"Round {progress.round_number}, {progress.coder}: {progress.done:,} of {progress.assigned:,} done")
+        button_key = f"withdraw {progress.round_number} {progress.coder}"
+        if progress.done < progress.assigned and st.button("Withdraw the rest", key=button_key, type="tertiary"):
+            show_after_rerun(assignment.withdraw_assignments(workspace.database, workspace.group, progress.coder))
+            st.rerun()
+
+
+def show_blind_work(workspace: Workspace) -> None:
+    """Show a button for the coder's next task: coding blind or, once that is done, settling disagreements."""
+    waiting = len(workspace.blind_view.waiting)
     if waiting and st.button(f"Code {format_count(waiting, 'response')} blind", type="primary"):
-        choose_queue(space, Queue(Order.BLIND))
+        choose_queue(workspace, Queue(Order.BLIND))
         session.go_to_page("review")
-    if spoilt := space.blind_view.already_seen:
+    already_seen = workspace.blind_view.already_seen
+    if already_seen:
         show_message(
-            f"You have seen the suggestions for {format_count(spoilt, 'response')} of these, so another coder has to code "
-            "them. If there is none, abandon the audit or withdraw the round, decide those, and start again.",
+            f"You have seen the suggestions for {format_count(already_seen, 'response')} of these, so another coder "
+            "has to code them. If there is none, abandon the audit or withdraw the round, decide those, and start "
+            "again.",
             "warning",
         )
-    with space.database.read() as db:
-        disputed = responses.status_counts(db, space.group.id)[Status.DISPUTED]
+    disputed = count_by_status(workspace.database, workspace.group)[Status.DISPUTED]
     if disputed and not waiting and st.button(f"Settle {format_count(disputed, 'disagreement')}"):
-        choose_queue(space, Queue(Order.DISPUTES))
+        choose_queue(workspace, Queue(Order.DISPUTES))
         session.go_to_page("review")
 
 
-def agreement(space: Workspace) -> None:
+def agreement(workspace: Workspace) -> None:
+    """Show the coders' agreement, unless the current coder still has responses to code blind."""
     st.header("Agreement", anchor=False)
-    if space.blind_view.waiting:
+    if workspace.blind_view.waiting:
         st.caption("It is shown once your own blind coding is done, since it would tell you how the others code.")
         return
-    with space.database.read() as db:
-        numbers = sorted({number for number, _ in assignment.progress_of_rounds(db, space.group)})
+    round_numbers = assignment.list_round_numbers(workspace.database, workspace.group)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        number = st.selectbox("Round", numbers, None, placeholder="All blind coding", width=220)
+        round_number = st.selectbox("Round", round_numbers, index=None, placeholder="All blind coding", width=220)
         with_model = st.toggle("Count the model as a coder", help="Only on responses that it was not trained on.")
     with show_errors():
-        found = reliability_agreement.measure_agreement(space.database, space.group, number, with_model)
-        if not found.responses:
+        measured = measure_agreement(workspace.database, workspace.group, round_number, with_model=with_model)
+        if measured.responses:
+            _show_coefficients(measured)
+        else:
             st.caption("No response has been coded blind by two coders yet.")
-            return
-        show_message(
-            f"Over all codes, alpha is {format_coefficient(found.overall[0])} and kappa {format_coefficient(found.overall[1])}."
-        )
-        show_muted(
-            f"On {format_count(found.responses, 'response')}, before any disagreement was settled. Coders: "
-            f"{', '.join(found.coders)}."
-        )
-        weakest_first = sorted(
-            found.codes.items(), key=lambda item: 2 if item[1][0].value is None else item[1][0].value
-        )
-        rows = [(name, found.given[name], *map(format_coefficient, pair)) for name, pair in weakest_first]
-        columns = ["Code", "Responses given it", "Krippendorff's alpha", "Cohen's kappa"]
-        st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True)
-        st.caption(
-            "1 is perfect agreement and 0 is what chance gives; 95% intervals are in brackets. Krippendorff asks "
-            "for 0.80, or 0.67 for tentative conclusions. A code that nobody gave is undefined."
-        )
+
+
+def _show_coefficients(measured: Agreement) -> None:
+    overall_alpha, overall_kappa = map(format_coefficient, measured.overall)
+    show_message(f"Over all codes, alpha is {overall_alpha} and kappa {overall_kappa}.")
+    show_muted(
+        f"On {format_count(measured.responses, 'response')}, before any disagreement was settled. Coders: "
+        f"{', '.join(measured.coders)}."
+    )
+
+    def weakest_first(code_name: str) -> float:
+        alpha, _ = measured.codes[code_name]
+        return math.inf if alpha.value is None else alpha.value
+
+    rows = [
+        (name, measured.given[name], *map(format_coefficient, measured.codes[name]))
+        for name in sorted(measured.codes, key=weakest_first)
+    ]
+    columns = ["Code", "Responses given it", "Krippendorff's alpha", "Cohen's kappa"]
+    st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True)
+    st.caption(
+        "1 is perfect agreement and 0 is what chance gives; 95% intervals are in brackets. Krippendorff asks "
+        "for 0.80, or 0.67 for tentative conclusions. A code that nobody gave is undefined."
+    )

@@ -1,4 +1,4 @@
-"""Blind sheets, out and back."""
+"""Downloading a blind sheet for a coder on another computer, and importing it when it comes back."""
 
 import io
 
@@ -10,25 +10,33 @@ from coding.ui.common.session import Workspace
 from coding.workflows.reliability import sheets
 
 
-def sheet_exchange(space: Workspace) -> None:
+def sheet_exchange(workspace: Workspace) -> None:
+    """Ask for a coder's name, then offer their sheet for download and take the filled-in sheet back."""
     with st.expander("A coder on another computer"):
         st.caption(
             "Send them a sheet. They put an x under each code that applies, or under “(no code)”, and send it back. "
             "It holds the responses and the codebook, and no suggestion."
         )
-        if not (coder := st.text_input("That coder's name", width=320).strip()):
+        coder = st.text_input("That coder's name", width=320).strip()
+        if not coder:
             return
-        out_of, back_in = st.columns(2, vertical_alignment="bottom")
-        with out_of, show_errors():
-            keys = sheets.keys_waiting_for(space.database, space.group, coder)
-            sheets.write_sheet(space.database, space.group, keys, out := io.BytesIO(), ".xlsx")
-            label = f"Download their sheet ({len(keys):,} responses)"
-            st.download_button(label, out.getvalue(), f"{space.name}-blind-sheet.xlsx", on_click="ignore")
-        with back_in:
-            file = uploads.file_uploader("The filled-in sheet", f"sheet {space.scope} {coder}")
-        if file and back_in.button("Import the sheet", type="primary"):
+        download_column, upload_column = st.columns(2, vertical_alignment="bottom")
+        with download_column, show_errors():
+            _offer_sheet(workspace, coder)
+        with upload_column:
+            file = uploads.file_uploader("The filled-in sheet", f"sheet {workspace.scope} {coder}")
+        if file and upload_column.button("Import the sheet", type="primary"):
             with show_errors(), progress_bar() as progress:
-                show_after_rerun(
-                    sheets.import_sheet(space.database, space.group, file.name, file.getvalue(), coder, progress)
+                summary = sheets.import_sheet(
+                    workspace.database, workspace.group, file.name, file.getvalue(), coder, progress
                 )
+                show_after_rerun(summary)
                 st.rerun()
+
+
+def _offer_sheet(workspace: Workspace, coder: str) -> None:
+    keys = sheets.keys_waiting_for(workspace.database, workspace.group, coder)
+    out = io.BytesIO()
+    sheets.write_sheet(workspace.database, workspace.group, keys, out, ".xlsx")
+    label = f"Download their sheet ({len(keys):,} responses)"
+    st.download_button(label, out.getvalue(), f"{workspace.name}-blind-sheet.xlsx", on_click="ignore")

@@ -1,0 +1,1 @@
+"""The Results page. Enter at `shares.results_page`."""

@@ -1,52 +1,96 @@
 """The export with one row for each respondent, across all question groups."""
 
+from collections.abc import Sequence
+
+from coding.domain.decisions import CodeIds
+from coding.domain.groups import Group
+from coding.domain.responses import Question
 from coding.formats.dataset_writers import YES_NO, Variable
-from coding.store import groups, respondents, responses
+from coding.store import respondents, responses
 from coding.store.database import Database
+from coding.store.respondents import RespondentKey
 from coding.store.responses import Entry
 from coding.workflows.exporting.columns import (
+    UNDECIDED_CODES,
     ExportOptions,
     final_codes,
     identifying_variables,
     kept_variables,
     masked_entries,
 )
+from coding.workflows.projects.question_groups import list_groups
 from coding.workflows.suggestions.predicting import complete_suggestions
 from coding.workflows.suggestions.stored_models import read_active_model
 
+_GroupEntries = Sequence[tuple[Group, list[Entry]]]
 
-def respondent_variables(database: Database, wanted: ExportOptions) -> list[Variable]:
-    """Across all groups: each question's text, source and final codes, side by side."""
+
+def respondent_variables(database: Database, options: ExportOptions) -> list[Variable]:
+    """Return the export's columns: the text, source and final codes of every group's questions, side by side."""
+    groups = list_groups(database)
+    if options.suggestions:
+        for group in groups:
+            complete_suggestions(database, group)
     with database.read() as db:
-        every = groups.all_groups(db)
-    for one in every if wanted.suggestions else ():
-        complete_suggestions(database, one)
-    with database.read() as db:
-        found = [(one, masked_entries(responses.entries(db, one.id), one, wanted.mask)) for one in every]
-        models = {one.id: read_active_model(database, db, one) for one in every if wanted.suggestions}
-        weight, excluded = next(filter(None, (one.weight for one, _ in found)), ""), respondents.excluded(db, None)
-    first: dict[tuple[str, str], Entry] = {}
-    kept: dict[tuple[str, str], dict[str, str]] = {}
-    for one, entry in ((one, entry) for one, entries in found for entry in entries):
-        first.setdefault(who := (entry.response.wave, entry.response.id), entry)
-        own_values = kept.setdefault(who, {})
-        for name, value in entry.kept.items():
-            if value and own_values.setdefault(name, value) != value:  # another group has a variable of that name
-                own_values[f"{name} ({one.name})"] = value
-    variables = identifying_variables(list(first.values()), with_text=False)
-    variables.append(Variable("excluded", [int((key, wave) in excluded) for wave, key in first], "", YES_NO))
-    for one, entries in found:
-        for question in one.questions:
-            own = {(e.response.wave, e.response.id): e for e in entries if e.response.question.name == question.name}
-            answers, model = [own.get(who) for who in first], models.get(one.id)
-            prefix = f"{one.name} " * (len(found) > 1 and one.name != question.name) + question.name
-            known = model.known_codes if model else None
-            finals = [final_codes(e, known) if e else (None, frozenset(), None) for e in answers]
-            variables += [
-                Variable(f"{prefix}: text", [e.response.text if e else "" for e in answers], question.label),
-                Variable(f"{prefix}: source", [str(source or "") for _, _, source in finals]),
-            ]
-            for code in one.codebook:
-                marks = [int(code.id in (given or ())) if code.id in judged else None for given, judged, _ in finals]
-                variables.append(Variable(f"{prefix}: {code.name}", marks, value_labels=YES_NO))
-    return variables + kept_variables(database, list(kept.values()), weight)
+        entries_by_group = [
+            (group, masked_entries(responses.entries(db, group.id), group, mask=options.mask)) for group in groups
+        ]
+        models = {group.id: read_active_model(database, db, group) for group in groups if options.suggestions}
+        excluded = respondents.excluded(db, None)
+
+    first_entries = _first_entry_by_respondent(entries_by_group)
+    variables = identifying_variables(list(first_entries.values()), with_text=False)
+    exclusions = [int(respondent in excluded) for respondent in first_entries]
+    variables.append(Variable("excluded", exclusions, value_labels=YES_NO))
+    for group, entries in entries_by_group:
+        model = models.get(group.id)
+        model_codes = model.known_codes if model else None
+        for question in group.questions:
+            needs_group_name = len(groups) > 1 and group.name != question.name
+            prefix = f"{group.name} {question.name}" if needs_group_name else question.name
+            by_respondent = {
+                _respondent_of(entry): entry for entry in entries if entry.response.question.name == question.name
+            }
+            answers = [by_respondent.get(respondent) for respondent in first_entries]
+            variables += _question_variables(group, question, prefix, answers, model_codes)
+    weight_column = next((group.weight for group in groups if group.weight), "")
+    return variables + kept_variables(database, _merge_kept_values(entries_by_group), weight_column)
+
+
+def _respondent_of(entry: Entry) -> RespondentKey:
+    return entry.response.id, entry.response.wave
+
+
+def _first_entry_by_respondent(entries_by_group: _GroupEntries) -> dict[RespondentKey, Entry]:
+    first_entries: dict[RespondentKey, Entry] = {}
+    for _, entries in entries_by_group:
+        for entry in entries:
+            first_entries.setdefault(_respondent_of(entry), entry)
+    return first_entries
+
+
+def _merge_kept_values(entries_by_group: _GroupEntries) -> list[dict[str, str]]:
+    """Return each respondent's kept values from all groups, with the respondents in order of first appearance."""
+    by_respondent: dict[RespondentKey, dict[str, str]] = {}
+    for group, entries in entries_by_group:
+        for entry in entries:
+            values = by_respondent.setdefault(_respondent_of(entry), {})
+            for name, value in entry.kept.items():
+                if value and values.setdefault(name, value) != value:  # another group has a variable of that name
+                    values[f"{name} ({group.name})"] = value
+    return list(by_respondent.values())
+
+
+def _question_variables(
+    group: Group, question: Question, prefix: str, answers: Sequence[Entry | None], model_codes: CodeIds | None
+) -> list[Variable]:
+    """Return one question's columns. `answers` has each respondent's entry, or None if they have no such response."""
+    finals = [final_codes(entry, model_codes) if entry else UNDECIDED_CODES for entry in answers]
+    variables = [
+        Variable(f"{prefix}: text", [entry.response.text if entry else "" for entry in answers], question.label),
+        Variable(f"{prefix}: source", [str(final.source or "") for final in finals]),
+    ]
+    for code in group.codebook:
+        marks = [int(code.id in (given or ())) if code.id in judged else None for given, judged, _ in finals]
+        variables.append(Variable(f"{prefix}: {code.name}", marks, value_labels=YES_NO))
+    return variables

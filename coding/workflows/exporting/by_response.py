@@ -1,11 +1,10 @@
-"""The final codes, one row per response in import order."""
+"""The export of the final codes, with one row for each response, in import order."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import IO, Any
 
 from coding.domain.decisions import CodeIds
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.formats.cells import join_names
@@ -17,19 +16,23 @@ from coding.store.respondents import RespondentKey
 from coding.store.responses import Entry
 from coding.workflows.codebook.files import codebook_variables
 from coding.workflows.exporting.columns import (
-    _LABELS,
+    COLUMN_LABELS,
     ExportOptions,
-    as_variable,
     final_codes,
     kept_variable,
+    text_variable,
     without_contacts,
 )
 from coding.workflows.review.blind_view import BlindView
 from coding.workflows.suggestions.predicting import complete_suggestions
 from coding.workflows.suggestions.stored_models import StoredModel, find_model, read_active_model
 
-_AS_NAMES = ["codes", "unknown"]
-_ABOUT_THE_DECISION = ["status", "source", "coder", "unsure", "reason", "confidence", "excluded"]
+_RESPONSE_HEADINGS = ("id", "question", "text")
+_CODE_NAME_HEADINGS = ("codes", "unknown")
+_DECISION_HEADINGS = ("status", "source", "coder", "unsure", "reason", "confidence", "excluded")
+_PREDICTING_SHARE = 0.5  # of the progress bar; writing takes the rest
+_ROWS_BETWEEN_PROGRESS = 1000
+_JSON_CONFIDENCE_DECIMALS = 6
 
 
 def export_responses(
@@ -37,128 +40,159 @@ def export_responses(
     group: Group,
     out: IO[bytes],
     suffix: str,
-    wanted: ExportOptions,
+    options: ExportOptions,
     progress: Progress = no_progress,
     blind_view: BlindView | None = None,
 ) -> int:
-    """Returns the number of rows."""
-    if suffix.lower() not in SUFFIXES:
-        raise SurveyCoderError(f"Exports are {', '.join(SUFFIXES)}, not “{suffix}”. Change the name.")
-    if wanted.suggestions:
-        find_model(database, group)  # says so if there is none
-        complete_suggestions(database, group, sub_progress(progress, 0, 0.5))
-    with database.read() as db:  # all at once, since a reader keeps coders from saving
-        group, wordings = groups.get(db, group.id), respondents.wordings(db)
-        entries = [blind_view.masked(db, e) if blind_view else e for e in responses.entries(db, group.id)]
-        exporter = _Exporter(
-            group, entries, read_active_model(database, db, group), respondents.excluded(db, group.id), wanted
-        )
+    """Write the group's responses and their final codes to `out`, and return the number of rows.
 
-    def reported() -> Iterator[Entry]:
+    With a `blind_view`, the responses that its coder is to code blind show that coder's own decisions only.
+    """
+    if suffix.lower() not in SUFFIXES:
+        raise InvalidInputError(f"Exports are {', '.join(SUFFIXES)}, not “{suffix}”. Change the name.")
+    if options.suggestions:
+        find_model(database, group)  # raises an error if the group has no model
+        complete_suggestions(database, group, sub_progress(progress, 0, _PREDICTING_SHARE))
+    with database.read() as db:  # read everything before writing, since a reader keeps coders from saving
+        group = groups.get(db, group.id)
+        wordings = respondents.wordings(db)
+        entries = [blind_view.masked(db, entry) if blind_view else entry for entry in responses.entries(db, group.id)]
+        model = read_active_model(database, db, group)
+        excluded = respondents.excluded(db, group.id)
+    layout = _RowLayout(group, entries, model, excluded, options)
+
+    def entries_to_write() -> Iterator[Entry]:
         for done, entry in enumerate(entries):
-            if done % 1000 == 0:
-                progress(0.5 + 0.5 * done / len(entries), "Writing")
-            yield without_contacts(entry, group) if wanted.mask else entry
+            if done % _ROWS_BETWEEN_PROGRESS == 0:
+                progress(_PREDICTING_SHARE + (1 - _PREDICTING_SHARE) * done / len(entries), "Writing")
+            yield without_contacts(entry, group) if options.mask else entry
 
     if suffix.lower() == ".jsonl":
-        write_json_lines(out, map(exporter.record, reported()))
+        write_json_lines(out, map(layout.to_record, entries_to_write()))
     elif suffix.lower() == ".csv":
-        write_csv(out, exporter.header, map(exporter.row, reported()))
+        write_csv(out, layout.header, map(layout.to_row, entries_to_write()))
     else:
-        write_dataset(out, suffix, exporter.variables(reported(), wordings), codebook_variables(group.codebook))
+        variables = layout.to_variables(entries_to_write(), wordings)
+        write_dataset(out, suffix, variables, codebook_variables(group.codebook))
     return len(entries)
 
 
-class _Exporter:
+class _RowLayout:
+    """Turns entries into JSON records, rows of text, or typed columns."""
+
     def __init__(
         self,
         group: Group,
         entries: list[Entry],
         model: StoredModel | None,
         excluded: Container[RespondentKey],
-        wanted: ExportOptions,
+        options: ExportOptions,
     ) -> None:
-        self.codebook, self.weight, self.model = group.codebook, group.weight, model
-        self.excluded, self.wanted = excluded, wanted
-        self.kept = list(dict.fromkeys(name for entry in entries for name in entry.kept))
-        self.waves = any(entry.response.wave for entry in entries)
-        self.model_codes = model.known_codes if model and wanted.suggestions else None
-        self.names = dict(zip(self.codebook.ids, self.codebook.names, strict=True))
+        self._codebook = group.codebook
+        self._code_names = dict(zip(group.codebook.ids, group.codebook.names, strict=True))
+        self._weight_column = group.weight
+        self._model = model
+        self._model_codes = model.known_codes if model and options.suggestions else None
+        self._excluded = excluded
+        self._codes_by_name = options.names
+        self._has_waves = any(entry.response.wave for entry in entries)
+        self._kept_names = list(dict.fromkeys(name for entry in entries for name in entry.kept))
 
-    def unknown(self, codes: CodeIds | None, judged: CodeIds) -> list[str]:
-        """The codes that a decided response has neither a yes nor a no for."""
-        return [] if codes is None else [code.name for code in self.codebook if code.id not in judged]
+        taken = {*_RESPONSE_HEADINGS, "wave", *_DECISION_HEADINGS, *_CODE_NAME_HEADINGS}
+        self._indicator_headings = [] if options.names else _claim_headings(group.codebook.names, "code", taken)
+        self._kept_headings = _claim_headings(self._kept_names, "kept", taken)
+        self.header = [
+            *_RESPONSE_HEADINGS,
+            *(["wave"] if self._has_waves else []),
+            *(_CODE_NAME_HEADINGS if options.names else self._indicator_headings),
+            *_DECISION_HEADINGS,
+            *self._kept_headings,
+        ]
 
-    def record(self, entry: Entry) -> dict[str, Any]:
+    def to_record(self, entry: Entry) -> dict[str, Any]:
+        """Return the entry as a record for JSON Lines, which also holds every code's probability."""
         response, standing, suggestion, kept = entry
-        codes, judged, source = final_codes(entry, self.model_codes)
-        chances = self.model.chances(suggestion) if self.model and suggestion else {}
+        codes, judged, source = final_codes(entry, self._model_codes)
+        by_code = self._model.chances(suggestion) if self._model and suggestion else {}
         return {
             "id": response.id,
             "question": response.question.name,
             "text": response.text,
             "wave": response.wave or None,
-            "codes": None if codes is None else self.codebook.names_of(codes),
-            "unknown": self.unknown(codes, judged),
+            "codes": None if codes is None else self._codebook.names_of(codes),
+            "unknown": self._unjudged_names(codes, judged),
             "status": standing.status,
             "source": source,
             "coder": standing.coder or None,
             "unsure": standing.unsure,
             "reason": standing.reason or None,
-            "confidence": round(suggestion.confidence, 6) if suggestion else None,
-            "probabilities": {self.names[code]: chance for code, chance in chances.items()} or None,
-            "excluded": (response.id, response.wave) in self.excluded,
+            "confidence": round(suggestion.confidence, _JSON_CONFIDENCE_DECIMALS) if suggestion else None,
+            "probabilities": {self._code_names[code]: probability for code, probability in by_code.items()} or None,
+            "excluded": (response.id, response.wave) in self._excluded,
             "kept": kept,
         }
 
-    @cached_property
-    def header(self) -> list[str]:
-        start = ["id", "question", "text", *["wave"] * self.waves]
-        taken = {*start, "wave", *_ABOUT_THE_DECISION, *_AS_NAMES}
+    def to_row(self, entry: Entry) -> list[str]:
+        """Return the entry as one cell of text for each heading in `header`."""
+        response, standing, suggestion, kept = entry
+        codes, judged, source = final_codes(entry, self._model_codes)
+        cells = [response.id, response.question.name, response.text]
+        if self._has_waves:
+            cells.append(response.wave)
+        cells += self._code_cells(codes, judged)
+        cells += [
+            standing.status,
+            source or "",
+            standing.coder,
+            str(int(standing.unsure)),
+            standing.reason,
+            f"{suggestion.confidence:.3f}" if suggestion else "",
+            str(int((response.id, response.wave) in self._excluded)),
+        ]
+        cells += [kept.get(name, "") for name in self._kept_names]
+        return cells
 
-        def own(name: str, what: str) -> str:
-            while name in taken:
-                name = f"{name} ({what})"
-            taken.add(name)
-            return name
+    def to_variables(self, entries: Iterable[Entry], wordings: Mapping[str, str]) -> list[Variable]:
+        """Return the entries' rows as typed and labelled columns."""
+        columns = list(zip(*map(self.to_row, entries), strict=True)) or [()] * len(self.header)
+        kept_names = dict(zip(self._kept_headings, self._kept_names, strict=True))
+        variables = []
+        for heading, cells in zip(self.header, columns, strict=True):
+            label = COLUMN_LABELS.get(heading, "")
+            if heading in kept_names:
+                name = kept_names[heading]
+                variable = kept_variable(heading, cells, wordings.get(name, ""), is_weight=name == self._weight_column)
+            elif heading in self._indicator_headings or heading in ("unsure", "excluded"):
+                variable = Variable(heading, [int(cell) if cell else None for cell in cells], label, YES_NO)
+            elif heading == "confidence":
+                variable = Variable(heading, [float(cell) if cell else None for cell in cells], label)
+            else:
+                variable = text_variable(heading, cells)
+            variables.append(variable)
+        return variables
 
-        codes = _AS_NAMES if self.wanted.names else [own(name, "code") for name in self.codebook.names]
-        return [*start, *codes, *_ABOUT_THE_DECISION, *(own(name, "kept") for name in self.kept)]
-
-    def row(self, entry: Entry) -> list[str]:
-        response, standing = entry.response, entry.standing
-        codes, judged, source = final_codes(entry, self.model_codes)
-        if self.wanted.names:
-            unknown = self.unknown(codes, judged)
-            cells = [
-                "" if codes is None else join_names(self.codebook.names_of(codes)),
-                join_names(unknown) if unknown else "",
-            ]
-        else:
-            cells = ["1" if code in (codes or ()) else "0" if code in judged else "" for code in self.codebook.ids]
+    def _code_cells(self, codes: CodeIds | None, judged: CodeIds) -> list[str]:
+        if not self._codes_by_name:
+            given = codes or ()
+            return ["1" if code in given else "0" if code in judged else "" for code in self._codebook.ids]
+        unjudged = self._unjudged_names(codes, judged)
         return [
-            *(response.id, response.question.name, response.text, *[response.wave] * self.waves),
-            *cells,
-            *(standing.status, source or "", standing.coder, str(int(standing.unsure)), standing.reason),
-            f"{entry.suggestion.confidence:.3f}" if entry.suggestion else "",
-            str(int((response.id, response.wave) in self.excluded)),
-            *(entry.kept.get(name, "") for name in self.kept),
+            "" if codes is None else join_names(self._codebook.names_of(codes)),
+            join_names(unjudged) if unjudged else "",
         ]
 
-    def variables(self, entries: Iterable[Entry], wordings: Mapping[str, str]) -> list[Variable]:
-        """The rows again, as typed and labelled columns."""
-        header = self.header
-        columns = dict(zip(header, list(zip(*map(self.row, entries), strict=True)) or [()] * len(header), strict=True))
-        codes = [] if self.wanted.names else header[3 + self.waves : header.index("status")]
-        kept = dict(zip(header[len(header) - len(self.kept) :], self.kept, strict=True))
+    def _unjudged_names(self, codes: CodeIds | None, judged: CodeIds) -> list[str]:
+        """Return the names of the codes for which a decided response has neither a yes nor a no."""
+        return [] if codes is None else [code.name for code in self._codebook if code.id not in judged]
 
-        def typed(name: str, cells: Sequence[str]) -> Variable:
-            if name in kept:
-                return kept_variable(name, cells, wordings.get(kept[name], ""), kept[name] == self.weight)
-            if name in (*codes, "unsure", "excluded"):
-                return Variable(name, [int(cell) if cell else None for cell in cells], _LABELS.get(name, ""), YES_NO)
-            if name == "confidence":
-                return Variable(name, [float(cell) if cell else None for cell in cells], _LABELS[name])
-            return as_variable(name, cells)
 
-        return [typed(name, cells) for name, cells in columns.items()]
+def _claim_headings(names: Sequence[str], qualifier: str, taken: set[str]) -> list[str]:
+    """Return an unused heading for each name, and add it to `taken`. A name in use gets the qualifier in brackets."""
+    headings = []
+    for name in names:
+        heading = name
+        while heading in taken:
+            heading = f"{heading} ({qualifier})"
+        taken.add(heading)
+        headings.append(heading)
+    return headings

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from coding.domain.decisions import CodeIds, Source, Status
 from coding.domain.groups import Group
@@ -15,8 +16,11 @@ from coding.store.database import Database
 from coding.store.responses import Entry
 from coding.workflows.respondents.variables import parse_weight
 
+# A number with no leading zero, and with at most 12 digits on either side of the point.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,12})?")
-_LABELS = {
+_RESERVED_HEADINGS = ("id", "question", "text", "wave", "excluded")
+
+COLUMN_LABELS = {
     "id": "Respondent's id",
     "text": "Response",
     "status": "open, skipped, coded, disputed or blank",
@@ -25,20 +29,53 @@ _LABELS = {
     "excluded": "The respondent is left out of results",
     "confidence": "Chance that the model's whole suggested set is right",
 }
+"""The variable labels that SPSS and Stata files give to the standard columns."""
 
 
 @dataclass(frozen=True)
 class ExportOptions:
+    """The user's choices for an export."""
+
     suggestions: bool = False
-    """Responses that nobody has decided get the active model's codes."""
+    """Give the active model's codes to the responses that nobody has decided."""
     names: bool = False
-    """A table has one column of code names, and not a column for each code."""
+    """Write one column of code names, instead of a column for each code."""
     mask: bool = False
-    """Likely e-mail addresses and phone numbers are replaced."""
+    """Replace likely e-mail addresses and phone numbers."""
+
+
+class FinalCodes(NamedTuple):
+    """The codes that an export gives a response."""
+
+    codes: CodeIds | None
+    """None while the response is undecided or disputed."""
+    judged: CodeIds
+    """The codes that have a yes or a no."""
+    source: Source | None
+
+
+UNDECIDED_CODES = FinalCodes(codes=None, judged=frozenset(), source=None)
+
+
+def final_codes(entry: Entry, model_codes: CodeIds | None) -> FinalCodes:
+    """Return the codes to export for a response.
+
+    `model_codes` are the codes that the active model knows. If they are given, the model's suggestion stands in where
+    nobody has decided.
+    """
+    standing = entry.standing
+    if standing.decided:
+        return FinalCodes(standing.codes, standing.judged, standing.source)
+    if model_codes is not None and entry.suggestion and standing.status is not Status.DISPUTED:
+        return FinalCodes(entry.suggestion.codes, model_codes, Source.SUGGESTED)
+    return UNDECIDED_CODES
 
 
 def without_contacts(entry: Entry, group: Group) -> Entry:
-    """Ids stay, since they are what an export is joined by."""
+    """Return the entry with likely e-mail addresses and phone numbers masked in its text, reason and kept columns.
+
+    The weight stays as it is. So does the id, since that is what an export is joined by.
+    """
     return entry._replace(
         response=replace(entry.response, text=mask_contacts(entry.response.text)),
         standing=replace(entry.standing, reason=mask_contacts(entry.standing.reason)),
@@ -46,55 +83,49 @@ def without_contacts(entry: Entry, group: Group) -> Entry:
     )
 
 
-def as_variable(name: str, cells: Sequence[str]) -> Variable:
-    return Variable(name, cells, _LABELS.get(name, ""))
-
-
-def kept_variable(name: str, cells: Sequence[str], wording: str, is_weight: bool = False) -> Variable:
-    """It is numeric if no cell would change by that: `007` stays text."""
-    if is_weight:
-        return Variable(
-            name, [None if normalize_text(cell) in BLANKS else parse_weight(cell) for cell in cells], wording
-        )
-    if any(cells) and all(_PLAIN_NUMBER.fullmatch(cell) for cell in cells if cell):
-        return Variable(name, [(float if "." in cell else int)(cell) if cell else None for cell in cells], wording)
-    return Variable(name, cells, wording)
-
-
-def final_codes(entry: Entry, model_codes: CodeIds | None) -> tuple[CodeIds | None, CodeIds, Source | None]:
-    """The codes (None while undecided or disputed), those that have a yes or no, and where they come from.
-
-    Given the codes that the active model knows, its suggestion stands in where nobody has decided.
-    """
-    standing = entry.standing
-    if standing.decided:
-        return standing.codes, standing.judged, standing.source
-    if model_codes is not None and entry.suggestion and standing.status is not Status.DISPUTED:
-        return entry.suggestion.codes, model_codes, Source.SUGGESTED
-    return None, frozenset(), None
-
-
-def identifying_variables(entries: Sequence[Entry], with_text: bool = True) -> list[Variable]:
-    fields = {
-        "id": [e.response.id for e in entries],
-        "question": [e.response.question.name for e in entries],
-        "text": [e.response.text for e in entries],
-        "wave": [e.response.wave for e in entries],
-    }
-    wanted = {"id": True, "question": with_text, "text": with_text, "wave": any(fields["wave"])}
-    return [as_variable(name, values) for name, values in fields.items() if wanted[name]]
-
-
-def masked_entries(entries: Iterable[Entry], group: Group, mask: bool) -> list[Entry]:
+def masked_entries(entries: Iterable[Entry], group: Group, *, mask: bool) -> list[Entry]:
+    """Return the entries as a list, without contact details if `mask` is set."""
     return [without_contacts(entry, group) if mask else entry for entry in entries]
 
 
-def kept_variables(database: Database, rows: Sequence[dict[str, str]], weight: str) -> list[Variable]:
+def text_variable(name: str, cells: Sequence[str]) -> Variable:
+    """Return a column of text, with its label if it is a standard column."""
+    return Variable(name, cells, COLUMN_LABELS.get(name, ""))
+
+
+def identifying_variables(entries: Sequence[Entry], *, with_text: bool = True) -> list[Variable]:
+    """Return the columns that identify each row: the id, the question and text if asked for, and any wave."""
+    variables = [text_variable("id", [entry.response.id for entry in entries])]
+    if with_text:
+        variables.append(text_variable("question", [entry.response.question.name for entry in entries]))
+        variables.append(text_variable("text", [entry.response.text for entry in entries]))
+    waves = [entry.response.wave for entry in entries]
+    if any(waves):
+        variables.append(text_variable("wave", waves))
+    return variables
+
+
+def kept_variable(name: str, cells: Sequence[str], wording: str, *, is_weight: bool) -> Variable:
+    """Return a kept column, as numbers if that changes no cell: `007` stays text. A weight is always a number."""
+    if is_weight:
+        weights = [None if normalize_text(cell) in BLANKS else parse_weight(cell) for cell in cells]
+        return Variable(name, weights, wording)
+    if any(cells) and all(_PLAIN_NUMBER.fullmatch(cell) for cell in cells if cell):
+        return Variable(name, [_parse_number(cell) if cell else None for cell in cells], wording)
+    return Variable(name, cells, wording)
+
+
+def _parse_number(cell: str) -> float:
+    return float(cell) if "." in cell else int(cell)
+
+
+def kept_variables(database: Database, rows: Sequence[dict[str, str]], weight_column: str) -> list[Variable]:
+    """Return a column for each kept variable that occurs in `rows`, in order of first appearance."""
     with database.read() as db:
         wordings = respondents.wordings(db)
-    names = dict.fromkeys(name for row in rows for name in row)
-    own = {name: f"{name} (kept)" if name in ("id", "question", "text", "wave", "excluded") else name for name in names}
-    return [
-        kept_variable(own[name], [row.get(name, "") for row in rows], wordings.get(name, ""), name == weight)
-        for name in names
-    ]
+    variables = []
+    for name in dict.fromkeys(name for row in rows for name in row):
+        heading = f"{name} (kept)" if name in _RESERVED_HEADINGS else name
+        cells = [row.get(name, "") for row in rows]
+        variables.append(kept_variable(heading, cells, wordings.get(name, ""), is_weight=name == weight_column))
+    return variables

@@ -1,4 +1,4 @@
-"""Several coders: sharing responses out among them, and how well they agree."""
+"""Measuring how well coders agree on the responses that they coded blind."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from coding.domain.decisions import CodeIds, Status
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import NotFoundError
 from coding.domain.groups import Group
+from coding.domain.labels import YES
 from coding.domain.resolution import blind_opinions
 from coding.stats.agreement import Coefficient, alpha, coefficients, kappa
 from coding.store import audits, blinding, decisions, responses
@@ -17,88 +18,139 @@ from coding.workflows.audit.frames import to_current_codes
 from coding.workflows.suggestions.stored_models import open_suggester, read_active_model
 from coding.workflows.suggestions.training_data import label_matrix
 
-MODEL = "(the model)"
+MODEL_AS_CODER = "(the model)"
+"""The name under which the model is listed among the coders."""
+
+_Rating = tuple[CodeIds, CodeIds]
+"""One coder's opinion of one response: the codes given, and the codes judged."""
+_NO_RATING: _Rating = (frozenset(), frozenset())
+_UNDEFINED = Coefficient(None, None, None)
 
 
 @dataclass(frozen=True)
 class Agreement:
+    """Krippendorff's alpha and Cohen's kappa between coders, for each code and over all codes."""
+
     responses: int
-    """Coded blind by two or more."""
+    """The number of responses that two or more coders coded blind."""
     coders: list[str]
+    """The names of the coders of those responses, sorted."""
     codes: dict[str, tuple[Coefficient, Coefficient]]
-    """Alpha and kappa."""
+    """Alpha and kappa for each code, by the code's name."""
     overall: tuple[Coefficient, Coefficient]
+    """Alpha and kappa over all codes together."""
     given: dict[str, int]
-    """On how many of those responses anyone gave the code."""
+    """For each code, the number of those responses to which any coder gave it."""
 
     def to_json(self) -> dict[str, Any]:
-        def fields(pair: tuple[Coefficient, Coefficient]) -> dict[str, Any]:
-            named = dict(zip(("alpha", "kappa"), pair, strict=True))
-            intervals = {f"{name}_interval": None if c.value is None else [c.low, c.high] for name, c in named.items()}
-            return {name: coefficient.value for name, coefficient in named.items()} | intervals
+        """Return the figures as plain data for JSON. An undefined coefficient and its interval are None."""
+        return {
+            "responses": self.responses,
+            "coders": self.coders,
+            "overall": _coefficients_to_json(*self.overall),
+            "codes": {name: _coefficients_to_json(*pair) for name, pair in self.codes.items()},
+        }
 
-        codes = {name: fields(pair) for name, pair in self.codes.items()}
-        return {"responses": self.responses, "coders": self.coders, "overall": fields(self.overall), "codes": codes}
+
+def _coefficients_to_json(alpha: Coefficient, kappa: Coefficient) -> dict[str, Any]:
+    return {
+        "alpha": alpha.value,
+        "kappa": kappa.value,
+        "alpha_interval": None if alpha.value is None else [alpha.low, alpha.high],
+        "kappa_interval": None if kappa.value is None else [kappa.low, kappa.high],
+    }
 
 
 def measure_agreement(
-    database: Database, group: Group, round: int | None = None, with_model: bool = False
+    database: Database, group: Group, round_number: int | None = None, *, with_model: bool = False
 ) -> Agreement:
-    """Of blind decisions alone, so before any adjudication. The model joins where it had not learnt the answer."""
+    """Measure the agreement in one round of assignments, or in all of the group's blind coding.
+
+    Only blind decisions count, so the figures are from before any adjudication. With `with_model`, the model counts as
+    one more coder, on the answers that it had not been trained on.
+    """
     with database.read() as db:
-        logs = decisions.of_group(db, group.id, blind_only=True)
-        if round is not None:
-            keys = {assignment.key for assignment in blinding.assignments(db, group.id) if assignment.round == round}
-            if not keys:
-                raise SurveyCoderError(f"The group has no round {round}. Leave the round out to take them all.")
-            logs = {key: log for key, log in logs.items() if key in keys}
-        views = {
-            key: {coder: (view.codes, view.judged) for coder, view in blind_opinions(log, group.changes).items()}
-            for key, log in logs.items()
-        }
-        for key, view in _model_views(database, db, group, list(views)).items() if with_model else ():
-            views[key][MODEL] = view
-    shared = [view for view in views.values() if len(view) > 1]
-    coders, names, undefined = (
-        sorted({c for view in shared for c in view}),
-        group.codebook.names,
-        Coefficient(None, None, None),
-    )
-    if not shared:
+        ratings_by_key = _read_blind_ratings(db, group, round_number)
+        if with_model:
+            for key, rating in _read_model_ratings(database, db, group, list(ratings_by_key)).items():
+                ratings_by_key[key][MODEL_AS_CODER] = rating
+    shared_responses = [by_coder for by_coder in ratings_by_key.values() if len(by_coder) > 1]
+    return _compute_agreement(group, shared_responses)
+
+
+def _compute_agreement(group: Group, shared_responses: list[dict[str, _Rating]]) -> Agreement:
+    """Compute the coefficients. Each shared response is given as its ratings, by coder."""
+    code_names = group.codebook.names
+    if not shared_responses:
         return Agreement(
-            0, [], dict.fromkeys(names, (undefined, undefined)), (undefined, undefined), dict.fromkeys(names, 0)
+            responses=0,
+            coders=[],
+            codes=dict.fromkeys(code_names, (_UNDEFINED, _UNDEFINED)),
+            overall=(_UNDEFINED, _UNDEFINED),
+            given=dict.fromkeys(code_names, 0),
         )
-    nothing: tuple[CodeIds, CodeIds] = frozenset(), frozenset()
-    ratings = np.stack([label_matrix(group, [view.get(coder, nothing) for view in shared]) for coder in coders], axis=1)
+    coders = sorted({coder for by_coder in shared_responses for coder in by_coder})
+    labels_by_coder = []
+    for coder in coders:
+        coder_ratings = [by_coder.get(coder, _NO_RATING) for by_coder in shared_responses]
+        labels_by_coder.append(label_matrix(group, coder_ratings))
+    ratings = np.stack(labels_by_coder, axis=1)  # responses × coders × codes
     *by_code, overall = zip(coefficients(alpha, ratings), coefficients(kappa, ratings), strict=True)
-    given = (ratings == 1).any(axis=1).sum(axis=0).tolist()
+    times_given = (ratings == YES).any(axis=1).sum(axis=0).tolist()
     return Agreement(
-        len(shared), coders, dict(zip(names, by_code, strict=True)), overall, dict(zip(names, given, strict=True))
+        responses=len(shared_responses),
+        coders=coders,
+        codes=dict(zip(code_names, by_code, strict=True)),
+        overall=overall,
+        given=dict(zip(code_names, times_given, strict=True)),
     )
 
 
-def _model_views(
+def _read_blind_ratings(db: Connection, group: Group, round_number: int | None) -> dict[int, dict[str, _Rating]]:
+    """Return people's blind ratings, by response key and then by coder."""
+    logs = decisions.of_group(db, group.id, blind_only=True)
+    if round_number is not None:
+        assignments = blinding.assignments(db, group.id)
+        round_keys = {assignment.key for assignment in assignments if assignment.round == round_number}
+        if not round_keys:
+            raise NotFoundError(f"The group has no round {round_number}. Leave the round out to take them all.")
+        logs = {key: log for key, log in logs.items() if key in round_keys}
+    ratings_by_key = {}
+    for key, log in logs.items():
+        opinions = blind_opinions(log, group.changes)
+        ratings_by_key[key] = {coder: (opinion.codes, opinion.judged) for coder, opinion in opinions.items()}
+    return ratings_by_key
+
+
+def _read_model_ratings(database: Database, db: Connection, group: Group, keys: list[int]) -> dict[int, _Rating]:
+    """Return the model's ratings: its suggestion if it was not trained on the answer, or else an audit's frozen one."""
+    return _read_frozen_ratings(db, group, set(keys)) | _read_out_of_sample_ratings(database, db, group, keys)
+
+
+def _read_frozen_ratings(db: Connection, group: Group, keys: set[int]) -> dict[int, _Rating]:
+    all_codes = frozenset(group.codebook.ids)
+    ratings = {}
+    for audit in audits.of_group(db, group.id):
+        for row in audits.frame(db, audit.id):
+            if row.key in keys:
+                ratings[row.key] = (to_current_codes(group, row.codes), all_codes)
+    return ratings
+
+
+def _read_out_of_sample_ratings(
     database: Database, db: Connection, group: Group, keys: list[int]
-) -> dict[int, tuple[CodeIds, CodeIds]]:
-    """Its suggestion where it was not trained on the answer, or else the one frozen for an audit."""
-    every, wanted = frozenset(group.codebook.ids), set(keys)
-    views = {
-        row.key: (to_current_codes(group, row.codes), every)
-        for audit in audits.of_group(db, group.id)
-        for row in audits.frame(db, audit.id)
-        if row.key in wanted
+) -> dict[int, _Rating]:
+    model = read_active_model(database, db, group)
+    if model is None:
+        return {}
+    coded_or_disputed = Filter(keys=tuple(keys), statuses=(Status.CODED, Status.DISPUTED))
+    entries = list(responses.entries(db, group.id, coded_or_disputed))
+    suggester = open_suggester(group, model)
+    model_codes = frozenset(filter(None, model.code_ids))
+    as_trained = [suggester.as_trained(entry.response) for entry in entries]
+    times_in_training = suggester.answers.tally(as_trained, np.zeros((len(entries), 1), dtype=bool))[1]
+    return {
+        entry.response.key: (entry.suggestion.codes, model_codes)
+        for entry, times in zip(entries, times_in_training, strict=True)
+        if entry.suggestion and not times
     }
-    if model := read_active_model(database, db, group):
-        entries = list(
-            responses.entries(db, group.id, Filter(keys=tuple(keys), statuses=(Status.CODED, Status.DISPUTED)))
-        )
-        suggester, known = open_suggester(group, model), frozenset(filter(None, model.code_ids))
-        times = suggester.answers.tally(
-            [suggester.as_trained(e.response) for e in entries], np.zeros((len(entries), 1), dtype=bool)
-        )[1]
-        views |= {
-            e.response.key: (e.suggestion.codes, known)
-            for e, seen in zip(entries, times, strict=True)
-            if e.suggestion and not seen
-        }
-    return views
