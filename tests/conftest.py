@@ -1,3 +1,5 @@
+"""Settings and fixtures for all the tests."""
+
 import os
 import shutil
 import socket
@@ -10,6 +12,7 @@ from coding import Project
 from coding.domain.errors import UnavailableError
 from coding.models.base.settings import DEFAULT_ENCODER, HAS_GENSIM
 from coding.models.text.downloads import download_if_missing
+from tests.audit.weighted_survey import create_trained_project
 from tests.surveys import SHARED, tiny_encoder_in, toy_file
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # two test processes, each with threads for every core, would crawl
@@ -21,26 +24,32 @@ settings.load_profile("seeded")
 
 
 def missing(reason):
-    """Skip on a user's computer; in CI, fail."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    """Skip a test for lack of something that it needs. In CI, which must have everything, fail it."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
+    """Outside CI, report a test that failed only for lack of gensim as skipped."""
     report = yield
     if not HAS_GENSIM and not os.environ.get("CI") and call.excinfo and "need gensim" in str(call.excinfo.value):
-        report.outcome, report.longrepr = "skipped", (str(item.path), 0, "needs gensim: Python 3.13 or older")
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), 0, "needs gensim: Python 3.13 or older")
     return report
 
 
 @pytest.fixture(autouse=True)
-def own_home(tmp_path, monkeypatch):
+def temporary_home(tmp_path, monkeypatch):
+    """Keep every test away from the user's own projects."""
     monkeypatch.setenv("SURVEY_CODER_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SURVEY_CODER_PROJECT", str(tmp_path / "none"))
 
 
 @pytest.fixture(scope="session")
 def shared():
+    """The folder of real surveys."""
     if not SHARED.is_dir():
         pytest.skip("needs the real surveys in ../shared/data")
     return SHARED
@@ -48,7 +57,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def encoder():
-    """The default one, downloaded if need be."""
+    """The name of the default encoder, which is downloaded if need be."""
     try:
         download_if_missing(DEFAULT_ENCODER)
     except UnavailableError:
@@ -58,7 +67,7 @@ def encoder():
 
 @pytest.fixture
 def offline(tmp_path):
-    """Variables for a command that has no weights, and whose hub is a port of this computer that refuses it."""
+    """Environment variables for a command with no weights, whose hub is a port of this computer that refuses it."""
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
@@ -67,11 +76,13 @@ def offline(tmp_path):
 
 @pytest.fixture
 def empty(tmp_path):
+    """A project that its first import will create."""
     return Project(tmp_path / "project", create=True)
 
 
 @pytest.fixture
 def toy(empty, tmp_path):
+    """A project with 120 coded and 40 uncoded toy responses."""
     empty.import_file(toy_file(tmp_path / "toy.csv"), "text", id="id", codes="codes")
     return empty
 
@@ -87,9 +98,22 @@ def trained_once(tmp_path_factory):
 
 @pytest.fixture
 def trained(trained_once, tmp_path):
+    """A project like `toy`, with a linear model."""
     return Project(shutil.copytree(trained_once, tmp_path / "trained project é"))
 
 
 @pytest.fixture(scope="session")
+def surveyed_once(tmp_path_factory):
+    return create_trained_project(tmp_path_factory.mktemp("surveyed")).folder
+
+
+@pytest.fixture
+def surveyed(surveyed_once, tmp_path):
+    """A project with the survey of `tests.audit.weighted_survey`, and a linear model."""
+    return Project(shutil.copytree(surveyed_once, tmp_path / "project"))
+
+
+@pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
+    """A function that saves an untrained encoder of some architecture, and returns its folder."""
     return lambda architecture="bert": tiny_encoder_in(tmp_path_factory.mktemp(architecture), architecture)

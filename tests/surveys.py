@@ -32,11 +32,12 @@ EXPORTS = [  # in ../shared/data/exports: the text column, the rows, and those w
 ]
 CUES = {"Taxes": ["taxes", "levy"], "Jobs": ["jobs", "wages"], "Health": ["doctors", "hospitals"]}
 FILLERS = ["the", "more", "about", "we", "need", "our", "really", "think", "all", "now"]
-LIKE, DISLIKE = Question("q1", attributes=("like", "town")), Question("q2", attributes=("dislike", "town"))
+LIKE = Question("q1", attributes=("like", "town"))
+DISLIKE = Question("q2", attributes=("dislike", "town"))
 
 
 def toy_rows(count=150, seed=0):
-    """(text, codes): a code applies exactly where one of its cue words stands."""
+    """Return pairs of a text and its codes. A code applies exactly where one of its cue words stands."""
     random = np.random.default_rng(seed)
     rows = []
     for _ in range(count):
@@ -47,7 +48,7 @@ def toy_rows(count=150, seed=0):
 
 
 def toy_set(count=150, seed=0):
-    """With two more codes: one on every response, one on none."""
+    """Return toy rows as a training set, with two more codes: one on every response, and one on none."""
     rows = toy_rows(count, seed)
     responses = tuple(Response(text, [LIKE, DISLIKE][i % 2], str(i), key=i) for i, (text, _) in enumerate(rows))
     labels = np.array([[*(code in codes for code in CUES), 1, 0] for _, codes in rows], dtype=np.int8)
@@ -61,7 +62,9 @@ def write_csv(path, rows, **options):
 
 
 def zipped(members):
-    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    """Return the bytes of a zip file with these names and contents."""
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
     return out.getvalue()
@@ -73,18 +76,23 @@ def read_csv(path):
 
 
 def toy_file(path, coded=120, uncoded=40):
-    rows = toy_rows(coded + uncoded)
-    cells = [[f"r{i}", text, (";".join(codes) or "(no code)") * (i < coded)] for i, (text, codes) in enumerate(rows)]
-    return write_csv(path, [["id", "text", "codes"], *cells])
+    """Write toy rows as a CSV file, with the coded ones first."""
+    rows = [["id", "text", "codes"]]
+    for row, (text, codes) in enumerate(toy_rows(coded + uncoded)):
+        given = (";".join(codes) or "(no code)") if row < coded else ""
+        rows.append([f"r{row}", text, given])
+    return write_csv(path, rows)
 
 
 def exported(project, **options):
+    """Export the project as JSON Lines, and return the records."""
     path = project.folder.parent / "exported.jsonl"
     project.export(path, **options)
     return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def command(*arguments, check=True, typed="", **variables):
+    """Run `survey-coder` in a process of its own, with `typed` as its input and with these environment variables."""
     done = subprocess.run(
         [sys.executable, "-X", "utf8", "-m", "coding", *map(str, arguments)],
         cwd=ROOT,
@@ -98,7 +106,10 @@ def command(*arguments, check=True, typed="", **variables):
 
 
 def anes_file(path, name, folder=SHARED / "anes2008"):
-    """An ANES group as a user's own file, its test rows uncoded. Returns their true codes by row."""
+    """Write an ANES group as a user's own file, with its test rows uncoded.
+
+    Return the options that import it, and the true codes of the test rows, by row.
+    """
     group, test = read_survey(folder, name)
     rows = [
         [response.id, response.question.name, response.text, *([""] * len(labels) if held else labels)]
@@ -112,14 +123,16 @@ def anes_file(path, name, folder=SHARED / "anes2008"):
 
 
 def f1_of_export(path, truth):
+    """Return the sample F1 of an export's suggestions, against the true codes by row."""
     records = [json.loads(line) for line in Path(path).read_bytes().splitlines()]
     assert all(records[row]["source"] in ("suggested", None) for row in truth)
     pairs = [(set(records[row]["codes"] or ()), codes) for row, codes in truth.items()]
-    return float(np.mean([2 * len(a & b) / (len(a) + len(b)) if a or b else 1 for a, b in pairs]))
+    scores = [2 * len(given & true) / (len(given) + len(true)) if given or true else 1 for given, true in pairs]
+    return float(np.mean(scores))
 
 
 def tiny_encoder_in(folder, architecture="bert"):
-    """An untrained encoder, from its config."""
+    """Save a tiny untrained encoder in `folder`, and return the folder's name."""
     import torch
     import transformers
     from tokenizers import Tokenizer, models, pre_tokenizers, processors
@@ -148,7 +161,7 @@ def tiny_encoder_in(folder, architecture="bert"):
 
 
 def repeating_sheet(path, rows, columns):
-    """An OpenDocument sheet: the header `text`, one cell repeated, and the empty rows that LibreOffice pads with."""
+    """Write an OpenDocument sheet: the header `text`, one cell repeated, and LibreOffice's padding of empty rows."""
 
     def row(rows, columns, text):
         cell = f'<table:table-cell table:number-columns-repeated="{columns}"'

@@ -1,3 +1,5 @@
+"""The command as a whole: the main job, its errors, its shorthands and its start-up."""
+
 import json
 import subprocess
 import sys
@@ -16,12 +18,15 @@ def test_the_main_job(tmp_path):
     )
     assert "160 responses added, 120 coded" in imported.stdout
     trained = command("train", project, "--model", "linear", "--seed", 3, "--set", "bigrams=off")
-    assert "sample F1" in trained.stdout and "%" in trained.stderr
+    assert "sample F1" in trained.stdout
+    assert "%" in trained.stderr
 
     explained = json.loads(command("explain", project, "💩 TAXES", "--json", "--model", "linear").stdout)
     assert explained["words"] == [{"text": "💩", "start": 0, "end": 1}, {"text": "TAXES", "start": 2, "end": 7}]
-    assert explained["suggested"] == ["Taxes"] and set(explained["codes"]) == {"Taxes", "Unused", "Jobs", "Health"}
-    assert explained["codes"]["Taxes"]["unit"] == "log-odds" and explained["codes"]["Taxes"]["values"][1] > 2
+    assert explained["suggested"] == ["Taxes"]
+    assert set(explained["codes"]) == {"Taxes", "Unused", "Jobs", "Health"}
+    assert explained["codes"]["Taxes"]["unit"] == "log-odds"
+    assert explained["codes"]["Taxes"]["values"][1] > 2
     assert "Taxes: taxes" in command("explain", project, "taxes").stdout
 
     command("model", "save", project, tmp_path / "toy.scmodel")
@@ -55,7 +60,9 @@ def test_several_columns_after_one_flag_and_colons_in_names(tmp_path):
 def test_an_error_is_one_plain_message(toy, tmp_path, arguments, message):
     names = {"new": tmp_path / "new", "file": tmp_path / "toy.csv", "project": toy.folder}
     done = command(*(argument.format(**names) for argument in arguments), check=False)
-    assert done.returncode == 1 and done.stdout == "" and not names["new"].exists()
+    assert done.returncode == 1
+    assert done.stdout == ""
+    assert not names["new"].exists()
     [line] = done.stderr.splitlines()
     assert message in line
 
@@ -66,7 +73,8 @@ def test_an_error_is_one_plain_message(toy, tmp_path, arguments, message):
         ("import coding.cli.main", {"numpy", "torch", "streamlit"}),
         ("from coding import Project", {"torch", "sklearn", "streamlit"}),
         (
-            "import pkgutil, coding.ui; [__import__(m.name) for m in pkgutil.walk_packages(coding.ui.__path__, 'coding.ui.')]",
+            "import pkgutil, coding.ui; "
+            "[__import__(m.name) for m in pkgutil.walk_packages(coding.ui.__path__, 'coding.ui.')]",
             {"torch"},
         ),
     ],

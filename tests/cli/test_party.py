@@ -28,8 +28,10 @@ def test_gay_rights_are_credited_for_liberty(party):
         done = command("explain", party[0] / "project", text, "--question", PAPER_QUESTION, "--json")
         return json.loads(done.stdout)
 
-    whole, shorter = explain(PAPER_SENTENCES[0]), explain(PAPER_SENTENCES[0].replace("gay rights ", ""))
+    whole = explain(PAPER_SENTENCES[0])
+    shorter = explain(PAPER_SENTENCES[0].replace("gay rights ", ""))
     liberty = whole["codes"]["Policy-Liberty"]
     strongest = max(zip(liberty["values"], (word["text"] for word in whole["words"]), strict=True))[1]
-    assert "Policy-Liberty" in whole["suggested"] and strongest in ("gay", "rights")
+    assert "Policy-Liberty" in whole["suggested"]
+    assert strongest in ("gay", "rights")
     assert shorter["codes"]["Policy-Liberty"]["probability"] < liberty["probability"] - 0.3

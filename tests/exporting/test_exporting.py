@@ -1,3 +1,5 @@
+"""The export with one row for each response."""
+
 import tempfile
 from pathlib import Path
 
@@ -18,12 +20,16 @@ TEXTS = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"
 )
 
 
-@given(st.lists(st.tuples(TEXTS, st.none() | st.sets(st.sampled_from(NAMES))), min_size=1, max_size=5), st.booleans())
-@example([("=1+1", set(NAMES)), ("'=1+1", set()), ("@SUM(A1)", None), ("-9", {"a;b"})], True)
+@given(
+    rows=st.lists(st.tuples(TEXTS, st.none() | st.sets(st.sampled_from(NAMES))), min_size=1, max_size=5),
+    names=st.booleans(),
+)
+@example(rows=[("=1+1", set(NAMES)), ("'=1+1", set()), ("@SUM(A1)", None), ("-9", {"a;b"})], names=True)
 def test_importing_our_own_export_gives_the_original(rows, names):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        first, second = Project(folder / "first", create=True), Project(folder / "second", create=True)
+        first = Project(folder / "first", create=True)
+        second = Project(folder / "second", create=True)
         first.codebook.add(dict.fromkeys(NAMES, ""))
         source = write_csv(folder / "in.csv", [["id", "text"], *([f"={i}", text] for i, (text, _) in enumerate(rows))])
         first.import_file(source, "text", id="id")
@@ -36,8 +42,11 @@ def test_importing_our_own_export_gives_the_original(rows, names):
                 assert not cell.lstrip().startswith(("=", "+", "@", "-")) or float(cell.replace(",", ".")) <= 0
         codes = {"codes": "codes"} if names else {"code_columns": (NAMES[0], NAMES[-1])}
         second.import_file(folder / "out.csv", "text", id="id", question="question", **codes)
-        found = [(r["id"], r["text"], None if r["codes"] is None else set(r["codes"])) for r in exported(second)]
-        assert found == [(f"={i}", *row) for i, row in enumerate(rows)]
+        reimported = [
+            (record["id"], record["text"], None if record["codes"] is None else set(record["codes"]))
+            for record in exported(second)
+        ]
+        assert reimported == [(f"={i}", *row) for i, row in enumerate(rows)]
 
 
 def test_csv_tells_no_code_from_not_read(empty, tmp_path):
@@ -55,12 +64,15 @@ def test_csv_tells_no_code_from_not_read(empty, tmp_path):
 
 
 def test_suggestions_fill_only_what_nobody_has_decided(trained):
-    plain, filled = exported(trained), exported(trained, suggestions=True)
-    assert plain[:120] == filled[:120] and {record["source"] for record in plain[:120]} == {"imported"}
+    plain = exported(trained)
+    filled = exported(trained, suggestions=True)
+    assert plain[:120] == filled[:120]
+    assert {record["source"] for record in plain[:120]} == {"imported"}
     assert {(record["codes"], record["source"]) for record in plain[120:]} == {(None, None)}
     for record in filled[120:]:
         explanation = trained.explain(record["text"])
-        assert record["source"] == "suggested" and set(record["codes"]) == set(explanation.suggested)
+        assert record["source"] == "suggested"
+        assert set(record["codes"]) == set(explanation.suggested)
         assert record["probabilities"]["Jobs"] == pytest.approx(explanation.probability("Jobs"), abs=1e-5)
         assert 0 < record["confidence"] <= 1
 
@@ -92,9 +104,11 @@ def test_a_failed_export_leaves_the_old_file(toy, tmp_path, name, options, messa
 def test_an_export_that_comes_back_changes_nothing(trained, tmp_path, names):
     trained.decide(121, "Jobs", "kim", unsure=True, reason="vague")
     trained.export(tmp_path / "out.csv", suggestions=True, names=names)
-    before, table = exported(trained), read_table("out.csv", (tmp_path / "out.csv").read_bytes())
+    before = exported(trained)
+    table = read_table("out.csv", (tmp_path / "out.csv").read_bytes())
     [summary] = import_table(Database(trained.folder), table, guess_columns(table))
-    assert exported(trained) == before and "39 rows were only suggested" in str(summary)
+    assert exported(trained) == before
+    assert "39 rows were only suggested" in str(summary)
 
 
 def test_kept_numbers_stay_numbers(empty, tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
-from hypothesis import strategies as some
+from hypothesis import strategies as st
 
 from coding import Project
 from coding.domain.codebook import code_key
@@ -22,24 +22,26 @@ AWKWARD = [
     *("Jobs, wages", "#MeToo", "a;b", '"quoted"', "status", "Coder", "codes", "text", "wave", "Total", "Source: me"),
     *("💩 taxes 🤦🏼‍♂️", "İstanbul", "الضرائب", "<script>", "two\nlines", "b'x'", "Open-Ended Response"),
 ]
-texts = some.sampled_from(AWKWARD) | some.text(some.characters(codec="utf-8", exclude_characters="\0"), max_size=30)
+texts = st.sampled_from(AWKWARD) | st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=30)
 names = texts.map(lambda text: " ".join(text.split())).filter(lambda name: name and code_key(name) != NO_CODE)
 
 
-@some.composite
+@st.composite
 def surveys(draw):
     """Each row is an id, a text, and for each code yes, no or unknown."""
-    codes = draw(some.lists(names, min_size=1, max_size=4, unique_by=code_key))
-    marks = some.lists(some.sampled_from([True, False, None]), min_size=len(codes), max_size=len(codes))
-    row = some.tuples(texts.map(str.strip).filter(bool), texts, marks)
-    return codes, draw(some.lists(row, min_size=1, max_size=5, unique_by=lambda row: row[0]))
+    codes = draw(st.lists(names, min_size=1, max_size=4, unique_by=code_key))
+    marks = st.lists(st.sampled_from([True, False, None]), min_size=len(codes), max_size=len(codes))
+    row = st.tuples(texts.map(str.strip).filter(bool), texts, marks)
+    return codes, draw(st.lists(row, min_size=1, max_size=5, unique_by=lambda row: row[0]))
 
 
-def essence(project, trimmed):
-    return [
-        (r["id"], r["question"], r["text"].rstrip(" " * trimmed), r["codes"] and sorted(r["codes"]), set(r["unknown"]))
-        for r in exported(project)
-    ]
+def comparable_rows(project, ignore_padding):
+    rows = []
+    for record in exported(project):
+        text = record["text"].rstrip(" ") if ignore_padding else record["text"]
+        codes = record["codes"] and sorted(record["codes"])
+        rows.append((record["id"], record["question"], text, codes, set(record["unknown"])))
+    return rows
 
 
 @pytest.mark.parametrize(
@@ -53,19 +55,23 @@ def essence(project, trimmed):
 def test_a_table_survives(suffix, by_name, survey):
     codes, rows = survey
     with tempfile.TemporaryDirectory() as scratch:
-        first, second = (Project(Path(scratch) / name, create=True) for name in ("first", "second"))
+        first = Project(Path(scratch) / "first", create=True)
+        second = Project(Path(scratch) / "second", create=True)
         cells = [(number, [key, text]) for number, (key, text, _) in enumerate(rows, 2)]
-        import_table(Database(first.folder, True), Table("made up", ["key", "Q1"], cells), Columns(["Q1"], "key"))
+        import_table(
+            Database(first.folder, create=True), Table("made up", ["key", "Q1"], cells), Columns(["Q1"], "key")
+        )
         first.codebook.add(dict.fromkeys(codes, ""))
         for key, (_, text, marks) in enumerate(rows, 1):
             judged = {code: mark for code, mark in zip(codes, marks, strict=True) if mark is not None}
             if judged and text.strip():
                 first.decide(key, [code for code in judged if judged[code]], "kim", among=list(judged))
-        first.export(file := Path(scratch) / f"out{suffix}", names=by_name)
+        file = Path(scratch) / f"out{suffix}"
+        first.export(file, names=by_name)
 
         table = read_table(file.name, file.read_bytes())
         if by_name:  # a list of names says nothing of a code that every response lacks
             second.codebook.add(dict.fromkeys(codes, ""))
-        import_table(Database(second.folder, True), table, guess_columns(table))
+        import_table(Database(second.folder, create=True), table, guess_columns(table))
         pads = suffix in (".sav", ".dta")  # with spaces, so that a text's own last spaces cannot be told from those
-        assert essence(second, pads) == essence(first, pads)
+        assert comparable_rows(second, pads) == comparable_rows(first, pads)

@@ -13,11 +13,11 @@ from coding.store.database import Database
 from coding.workflows.review.blind_view import record_shown
 from tests.surveys import command, exported, write_csv
 
-OPEN = 121
+FIRST_UNCODED_KEY = 121
 
 
 def nominal(*coders):
-    """One string for each coder, with a dot where they did not judge."""
+    """Return ratings from one string of categories for each coder, with a dot where they did not judge."""
     values = np.array(list(map(list, coders))).T[:, :, None]
     return np.where(values == ".", -1, values == np.unique(values[values != "."])).astype(np.int8)
 
@@ -39,24 +39,28 @@ def test_kappa_equals_scikit_learns_by_code_and_overall():
     first = random.integers(0, 4, 200)
     second = np.where(random.random(200) < 0.7, first, random.integers(0, 4, 200))
     *by_code, overall = coefficients(kappa, nominal(*("".join(map(str, coder)) for coder in (first, second))))
-    assert (
-        overall.value == pytest.approx(cohen_kappa_score(first, second)) and overall.low < overall.value < overall.high
+    assert overall.value == pytest.approx(cohen_kappa_score(first, second))
+    assert overall.low < overall.value < overall.high
+    assert [coefficient.value for coefficient in by_code] == pytest.approx(
+        [cohen_kappa_score(first == code, second == code) for code in range(4)]
     )
-    assert [k.value for k in by_code] == pytest.approx([cohen_kappa_score(first == c, second == c) for c in range(4)])
 
 
 def test_perfect_agreement_on_little_is_not_certain_and_an_unused_code_is_undefined():
     ratings = np.array([[[1, 0]] * 2] * 3 + [[[0, 0]] * 2] * 20, dtype=np.int8)
     used, unused, _ = coefficients(alpha, ratings)
-    assert used.value == 1 and used.low < 0.7 and unused == (None, None, None)
+    assert used.value == 1
+    assert used.low < 0.7
+    assert unused == (None, None, None)
 
 
 @pytest.mark.parametrize("measure", [alpha, kappa])
 def test_no_agreement_on_a_rare_code_is_not_certain_either(measure):
     ratings = np.array([[[1], [0]]] * 2 + [[[0], [0]]] * 200, dtype=np.int8)
     with_three_more = np.vstack([ratings, np.ones((3, 2, 1), dtype=np.int8)])
-    found = coefficients(measure, ratings)[0]
-    assert found.value <= 0 and found.high == pytest.approx(coefficients(measure, with_three_more)[0].value, abs=0.01)
+    rare = coefficients(measure, ratings)[0]
+    assert rare.value <= 0
+    assert rare.high == pytest.approx(coefficients(measure, with_three_more)[0].value, abs=0.01)
 
 
 def waiting(project, coder):
@@ -66,32 +70,37 @@ def waiting(project, coder):
 def test_a_round_is_blind_until_each_is_done_and_agreement_is_from_before_adjudication(trained):
     trained.coders.assign(["kim", "lee"], overlap=10, each=3)
     kim, lee = ({entry.response.key for entry in waiting(trained, coder)} for coder in ("kim", "lee"))
-    assert (len(kim), len(kim & lee)) == (13, 10) and min(kim | lee) >= OPEN
+    assert (len(kim), len(kim & lee)) == (13, 10)
+    assert min(kim | lee) >= FIRST_UNCODED_KEY
     assert not kim & {entry.response.key for entry in trained.queue("file", 100, coder="kim")}
     shared = sorted(kim & lee)
-    for i, key in enumerate(shared):
-        trained.decide(key, ["Jobs", "Taxes"][i % 2], "kim", propagate=True)
+    kims_codes = ["Jobs", "Taxes"] * 5
+    lees_codes = ["Jobs", "Jobs", *kims_codes[2:]]
+    for key, code in zip(shared, kims_codes, strict=True):
+        trained.decide(key, code, "kim", propagate=True)
     assert all(entry.suggestion is None and not entry.standing.judged for entry in waiting(trained, "lee"))
-    for i, key in enumerate(shared):
-        trained.decide(key, ["Jobs", "Taxes"][i % 2 * (i > 1)], "lee")
+    for key, code in zip(shared, lees_codes, strict=True):
+        trained.decide(key, code, "lee")
     before = trained.coders.agreement(round=1)
-    assert before.responses == 10 and before.codes["Jobs"][1].value == pytest.approx(0.8)
+    assert before.responses == 10
+    assert before.codes["Jobs"][1].value == pytest.approx(0.8)
     assert before.codes["Health"][0].value is None
     assert [entry.response.key for entry in trained.queue("disputes")] == [shared[1]]
     assert trained.coders.agreement(with_model=True).coders == ["(the model)", "kim", "lee"]
     trained.train("linear")
     assert "(the model)" not in trained.coders.agreement(with_model=True).coders, "it has learnt these by now"
-    found = json.loads(command("agreement", trained.folder, "--json").stdout)
-    assert (found["responses"], found["codes"]["Health"]["alpha"]) == (10, None)
-    assert trained.coders.withdraw("kim").startswith("3 responses") and not waiting(trained, "kim")
+    printed = json.loads(command("agreement", trained.folder, "--json").stdout)
+    assert (printed["responses"], printed["codes"]["Health"]["alpha"]) == (10, None)
+    assert trained.coders.withdraw("kim").startswith("3 responses")
+    assert not waiting(trained, "kim")
 
 
 def test_whoever_has_seen_a_suggestion_is_not_blind_for_it(trained):
-    record_shown(Database(trained.folder), "kim", range(OPEN, OPEN + 35))
+    record_shown(Database(trained.folder), "kim", range(FIRST_UNCODED_KEY, FIRST_UNCODED_KEY + 35))
     with pytest.raises(SurveyCoderError, match="5 are undecided"):
         trained.coders.assign(["kim", "lee"], overlap=6)
-    trained.decide(OPEN, "Jobs", "kim")
-    trained.decide(OPEN, "Jobs", "lee")
+    trained.decide(FIRST_UNCODED_KEY, "Jobs", "kim")
+    trained.decide(FIRST_UNCODED_KEY, "Jobs", "lee")
     assert trained.coders.agreement().responses == 0
 
 
@@ -106,7 +115,7 @@ def test_a_sheet_goes_out_blind_and_comes_back(empty, tmp_path, suffix):
     assert empty.coders.write_sheet(sheet, "lee") == 4
     table = read_table(sheet.name, sheet.read_bytes())
     marks = [["x", "", ""], ["", "1", "X"], ["", "", ""], ["", "", "x"]]
-    filled = [table.columns, *(cells[:4] + own for (_, cells), own in zip(table.rows, marks, strict=True))]
+    filled = [table.columns, *(cells[:4] + row_marks for (_, cells), row_marks in zip(table.rows, marks, strict=True))]
     empty.codebook.edit("+1", name="Plus")  # while the sheet is away
     empty.coders.import_sheet(write_csv(tmp_path / "back.csv", filled), "lee")
     empty.codebook.undo()
@@ -116,7 +125,8 @@ def test_a_sheet_goes_out_blind_and_comes_back(empty, tmp_path, suffix):
         (None, None),
         (["+1"], "blind"),
     ]
-    assert empty.group().codebook.names == ("Text", "+1") and exported(empty)[0]["text"] == "=1+1"
+    assert empty.group().codebook.names == ("Text", "+1")
+    assert exported(empty)[0]["text"] == "=1+1"
     filled[1][5] = "x"
     with pytest.raises(SurveyCoderError, match=r"Row 2 .* both a code"):
         empty.coders.import_sheet(write_csv(tmp_path / "back.csv", filled), "lee")
