@@ -16,58 +16,77 @@ _SCHEMA = (
 
 
 class Account(NamedTuple):
+    """A person who may log in to a lab server."""
+
     name: str
+    """The name that they log in with, and that stands beside their decisions."""
     lead: bool
-    """Leads manage data, codebooks, models and exports. The others code."""
+    """Whether they are a lead. Leads manage data, codebooks, models and exports, and the others code."""
 
 
 def password_hashes(folder: Path) -> dict[Account, str]:
-    rows = _rows(folder, "SELECT name, lead, password_hash FROM accounts ORDER BY name")
-    return {Account(str(name), bool(lead)): str(stored) for name, lead, stored in rows}
+    """Return every account of a projects folder with its password's hash, in order of name."""
+    rows = _read_rows(folder, "SELECT name, lead, password_hash FROM accounts ORDER BY name")
+    return {Account(str(name), bool(lead)): str(password_hash) for name, lead, password_hash in rows}
 
 
 def find_by_login(folder: Path, token_hash: str) -> Account | None:
+    """Return the account that a login belongs to, or None if the login is unknown or has expired."""
     query = "SELECT name, lead FROM logins JOIN accounts USING (name) WHERE token_hash = ? AND expires > ?"
-    return next((Account(str(name), bool(lead)) for name, lead in _rows(folder, query, token_hash, time.time())), None)
+    rows = _read_rows(folder, query, token_hash, time.time())
+    if not rows:
+        return None
+    name, lead = rows[0]
+    return Account(str(name), bool(lead))
 
 
 def put(folder: Path, account: Account, password_hash: str) -> None:
-    """Whoever is logged in under that name is logged out."""
-    with _writing(folder) as db:
-        db.execute("INSERT OR REPLACE INTO accounts VALUES (?, ?, ?)", [*account, password_hash])
+    """Add an account, or replace the account of that name. Whoever is logged in under the name is logged out."""
+    with _write_transaction(folder) as db:
+        db.execute(
+            "INSERT OR REPLACE INTO accounts (name, lead, password_hash) VALUES (?, ?, ?)",
+            [account.name, account.lead, password_hash],
+        )
         db.execute("DELETE FROM logins WHERE name = ?", [account.name])
 
 
 def remove(folder: Path, name: str) -> None:
-    with _writing(folder) as db:
+    """Delete an account and its logins."""
+    with _write_transaction(folder) as db:
         for table in ("accounts", "logins"):
             db.execute(f"DELETE FROM {table} WHERE name = ?", [name])
 
 
 def add_login(folder: Path, token_hash: str, name: str, seconds: float) -> None:
-    with _writing(folder) as db:
+    """Store a login that lasts for `seconds`, and delete the logins that have expired."""
+    with _write_transaction(folder) as db:
         db.execute("DELETE FROM logins WHERE expires < ?", [time.time()])
-        db.execute("INSERT INTO logins VALUES (?, ?, ?)", [token_hash, name, time.time() + seconds])
+        expires = time.time() + seconds
+        db.execute("INSERT INTO logins (token_hash, name, expires) VALUES (?, ?, ?)", [token_hash, name, expires])
 
 
 def remove_login(folder: Path, token_hash: str) -> None:
-    with _writing(folder) as db:
+    """End a login."""
+    with _write_transaction(folder) as db:
         db.execute("DELETE FROM logins WHERE token_hash = ?", [token_hash])
 
 
-def _rows(folder: Path, query: str, *values: object) -> list[tuple[object, ...]]:
-    if not (path := folder / FILE_NAME).is_file() or not path.stat().st_size:
+def _read_rows(folder: Path, query: str, *values: object) -> list[tuple[object, ...]]:
+    """Run a query, or return no rows if no account has ever been stored."""
+    path = folder / FILE_NAME
+    if not path.is_file() or not path.stat().st_size:
         return []
     with explain_storage_errors(folder), closing(Connection(path)) as db:
         return db.execute(query, values).fetchall()
 
 
 @contextmanager
-def _writing(folder: Path) -> Iterator[Connection]:
+def _write_transaction(folder: Path) -> Iterator[Connection]:
     with explain_storage_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        if not (path := folder / FILE_NAME).exists():
-            path.touch(0o600)
+        path = folder / FILE_NAME
+        if not path.exists():
+            path.touch(mode=0o600)  # only its owner may read the hashes
         with transaction(path) as db:
             for statement in _SCHEMA:
                 db.execute(statement)

@@ -11,7 +11,7 @@ def _source_is_none_of(sources: Iterable[Source]) -> str:
 
 
 NOT_COPIED_OR_AUTOMATIC = _source_is_none_of(source for source in Source if not source.by_person)
-"""`Source.by_person`. It also holds where there is no source: for a dispute, a skip or an undo."""
+"""The condition `Source.by_person`. It also holds where there is no source: for a dispute, a skip or an undo."""
 
 NOT_READ = _source_is_none_of(source for source in Source if source.read)
 """The opposite of `Standing.read`: no person has decided the response, here or on an identical answer."""

@@ -4,24 +4,50 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import overload
 
 from coding.domain.decisions import CodeIds
-from coding.domain.errors import DamagedProjectError, SurveyCoderError
+from coding.domain.errors import (
+    DamagedProjectError,
+    InvalidInputError,
+    NotFoundError,
+    ProjectBusyError,
+    StorageError,
+    UnavailableError,
+)
 from coding.store import backups, schema
 from coding.store.backups import Occasion
 
 FILE_NAME = "project.sqlite"
-_THREAD = threading.local()
+
+_LOCK_WAIT_SECONDS = 60  # how long to wait for another writer before the project is reported as busy
+_BRIEF_LOCK_WAIT_MILLISECONDS = 200  # the same, for a write that had better fail than hold up a page
+_NEW_FILE_PAGE_BYTES = 16384
+_WRITE_CACHE_KB = 400_000  # once a transaction has filled its cache, readers are locked out until it ends
+_THREAD_STATE = threading.local()
+
+_NOT_WRITABLE = "cannot be written to. Check the folder's permissions, or copy it to your own disk."
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "is being written to by another program. Try again when that has finished.",
+    sqlite3.SQLITE_FULL: "is on a full disk. Nothing was changed: free some space and try again.",
+    sqlite3.SQLITE_IOERR: "could not be read or written. Check that its drive is connected and has space.",
+    sqlite3.SQLITE_READONLY: _NOT_WRITABLE,
+    sqlite3.SQLITE_CANTOPEN: _NOT_WRITABLE,
+}
 
 
 class Connection(sqlite3.Connection):
-    """One transaction. It remembers the code sets that it has looked up."""
+    """A connection that serves one transaction.
+
+    Each distinct set of codes is stored once, in `code_sets`, and other tables refer to it by id. The connection
+    remembers the sets that it has looked up.
+    """
 
     def __init__(self, path: Path | str) -> None:
-        super().__init__(path, timeout=60, isolation_level=None)
+        super().__init__(path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
         self.execute("PRAGMA trusted_schema = OFF")
         self._members: dict[int, CodeIds] = {}
         self._set_ids: dict[CodeIds, int] = {}
@@ -31,28 +57,38 @@ class Connection(sqlite3.Connection):
     @overload
     def set_id(self, codes: CodeIds | None) -> int | None: ...
     def set_id(self, codes: CodeIds | None) -> int | None:
-        if codes is not None and codes not in self._set_ids:
+        """Return the id of a set of codes, storing the set first if it is new. None gives None."""
+        if codes is None:
+            return None
+        if codes not in self._set_ids:
             members = json.dumps(sorted(codes))
             self.execute("INSERT OR IGNORE INTO code_sets (members) VALUES (?)", [members])
             [self._set_ids[codes]] = self.execute("SELECT id FROM code_sets WHERE members = ?", [members]).fetchone()
-        return None if codes is None else self._set_ids[codes]
+        return self._set_ids[codes]
 
     def members(self, set_id: int | None) -> CodeIds:
-        if set_id is not None and set_id not in self._members:
+        """Return the codes in the stored set with that id. None gives the empty set."""
+        if set_id is None:
+            return frozenset()
+        if set_id not in self._members:
             [members] = self.execute("SELECT members FROM code_sets WHERE id = ?", [set_id]).fetchone()
             self._members[set_id] = frozenset(json.loads(members))
-        return frozenset() if set_id is None else self._members[set_id]
+        return self._members[set_id]
 
     def fact(self, name: str) -> str:
+        """Return the value stored under a name in the table `facts`, or an empty string if there is none."""
         row = self.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
         return str(row[0]) if row else ""
 
     def set_fact(self, name: str, value: str) -> None:
-        self.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value])
+        """Store a value under a name in the table `facts`, replacing any earlier value."""
+        self.execute("INSERT OR REPLACE INTO facts (name, value) VALUES (?, ?)", [name, value])
 
 
 class Database:
-    """With `create`, a missing project reads as empty and comes into being at the first write.
+    """A project's database. Opening a project of an older format backs it up and migrates it.
+
+    With `create`, a missing project reads as empty, and is made by the first write.
 
     The journal is SQLite's default, not WAL, which is unsafe on the synced and network drives where projects live.
     """
@@ -61,34 +97,39 @@ class Database:
         self.folder = folder.expanduser().resolve()
         self.path = self.folder / FILE_NAME
         if self.folder.is_file():
-            raise SurveyCoderError(f"“{folder}” is a file, but a project is a folder. Name the project's folder.")
+            raise InvalidInputError(f"“{folder}” is a file, but a project is a folder. Name the project's folder.")
         if not create and not self.path.is_file():
-            raise SurveyCoderError(
+            raise NotFoundError(
                 f"“{folder}” is not a Survey Coder project: it has no {FILE_NAME}. Check the name, or import a file "
                 "to create it."
             )
         with self.read() as db:
             outdated = schema.format_of(db) != schema.FORMAT
         if outdated:
-            with self.write(backup="migration", references=False) as db:
+            with self.write(backup="migration", foreign_keys=False) as db:
                 schema.migrate(db)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """A read within a read shares its connection. Another would wait for a writer that waits for the first."""
-        reading: dict[Path, Connection] = vars(_THREAD).setdefault("reading", {})
-        if self.path in reading:
-            yield reading[self.path]
+        """Yield a connection that sees one consistent state of the project.
+
+        A read within a read, in the same thread, shares the outer connection. A second connection could deadlock: it
+        would wait for a writer that is itself waiting for the first connection.
+        """
+        open_reads: dict[Path, Connection] = vars(_THREAD_STATE).setdefault("open_reads", {})
+        if self.path in open_reads:
+            yield open_reads[self.path]
             return
-        with explain_storage_errors(self.folder), self._readable() as db:
-            reading[self.path] = db
+        with explain_storage_errors(self.folder), self._begin_read() as db:
+            open_reads[self.path] = db
             try:
                 yield db
             finally:
-                del reading[self.path]
+                del open_reads[self.path]
 
     @contextmanager
-    def _readable(self) -> Iterator[Connection]:
+    def _begin_read(self) -> Iterator[Connection]:
+        """Yield a read transaction on the project or, if it does not exist yet, an empty project in memory."""
         with closing(Connection(self.path if self.path.exists() else ":memory:")) as db:
             db.execute("BEGIN")
             if check_format(db, self.folder.name):
@@ -99,78 +140,94 @@ class Database:
             yield empty
 
     @contextmanager
-    def write(self, backup: Occasion | None = None, references: bool = True, wait: bool = True) -> Iterator[Connection]:
-        """All or nothing, and on the disk when the block ends. A backup is kept only if something changes."""
+    def write(
+        self, backup: Occasion | None = None, *, foreign_keys: bool = True, wait: bool = True
+    ) -> Iterator[Connection]:
+        """Yield a connection whose changes are all on the disk when the block ends, or all dropped if it raises.
+
+        `backup` asks for a backup of the project as it was, and names the occasion. Unless the user requested it, the
+        backup is kept only if something changes. `foreign_keys` and `wait` are as in `transaction`.
+        """
         with explain_storage_errors(self.folder):
             self.folder.mkdir(parents=True, exist_ok=True)
-            with transaction(self.path, references, wait) as db:
-                if not (found := check_format(db, self.folder.name)):
+            with transaction(self.path, foreign_keys=foreign_keys, wait=wait) as db:
+                stored_format = check_format(db, self.folder.name)
+                is_new = stored_format == 0
+                if is_new:
                     schema.create(db)
-                with backups.draft_backup(self.path) if backup and found else nullcontext() as draft:
+                if is_new or not backup:
                     yield db
-                    if backup and draft and (db.total_changes or found != schema.FORMAT or backup == "request"):
+                    return
+                with backups.draft_backup(self.path) as draft:
+                    yield db
+                    if db.total_changes or stored_format != schema.FORMAT or backup == "request":
                         backups.keep(draft, backup)
 
 
 @contextmanager
-def transaction(path: Path, references: bool = True, wait: bool = True) -> Iterator[Connection]:
-    """It holds the file's write lock from the start. Without `references`, the caller checks foreign keys."""
+def transaction(path: Path, *, foreign_keys: bool = True, wait: bool = True) -> Iterator[Connection]:
+    """Yield a connection that holds a file's write lock from the start, and commit if the block ends without an error.
+
+    Without `foreign_keys`, the caller must check them. Without `wait`, it gives up soon if another writer has the lock.
+    """
     with closing(Connection(path)) as db:
         if not wait:
-            db.execute("PRAGMA busy_timeout = 200")
-        db.execute("PRAGMA page_size = 16384")  # of a new file
-        db.execute(f"PRAGMA foreign_keys = {int(references)}")
-        db.execute("PRAGMA synchronous = EXTRA")  # with the next, a commit outlasts a power cut
+            db.execute(f"PRAGMA busy_timeout = {_BRIEF_LOCK_WAIT_MILLISECONDS}")
+        db.execute(f"PRAGMA page_size = {_NEW_FILE_PAGE_BYTES}")
+        db.execute(f"PRAGMA foreign_keys = {int(foreign_keys)}")
+        # These two together make a commit outlast a power cut.
+        db.execute("PRAGMA synchronous = EXTRA")
         db.execute("PRAGMA fullfsync = ON")
         db.execute("PRAGMA secure_delete = ON")
-        db.execute("PRAGMA cache_size = -400000")  # kB; once that is full, readers are locked out
+        db.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KB}")  # a negative size counts kilobytes instead of pages
         db.execute("BEGIN IMMEDIATE")
         yield db
         db.execute("COMMIT")
 
 
 def check_format(db: Connection, name: str) -> int:
-    """0 for an empty file."""
-    found = schema.format_of(db)
-    if found is None:
-        raise SurveyCoderError(f"The {FILE_NAME} of “{name}” belongs to another program. Choose another project.")
-    if found > schema.FORMAT:
-        raise SurveyCoderError(
-            f"“{name}” has project format {found}, and this Survey Coder reads up to format {schema.FORMAT}. Update "
-            "Survey Coder to open it."
+    """Return a database's project format, or 0 for an empty file. Raise an error if this version cannot open it."""
+    stored_format = schema.format_of(db)
+    if stored_format is None:
+        raise InvalidInputError(f"The {FILE_NAME} of “{name}” belongs to another program. Choose another project.")
+    if stored_format > schema.FORMAT:
+        raise UnavailableError(
+            f"“{name}” has project format {stored_format}, and this Survey Coder reads up to format {schema.FORMAT}. "
+            "Update Survey Coder to open it."
         )
-    if found not in (0, schema.FORMAT, *schema.MIGRATIONS):
-        raise SurveyCoderError(
-            f"“{name}” was made by a development version of Survey Coder (project format {found}). Export its codes "
-            "with that version, and import them into a new project."
+    if stored_format not in (0, schema.FORMAT, *schema.MIGRATIONS):
+        raise InvalidInputError(
+            f"“{name}” was made by a development version of Survey Coder (project format {stored_format}). Export its "
+            "codes with that version, and import them into a new project."
         )
-    return found
+    return stored_format
 
 
 @contextmanager
 def explain_storage_errors(folder: Path) -> Iterator[None]:
-    """Turns what disks and SQLite report into what the user can do."""
+    """Turn the errors of disks and of SQLite, within the block, into errors that tell the user what to do."""
     try:
         yield
     except OSError as error:
-        raise SurveyCoderError(f"“{folder}” cannot be written to: {error.strerror}. Nothing was changed.") from None
+        raise StorageError(f"“{folder}” cannot be written to: {error.strerror}. Nothing was changed.") from None
     except sqlite3.DatabaseError as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        result_code = primary_result_code(error)
+        if result_code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise DamagedProjectError(
                 f"The project “{folder.name}” has a damaged {FILE_NAME}. Restore a backup: on the app's first page, "
                 "or with “survey-coder backup restore”."
             ) from None
-        if code not in _CAUSES:
+        if result_code not in _CAUSES:
             raise
-        raise SurveyCoderError(f"The project “{folder.name}” {_CAUSES[code]}") from None
+        error_type = ProjectBusyError if result_code == sqlite3.SQLITE_BUSY else StorageError
+        raise error_type(f"The project “{folder.name}” {_CAUSES[result_code]}") from None
 
 
-_NOT_WRITABLE = "cannot be written to. Check the folder's permissions, or copy it to your own disk."
-_CAUSES = {
-    sqlite3.SQLITE_BUSY: "is being written to by another program. Try again when that has finished.",
-    sqlite3.SQLITE_FULL: "is on a full disk. Nothing was changed: free some space and try again.",
-    sqlite3.SQLITE_IOERR: "could not be read or written. Check that its drive is connected and has space.",
-    sqlite3.SQLITE_READONLY: _NOT_WRITABLE,
-    sqlite3.SQLITE_CANTOPEN: _NOT_WRITABLE,
-}
+def primary_result_code(error: sqlite3.DatabaseError) -> int:
+    """Return SQLite's primary result code for an error, such as `SQLITE_BUSY`, or 0 if the error carries none."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF  # the higher bits only add detail
+
+
+def timestamp() -> str:
+    """Return the present time as it is stored: in UTC, in ISO 8601 form, and to the second."""
+    return datetime.now(UTC).isoformat(timespec="seconds")

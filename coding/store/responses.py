@@ -18,110 +18,150 @@ from coding.store.database import Connection
 
 
 class Suggestion(NamedTuple):
+    """What a group's active model suggests for one response."""
+
     codes: CodeIds
+    """The ids of the suggested codes."""
     confidence: float
+    """The model's confidence in the whole set of codes, from 0 to 1."""
     probabilities: NDArray[np.float32]
-    """For each of the active model's own codes."""
+    """The probability of each of the active model's own codes. The shape is (the model's codes,)."""
 
 
 class Entry(NamedTuple):
+    """A response, with everything that the project holds about it now."""
+
     response: Response
+    """The text, and whose answer to which question it is."""
     standing: Standing
+    """The response's status and final codes."""
     suggestion: Suggestion | None
+    """What the active model suggests, or None if there is no suggestion."""
     kept: dict[str, str]
+    """The respondent's variables by name: the other columns that were kept or joined."""
 
 
 @dataclass(frozen=True)
 class Filter:
+    """Conditions that a response must all meet. A field that is left at its default sets no condition."""
+
     words: str = ""
-    """Found in the text, whatever the case, or equal to the id."""
+    """The text contains these words, ignoring case, or the respondent's id equals them."""
     code: int | None = None
-    """Given or, where nobody has decided, suggested."""
+    """The code with this id was given or, where nobody has decided, is suggested."""
     statuses: tuple[Status, ...] = ()
+    """The status is one of these."""
     source: Source | None = None
+    """The final codes came from this source."""
     unsure: bool = False
+    """A coder flagged the response as unsure."""
     question: str | None = None
+    """The response answers the question with this name."""
     keys: tuple[int, ...] | None = None
+    """The key is one of these."""
     without: tuple[int, ...] = ()
-    """Keys to leave out."""
+    """The key is none of these."""
     lacks_suggestion: bool = False
+    """No suggestion is stored for the response."""
     by_people: bool = False
-    """Neither propagated nor automatic."""
+    """The codes are neither copied from an identical answer nor automatic."""
     unread: bool = False
-    """With text, and decided by no person, here or on an identical answer."""
+    """The response has text, and no person has decided it, here or on an identical answer."""
     automatic: bool = True
-    """False leaves those out."""
+    """If False, the response's codes are not automatic."""
     unknown: int | None = None
-    """A code that it has neither a yes nor a no for."""
+    """The response has neither a yes nor a no for the code with this id."""
 
 
 EVERYTHING = Filter()
 WITH_TEXT = tuple(status for status in Status if status is not Status.BLANK)
 UNDECIDED = (Status.OPEN, Status.SKIPPED)
-_FLOATS = np.dtype("<f4")
-_SETS_WITH = "SELECT code_sets.id FROM code_sets, json_each(members) WHERE value = ?"
-_FROM = "FROM responses r LEFT JOIN suggestions s ON s.response_id = r.id"
+
+_NO_LIMIT = -1  # what SQLite's LIMIT takes for "all rows"
+_STORED_FLOAT = np.dtype("<f4")
+_CACHED_VARIABLE_SETS = 1000  # bounds the cache where every respondent's variables differ
+_SETS_WITH_CODE = "SELECT code_sets.id FROM code_sets, json_each(members) WHERE value = ?"
+_JOIN_SUGGESTIONS = "LEFT JOIN suggestions s ON s.response_id = r.id"
 
 
 def entries(
     db: Connection,
     group_id: int,
     only: Filter = EVERYTHING,
-    limit: int = -1,
+    limit: int = _NO_LIMIT,
     offset: int = 0,
     by_last_decision: bool = False,
 ) -> Iterator[Entry]:
-    """In import order, or with those longest untouched first."""
+    """Yield a group's responses that pass a filter, in import order.
+
+    With `by_last_decision`, the responses that have gone longest without a decision come first.
+    """
     questions = groups.questions(db, group_id)
-    where, values = _where(db, group_id, only, in_order=not by_last_decision)
+    where, values = _build_where(db, group_id, only, in_import_order=not by_last_decision)
+    order = "last_decision, r.id" if by_last_decision else "r.id"
     rows = db.execute(
         f"""SELECT text, question_id, respondent, wave, r.id, kept, s.codes, confidence, probabilities,
                    status, r.codes, judged, source, coder, unsure, reason, last_request
-            {_FROM} WHERE {where} ORDER BY {"last_decision," * by_last_decision} r.id LIMIT ? OFFSET ?""",
+            FROM responses r {_JOIN_SUGGESTIONS} WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?""",
         [*values, limit, offset],
     )
-    # Most rows share these with many others.
-    standing, variables = cache(partial(_standing, db)), lru_cache(1000)(json.loads)
+    # Most rows share their standing and their variables with many others.
+    read_standing = cache(partial(_standing_from_row, db))
+    read_variables = lru_cache(_CACHED_VARIABLE_SETS)(json.loads)
     for row in rows:
-        text, question, respondent, wave, key, kept, suggested, confidence, chances = row[:9]
-        yield Entry(
-            Response(text, questions[question], respondent, wave, key),
-            standing(row[9:]),
-            suggested and Suggestion(db.members(suggested), confidence, np.frombuffer(chances, _FLOATS)),
-            variables(kept).copy(),
-        )
+        text, question_id, respondent, wave, key, kept, suggested, confidence, probabilities = row[:9]
+        suggestion = None
+        if suggested:
+            suggestion = Suggestion(db.members(suggested), confidence, np.frombuffer(probabilities, _STORED_FLOAT))
+        response = Response(text, questions[question_id], respondent, wave, key)
+        yield Entry(response, read_standing(row[9:]), suggestion, read_variables(kept).copy())
 
 
-def _standing(db: Connection, row: tuple[Any, ...]) -> Standing:
-    status, codes, judged, source, coder, unsure, reason, request = row
-    sets = db.members(codes), db.members(judged)
-    return Standing(Status(status), *sets, source and Source(source), coder, bool(unsure), reason, request)
+def _standing_from_row(db: Connection, row: tuple[Any, ...]) -> Standing:
+    status, codes, judged, source, coder, unsure, reason, last_request = row
+    return Standing(
+        status=Status(status),
+        codes=db.members(codes),
+        judged=db.members(judged),
+        source=Source(source) if source else None,
+        coder=coder,
+        unsure=bool(unsure),
+        reason=reason,
+        last_request=last_request,
+    )
 
 
 def count(db: Connection, group_id: int, only: Filter = EVERYTHING) -> int:
-    where, values = _where(db, group_id, only)
-    return int(db.execute(f"SELECT count(*) {_source(only)} WHERE {where}", values).fetchone()[0])
+    """Count a group's responses that pass a filter."""
+    where, values = _build_where(db, group_id, only)
+    return int(db.execute(f"SELECT count(*) FROM responses r {_join_for(only)} WHERE {where}", values).fetchone()[0])
 
 
 def keys(db: Connection, group_id: int, only: Filter, by_confidence: bool = False) -> list[int]:
-    """In import order, or the least sure first."""
-    where, values = _where(db, group_id, only, in_order=only.unread)
-    source, order = (_FROM, "confidence, r.id") if by_confidence else (_source(only), "r.id")
-    return [key for [key] in db.execute(f"SELECT r.id {source} WHERE {where} ORDER BY {order}", values)]
+    """Return the keys of a group's responses that pass a filter, in import order or with the least confident first."""
+    where, values = _build_where(db, group_id, only, in_import_order=only.unread)
+    join = _JOIN_SUGGESTIONS if by_confidence else _join_for(only)
+    order = "confidence, r.id" if by_confidence else "r.id"
+    return [key for [key] in db.execute(f"SELECT r.id FROM responses r {join} WHERE {where} ORDER BY {order}", values)]
 
 
 def stored_probabilities(db: Connection, group_id: int, only: Filter) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    """The keys of those that have a suggestion, and their probabilities."""
-    where, values = _where(db, group_id, only)
+    """Return the keys and the probabilities of the responses that pass a filter and have a suggestion.
+
+    The shapes are (responses,) and (responses, the model's codes). Without any such response, the second is (0, 0).
+    """
+    where, values = _build_where(db, group_id, only)
     rows = db.execute(
-        f"SELECT r.id, probabilities {_FROM} WHERE {where} AND probabilities IS NOT NULL", values
+        f"SELECT r.id, probabilities FROM responses r {_JOIN_SUGGESTIONS} WHERE {where} AND probabilities IS NOT NULL",
+        values,
     ).fetchall()
-    flat = np.frombuffer(b"".join(row[1] for row in rows), _FLOATS)
-    return np.array([row[0] for row in rows], dtype=np.intp), flat.reshape(len(rows), -1 if rows else 0)
+    response_keys = np.array([key for key, _ in rows], dtype=np.intp)
+    flat = np.frombuffer(b"".join(probabilities for _, probabilities in rows), _STORED_FLOAT)
+    return response_keys, flat.reshape(len(rows), -1 if rows else 0)
 
 
 def identical_answers(db: Connection, key: int) -> list[tuple[int, Status, Source | None]]:
-    """The other responses with the same answer to the same question, and where each stands."""
+    """Return the key, status and source of every other response with the same answer to the same question."""
     rows = db.execute(
         """SELECT other.id, other.status, other.source FROM responses r
            JOIN responses other INDEXED BY responses_by_answer
@@ -129,161 +169,182 @@ def identical_answers(db: Connection, key: int) -> list[tuple[int, Status, Sourc
            WHERE r.id = ? AND other.id != r.id ORDER BY other.id""",
         [key],
     )
-    return [(other, Status(status), source and Source(source)) for other, status, source in rows]
+    return [(other_key, Status(status), Source(source) if source else None) for other_key, status, source in rows]
 
 
 def count_identical(db: Connection, key: int, statuses: tuple[Status, ...]) -> int:
+    """Count the other responses with the same answer to the same question, and with one of these statuses."""
     query = f"""SELECT count(*) FROM responses r
                 JOIN responses other INDEXED BY responses_by_answer
                   ON other.group_id = r.group_id AND other.answer = r.answer
-                WHERE r.id = ? AND other.id != r.id AND other.status IN ({", ".join("?" * len(statuses))})"""
+                WHERE r.id = ? AND other.id != r.id AND other.status IN ({_placeholders(statuses)})"""
     return int(db.execute(query, [key, *statuses]).fetchone()[0])
 
 
 def count_judged(db: Connection, group_id: int) -> list[tuple[CodeIds, int]]:
-    """Each set of codes that coded responses were judged on, and how many were."""
+    """Return each set of codes that coded responses were judged on, with their number. Automatic ones are left out."""
     query = """SELECT judged, count(*) FROM responses
                WHERE group_id = ? AND status = 'coded' AND source != 'automatic' GROUP BY judged"""
     return [(db.members(judged), times) for judged, times in db.execute(query, [group_id]).fetchall()]
 
 
-def last_skipped(db: Connection, some: Sequence[int]) -> set[int]:
-    """Of these, the ones whose last decision was to skip."""
+def last_skipped(db: Connection, response_keys: Sequence[int]) -> set[int]:
+    """Return the keys, out of `response_keys`, of the responses whose last decision was a skip."""
     query = """SELECT r.id FROM responses r JOIN decisions d ON d.id = last_decision
                WHERE r.id IN (SELECT value FROM json_each(?)) AND action = 'skip'"""
-    return {key for [key] in db.execute(query, [json.dumps(some)])}
+    return {key for [key] in db.execute(query, [json.dumps(response_keys)])}
 
 
-def untouched_since(db: Connection, some: Sequence[int], decision_id: int) -> set[int]:
+def untouched_since(db: Connection, response_keys: Sequence[int], decision_id: int) -> set[int]:
+    """Return the keys, out of `response_keys`, of the responses that have no decision later than `decision_id`."""
     query = "SELECT id FROM responses WHERE id IN (SELECT value FROM json_each(?)) AND last_decision <= ?"
-    return {key for [key] in db.execute(query, [json.dumps(some), decision_id])}
+    return {key for [key] in db.execute(query, [json.dumps(response_keys), decision_id])}
 
 
 def status_counts(db: Connection, group_id: int) -> dict[Status, int]:
-    found = dict(db.execute("SELECT status, count(*) FROM responses WHERE group_id = ? GROUP BY status", [group_id]))
-    return {status: found.get(status, 0) for status in Status}
+    """Count a group's responses by status. Every status is there, even with a count of 0."""
+    counts = dict(db.execute("SELECT status, count(*) FROM responses WHERE group_id = ? GROUP BY status", [group_id]))
+    return {status: counts.get(status, 0) for status in Status}
 
 
 def count_answers(db: Connection, group_id: int) -> int:
+    """Count a group's distinct answers, leaving out the blank ones."""
     query = """SELECT count(DISTINCT answer) FROM responses INDEXED BY responses_by_answer
                WHERE group_id = ? AND status != 'blank'"""
     return int(db.execute(query, [group_id]).fetchone()[0])
 
 
-def distinct_answers(db: Connection, group_id: int, only: Filter, limit: int = -1) -> dict[Response, int]:
-    """The first response with each distinct answer, and how many have it. Their order is as good as random."""
-    where, values = _where(db, group_id, only)
-    questions, source = (
-        groups.questions(db, group_id),
-        _source(only).replace(" r ", " r INDEXED BY responses_by_answer " if only.keys is None else " r "),
-    )
+def distinct_answers(db: Connection, group_id: int, only: Filter, limit: int = _NO_LIMIT) -> dict[Response, int]:
+    """Return the first response with each distinct answer that passes a filter, and how many have that answer.
+
+    They are ordered by the answer's hash, which is as good as random.
+    """
+    where, values = _build_where(db, group_id, only)
+    questions = groups.questions(db, group_id)
+    index = "INDEXED BY responses_by_answer" if only.keys is None else ""
     rows = db.execute(
-        f"""SELECT text, question_id, respondent, wave, min(r.id), count(*) {source}
+        f"""SELECT text, question_id, respondent, wave, min(r.id), count(*) FROM responses r {index} {_join_for(only)}
             WHERE {where} GROUP BY answer ORDER BY answer LIMIT ?""",
         [*values, limit],
     )
-    return {Response(text, questions[question], *rest): times for text, question, *rest, times in rows}
+    return {
+        Response(text, questions[question_id], respondent, wave, key): times
+        for text, question_id, respondent, wave, key, times in rows
+    }
 
 
 def distinct_texts(db: Connection, group_id: int | None = None) -> list[str]:
-    """Of one group, or of the whole project."""
-    query = (
-        "SELECT DISTINCT text FROM responses WHERE status != 'blank' AND group_id = coalesce(?, group_id) ORDER BY 1"
-    )
+    """Return the distinct texts of one group or of the whole project, sorted, leaving out the blank ones."""
+    query = """SELECT DISTINCT text FROM responses
+               WHERE status != 'blank' AND group_id = coalesce(?, group_id) ORDER BY 1"""
     return [text for [text] in db.execute(query, [group_id])]
 
 
 def find(db: Connection, question_id: int, wave: str, respondent: str) -> tuple[int, str, dict[str, str]] | None:
-    """The key, text and kept columns of a response that is there already."""
-    row = db.execute(
-        "SELECT id, text, kept FROM responses WHERE question_id = ? AND wave = ? AND respondent = ?",
-        [question_id, wave, respondent],
-    ).fetchone()
-    return (row[0], row[1], json.loads(row[2])) if row else None
+    """Return the key, text and kept columns of a respondent's response, or None if none is stored."""
+    query = "SELECT id, text, kept FROM responses WHERE question_id = ? AND wave = ? AND respondent = ?"
+    row = db.execute(query, [question_id, wave, respondent]).fetchone()
+    if row is None:
+        return None
+    key, text, kept = row
+    return key, text, json.loads(kept)
 
 
 def identities(db: Connection, group_id: int) -> set[tuple[str, str, str]]:
-    """Each response's question, wave and id."""
+    """Return the question's name, the wave and the respondent's id of each of a group's responses."""
     query = "SELECT name, wave, respondent FROM questions q JOIN responses ON question_id = q.id WHERE q.group_id = ?"
     return set(db.execute(query, [group_id]))
 
 
 def add(db: Connection, group_id: int, question_id: int, response: Response, kept: dict[str, str]) -> int:
+    """Store a new response with its kept columns, and return its key."""
     status = Status.OPEN if response.text.strip() else Status.BLANK
+    kept_json = json.dumps(kept)
     added = db.execute(
         """INSERT INTO responses (group_id, question_id, respondent, wave, text, answer, kept, status)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-        [
-            group_id,
-            question_id,
-            response.id,
-            response.wave,
-            response.text,
-            response.answer_hash,
-            json.dumps(kept),
-            status,
-        ],
+        [group_id, question_id, response.id, response.wave, response.text, response.answer_hash, kept_json, status],
     )
     return added.lastrowid or 0
 
 
 def replace_text(db: Connection, key: int, response: Response) -> None:
+    """Give the stored response with that key the text of `response`, and delete its suggestion."""
     db.execute("UPDATE responses SET text = ?, answer = ? WHERE id = ?", [response.text, response.answer_hash, key])
     db.execute("DELETE FROM suggestions WHERE response_id = ?", [key])
 
 
 def replace_kept(db: Connection, key: int, kept: dict[str, str]) -> None:
+    """Overwrite the kept columns of the response with that key."""
     db.execute("UPDATE responses SET kept = ? WHERE id = ?", [json.dumps(kept), key])
 
 
 def clear_suggestions(db: Connection, group_id: int) -> None:
+    """Delete the suggestions for all of a group's responses."""
     db.execute("DELETE FROM suggestions WHERE response_id IN (SELECT id FROM responses WHERE group_id = ?)", [group_id])
 
 
 def put_suggestions(db: Connection, suggestions: Sequence[tuple[Response, Suggestion]]) -> None:
-    """A response whose text has been replaced in the meantime is passed over."""
+    """Store a suggestion for each response, except where the response's text has been replaced in the meantime."""
     rows = [
-        (db.set_id(codes), confidence, chances.astype(_FLOATS).tobytes(), response.key, response.text)
-        for response, (codes, confidence, chances) in suggestions
+        (db.set_id(codes), confidence, probabilities.astype(_STORED_FLOAT).tobytes(), response.key, response.text)
+        for response, (codes, confidence, probabilities) in suggestions
     ]
     db.executemany(
-        "INSERT OR REPLACE INTO suggestions SELECT id, ?, ?, ? FROM responses WHERE id = ? AND text = ?", rows
+        """INSERT OR REPLACE INTO suggestions (response_id, codes, confidence, probabilities)
+           SELECT id, ?, ?, ? FROM responses WHERE id = ? AND text = ?""",
+        rows,
     )
 
 
-def _source(only: Filter) -> str:
-    return _FROM if only.code is not None or only.lacks_suggestion else "FROM responses r "
+def _placeholders(values: Sequence[object]) -> str:
+    return ", ".join("?" for _ in values)
 
 
-def _where(db: Connection, group_id: int, only: Filter, in_order: bool = False) -> tuple[str, list[Any]]:
-    # The unary plus keeps SQLite off the group's index: for a few keys, and for most rows in the table's own order.
-    unindexed = only.keys is not None or (in_order and only.statuses in ((), WITH_TEXT))
-    tests: dict[str, list[Any]] = {"+" * unindexed + "r.group_id = ?": [group_id]}
+def _join_for(only: Filter) -> str:
+    """Return the join with the suggestions if the filter looks at them, and otherwise nothing."""
+    return _JOIN_SUGGESTIONS if only.code is not None or only.lacks_suggestion else ""
+
+
+def _build_where(db: Connection, group_id: int, only: Filter, in_import_order: bool = False) -> tuple[str, list[Any]]:
+    """Return a filter as an SQL condition on the responses `r` and their suggestions `s`, with its parameters."""
+    # A unary plus keeps SQLite off the group's index. That is faster for a few keys, and for reading most rows in the
+    # table's own order.
+    skip_index = only.keys is not None or (in_import_order and only.statuses in ((), WITH_TEXT))
+    group_column = "+r.group_id" if skip_index else "r.group_id"
+    conditions: list[str] = []
+    values: list[Any] = []
+
+    def require(condition: str, *parameters: object) -> None:
+        conditions.append(condition)
+        values.extend(parameters)
+
+    require(f"{group_column} = ?", group_id)
     if only.words.strip():
         db.create_function("fold", 1, normalize_text, deterministic=True)
-        tests["(instr(fold(text), ?) OR respondent = ?)"] = [normalize_text(only.words), only.words.strip()]
+        require("(instr(fold(text), ?) OR respondent = ?)", normalize_text(only.words), only.words.strip())
     if only.code is not None:
-        tests[f"iif(status IN ('open', 'skipped'), s.codes, r.codes) IN ({_SETS_WITH})"] = [only.code]
+        require(f"iif(status IN ('open', 'skipped'), s.codes, r.codes) IN ({_SETS_WITH_CODE})", only.code)
     if only.unknown is not None:
-        tests[f"judged NOT IN ({_SETS_WITH})"] = [only.unknown]
+        require(f"judged NOT IN ({_SETS_WITH_CODE})", only.unknown)
     if not only.automatic:
-        tests["source IS NOT 'automatic'"] = []
+        require("source IS NOT 'automatic'")
     if only.unread:
-        tests[f"status != 'blank' AND {NOT_READ}"] = []
+        require(f"status != 'blank' AND {NOT_READ}")
     if only.by_people:
-        tests[NOT_COPIED_OR_AUTOMATIC] = []
+        require(NOT_COPIED_OR_AUTOMATIC)
     if only.statuses:
-        tests[f"status IN ({', '.join('?' * len(only.statuses))})"] = list(only.statuses)
+        require(f"status IN ({_placeholders(only.statuses)})", *only.statuses)
     if only.source:
-        tests["source = ?"] = [only.source]
+        require("source = ?", only.source)
     if only.unsure:
-        tests["unsure"] = []
+        require("unsure")
     if only.question is not None:
-        tests["question_id IN (SELECT id FROM questions WHERE name = ?)"] = [only.question]
+        require("question_id IN (SELECT id FROM questions WHERE name = ?)", only.question)
     if only.keys is not None:
-        tests["r.id IN (SELECT value FROM json_each(?))"] = [json.dumps(only.keys)]
+        require("r.id IN (SELECT value FROM json_each(?))", json.dumps(only.keys))
     if only.without:
-        tests["r.id NOT IN (SELECT value FROM json_each(?))"] = [json.dumps(only.without)]
+        require("r.id NOT IN (SELECT value FROM json_each(?))", json.dumps(only.without))
     if only.lacks_suggestion:
-        tests["s.response_id IS NULL"] = []
-    return " AND ".join(tests), [value for values in tests.values() for value in values]
+        require("s.response_id IS NULL")
+    return " AND ".join(conditions), values

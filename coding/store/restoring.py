@@ -1,4 +1,4 @@
-"""A project's rows from another database file: a backup, or the one in an archive."""
+"""Filling a project with the rows of another database file: a backup, or the database in an archive."""
 
 import shutil
 import sqlite3
@@ -7,66 +7,96 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from coding.domain.errors import DamagedProjectError, SurveyCoderError
+from coding.domain.errors import DamagedProjectError, InvalidInputError
 from coding.runtime.drafts import draft_in
 from coding.store import backups, model_files, models, schema
 from coding.store.backups import Backup
-from coding.store.database import FILE_NAME, Connection, Database, check_format, explain_storage_errors, transaction
+from coding.store.database import (
+    FILE_NAME,
+    Connection,
+    Database,
+    check_format,
+    explain_storage_errors,
+    primary_result_code,
+    transaction,
+)
 
 
 def restore(folder: Path, backup: Backup) -> None:
-    """The project as it is now is kept too: as a backup or, if it is damaged, as the file that it is."""
-    with (
-        explain_storage_errors(folder),
-        draft_in(folder) as copy,
-        _up_to_date(shutil.copyfile(backup.path, copy), backup.name) as source,
-    ):
-        if not _is_sound(folder):
-            backups.set_aside(folder / FILE_NAME)
-        with Database(folder, create=True).write(backup="restore", references=False) as db:
-            _replace_rows(db, source, folder)
+    """Put a project back as it was in a backup.
+
+    The project as it is now is kept too: as another backup or, if it is damaged, as the damaged file itself.
+    """
+    with explain_storage_errors(folder), draft_in(folder) as copy:
+        shutil.copyfile(backup.path, copy)
+        with _open_source(copy, backup.name) as source:
+            if not _is_intact(folder):
+                backups.set_aside(folder / FILE_NAME)
+            with Database(folder, create=True).write(backup="restore", foreign_keys=False) as db:
+                _replace_rows(db, source, folder)
 
 
-def rebuild(folder: Path, foreign: Path, name: str) -> None:
-    """A new database of our own schema. Of the foreign one only the rows come along, so no trigger or view runs."""
-    with _up_to_date(foreign, name) as source, Database(folder, create=True).write(references=False) as db:
+def rebuild(folder: Path, untrusted: Path, name: str) -> None:
+    """Make a new database in `folder` out of an untrusted database file. Messages call that file `name`.
+
+    The new database has our own schema. Only the rows come along, so no foreign trigger or view ever runs.
+    """
+    with _open_source(untrusted, name) as source, Database(folder, create=True).write(foreign_keys=False) as db:
         _replace_rows(db, source, folder)
-        db.set_fact("uid", uuid.uuid4().hex)  # or a browser would hand it decisions that are meant for the original
+        # With the original's identity, a browser would hand this project decisions that are meant for the original.
+        db.set_fact("uid", uuid.uuid4().hex)
 
 
-def _is_sound(folder: Path) -> bool:
+def _is_intact(folder: Path) -> bool:
     with suppress(DamagedProjectError), Database(folder, create=True).read() as db:
-        return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+        return _passes_quick_check(db)
     return False
 
 
+def _passes_quick_check(db: Connection) -> bool:
+    return bool(db.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+
+
+def _holds_code(db: Connection) -> bool:
+    """Return whether a database has a trigger, a view or a virtual table. No project has any."""
+    query = "SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'view') OR sql LIKE 'CREATE VIRTUAL%'"
+    return db.execute(query).fetchone() is not None
+
+
 @contextmanager
-def _up_to_date(path: Path, name: str) -> Iterator[Connection]:
-    """`path` is a copy that may be changed."""
-    unusable = SurveyCoderError(f"“{name}” is damaged, or holds no project. Nothing was changed: choose another.")
+def _open_source(path: Path, name: str) -> Iterator[Connection]:
+    """Check a database file, migrate it in place, and yield a connection to it. So `path` must be a copy."""
+    unusable = InvalidInputError(f"“{name}” is damaged, or holds no project. Nothing was changed: choose another.")
     try:
-        with transaction(path, references=False) as db:
-            scripted = "SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'view') OR sql LIKE 'CREATE VIRTUAL%'"
-            if not check_format(db, name) or db.execute(scripted).fetchone():
+        with transaction(path, foreign_keys=False) as db:
+            if not check_format(db, name) or _holds_code(db):
                 raise unusable
             schema.migrate(db)
-            if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+            if not _passes_quick_check(db):
                 raise unusable
         with closing(Connection(path)) as db:
             yield db
     except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        if primary_result_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):  # the disk is at fault
             raise
         raise unusable from None
 
 
 def _replace_rows(db: Connection, source: Connection, folder: Path) -> None:
+    """Replace a project's rows with those of `source`, and drop the models whose files are not in `folder`."""
     for table in schema.tables(db):
-        if table != "purges":  # a restore undoes none
+        if table != "purges":  # a restore undoes no purge, so the project keeps its own record if it has one
             db.execute(f"DELETE FROM {table}")
-        if table != "jobs" and not db.execute(f"SELECT 1 FROM {table}").fetchone():
-            columns = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
-            rows = source.execute(f"SELECT {', '.join(columns)} FROM {table}")
-            db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
+        is_empty = not db.execute(f"SELECT 1 FROM {table}").fetchone()
+        if is_empty and table != "jobs":  # a job names a process, which means nothing in another time or place
+            _copy_table(db, source, table)
     models.retire(db, {name for name in models.folders(db) if not model_files.folder_exists(folder, name)})
     schema.check_references(db)
+
+
+def _copy_table(db: Connection, source: Connection, table: str) -> None:
+    column_names = [name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")]
+    columns = ", ".join(column_names)
+    placeholders = ", ".join("?" for _ in column_names)
+    rows = source.execute(f"SELECT {columns} FROM {table}")
+    db.executemany(f"INSERT INTO {table} ({columns}) VALUES ({placeholders})", rows)

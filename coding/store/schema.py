@@ -1,52 +1,59 @@
-"""The project's format: making it, and bringing an older one up to it."""
+"""The format of a project's database: creating its tables, and migrating an older format to the current one."""
 
 import sqlite3
 import uuid
 from importlib.resources import files
 
 APPLICATION_ID = int.from_bytes(b"SvCd", "big")
+"""The number in a database file's header that marks it as a Survey Coder project."""
 FORMAT = 3
 MIGRATIONS: dict[int, str] = {}
-"""By format, the SQL that turns it into the next. Format 3 is the first that was released.
+"""For each older format, the SQL that turns it into the next. Format 3 is the first that was released.
 
 To change `schema.sql`: raise `FORMAT`, add the step here, and store a project of the new format in `tests/stored`.
 """
 
 
 def format_of(db: sqlite3.Connection) -> int | None:
-    """0 for an empty file, and None for another program's."""
+    """Return a database's project format, or 0 for an empty file, or None for another program's database."""
     if db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID:
         return int(db.execute("PRAGMA user_version").fetchone()[0])
     return None if db.execute("SELECT 1 FROM sqlite_master").fetchone() else 0
 
 
 def create(db: sqlite3.Connection) -> None:
-    _run(db, files("coding.store").joinpath("schema.sql").read_text(encoding="utf-8"))
+    """Create the tables of a new project in an empty database, and give the project a random identity."""
+    _run_script(db, files("coding.store").joinpath("schema.sql").read_text(encoding="utf-8"))
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute(f"PRAGMA user_version = {FORMAT}")
-    db.execute("INSERT INTO facts VALUES ('uid', ?)", [uuid.uuid4().hex])
+    db.execute("INSERT INTO facts (name, value) VALUES ('uid', ?)", [uuid.uuid4().hex])
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    """Within the caller's transaction. Foreign keys are off in it, so that a step may rebuild a table."""
-    for old in range(format_of(db) or FORMAT, FORMAT):
-        _run(db, MIGRATIONS[old])
-        db.execute(f"PRAGMA user_version = {old + 1}")
+    """Bring a database up to the current format, within the caller's transaction.
+
+    Foreign keys must be off in that transaction, so that a step may rebuild a table. They are checked at the end.
+    """
+    for old_format in range(format_of(db) or FORMAT, FORMAT):
+        _run_script(db, MIGRATIONS[old_format])
+        db.execute(f"PRAGMA user_version = {old_format + 1}")
     check_references(db)
 
 
 def check_references(db: sqlite3.Connection) -> None:
+    """Raise `sqlite3.IntegrityError` if any row refers to a row that does not exist."""
     if db.execute("PRAGMA foreign_key_check").fetchone():
         raise sqlite3.IntegrityError("a row refers to one that is not there")
 
 
 def tables(db: sqlite3.Connection) -> list[str]:
+    """Return the names of a database's tables, without SQLite's own."""
     query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
     return [name for [name] in db.execute(query)]
 
 
-def _run(db: sqlite3.Connection, script: str) -> None:
-    """Statement by statement, because `executescript` would end the transaction."""
+def _run_script(db: sqlite3.Connection, script: str) -> None:
+    """Run an SQL script statement by statement, because `executescript` would end the transaction."""
     statement = ""
     for line in script.splitlines(keepends=True):
         statement += line

@@ -1,4 +1,4 @@
--- The project's identity, and bookmarks that it can do without: where a coder stopped, what was last worked out.
+-- The project's identity ('uid'), and notes that can be lost without harm, such as where each coder stopped.
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 CREATE TABLE groups (
@@ -7,7 +7,7 @@ CREATE TABLE groups (
     about TEXT NOT NULL DEFAULT '',
     one_code INTEGER NOT NULL DEFAULT 0,
     weight TEXT NOT NULL DEFAULT '', -- the kept column that holds the weights
-    numbered_from TEXT NOT NULL DEFAULT '', -- the first file whose row numbers it took as ids
+    numbered_from TEXT NOT NULL DEFAULT '', -- the first file whose row numbers the group took as ids
     active_model INTEGER REFERENCES models
 );
 
@@ -29,7 +29,7 @@ CREATE TABLE codes (
     parent TEXT NOT NULL,
     examples TEXT NOT NULL, -- JSON list
     exclusive INTEGER NOT NULL,
-    place INTEGER, -- the code whose place in the list it took, if any
+    place INTEGER, -- the code whose place in the list this code took, if any
     active INTEGER NOT NULL DEFAULT 1 -- 0 once merged, split or retired
 );
 
@@ -44,10 +44,10 @@ CREATE TABLE changes (
     coder TEXT NOT NULL,
     time TEXT NOT NULL,
     undone INTEGER NOT NULL DEFAULT 0,
-    before TEXT NOT NULL -- JSON: the codes that it described anew, and the group's rule, as they were
+    before TEXT NOT NULL -- JSON: the edited codes and the one-code rule, as they were before the change
 );
 
--- Each distinct set of codes once. Most decisions judged the same set: the whole codebook.
+-- Each distinct set of codes is stored once. Most decisions judged the same set: the whole codebook.
 CREATE TABLE code_sets (id INTEGER PRIMARY KEY, members TEXT NOT NULL UNIQUE); -- sorted JSON list of code ids
 
 CREATE TABLE responses (
@@ -59,7 +59,7 @@ CREATE TABLE responses (
     text TEXT NOT NULL,
     answer INTEGER NOT NULL, -- a hash that identical answers share
     kept TEXT NOT NULL, -- JSON object of the other columns kept
-    -- The rest is derived from decisions, in the transaction that adds one.
+    -- The remaining columns hold the standing. It is derived from decisions, in the transaction that adds one.
     status TEXT NOT NULL,
     codes INTEGER REFERENCES code_sets,
     judged INTEGER REFERENCES code_sets,
@@ -74,7 +74,7 @@ CREATE TABLE responses (
 CREATE INDEX responses_by_status ON responses (group_id, status);
 CREATE INDEX responses_by_answer ON responses (group_id, answer, status);
 
--- Only a purge deletes from it.
+-- The decision log. Rows are only appended, and only a purge deletes any.
 CREATE TABLE decisions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     response_id INTEGER NOT NULL REFERENCES responses,
@@ -105,11 +105,11 @@ CREATE TABLE models (
     codes TEXT NOT NULL, -- JSON list: for each of the model's codes, the id here or null
     loaded_from TEXT NOT NULL, -- a file's name; empty if trained here
     last_decision INTEGER NOT NULL,
-    last_response INTEGER NOT NULL, -- it cannot have read any later one
+    last_response INTEGER NOT NULL, -- the model cannot have read any later response
     about TEXT NOT NULL -- JSON, as in the folder's about.json
 );
 
--- From the group's active model.
+-- What the group's active model suggests for each response.
 CREATE TABLE suggestions (
     response_id INTEGER PRIMARY KEY REFERENCES responses,
     codes INTEGER NOT NULL REFERENCES code_sets,
@@ -128,7 +128,7 @@ CREATE TABLE jobs (
     pid_started REAL NOT NULL -- tells the worker from a later process with the same pid
 );
 
--- Responses given to coders to code blind.
+-- Rounds of assignments: responses that were given to coders to code blind.
 CREATE TABLE rounds (id INTEGER PRIMARY KEY, group_id INTEGER NOT NULL REFERENCES groups, time TEXT NOT NULL);
 -- In a table without rowid the key's columns come first, or SQLite 3.40's integrity check sees NULLs that are not there.
 CREATE TABLE assignments (
@@ -148,15 +148,15 @@ CREATE TABLE shown (
 CREATE TABLE audits (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     group_id INTEGER NOT NULL REFERENCES groups,
-    model TEXT NOT NULL, -- in words, since the model itself may be replaced
+    model TEXT NOT NULL, -- described in words, since the model itself may be replaced
     seed INTEGER NOT NULL,
     by_respondent INTEGER NOT NULL,
-    replaces INTEGER NOT NULL, -- 1 if, once complete, it takes the place of all earlier audits
+    replaces INTEGER NOT NULL, -- 1 if this audit, once complete, takes the place of all earlier audits
     time TEXT NOT NULL,
-    acceptance TEXT NOT NULL DEFAULT '' -- JSON: what was accepted unread on its strength
+    acceptance TEXT NOT NULL DEFAULT '' -- JSON: what was accepted unread on the strength of this audit
 );
 
--- An audit's frame, frozen before the draw.
+-- An audit's frame: the responses that its sample is drawn from, frozen before the draw.
 CREATE TABLE frames (
     audit_id INTEGER NOT NULL REFERENCES audits,
     response_id INTEGER NOT NULL REFERENCES responses,
@@ -169,7 +169,7 @@ CREATE TABLE frames (
 ) WITHOUT ROWID;
 CREATE INDEX frames_sampled ON frames (audit_id) WHERE sampled;
 
--- What a kept column asked, where its file said so.
+-- The question that a kept column asked, where its file gave one.
 CREATE TABLE variables (name TEXT PRIMARY KEY, wording TEXT NOT NULL);
 
 -- Respondents who are left out of results.
@@ -181,5 +181,5 @@ CREATE TABLE excluded (
     PRIMARY KEY (group_id, respondent, wave)
 ) WITHOUT ROWID;
 
--- That somebody withdrew, and nothing about who.
+-- When respondents were purged, and how many. It says nothing about who they were.
 CREATE TABLE purges (time TEXT NOT NULL, respondents INTEGER NOT NULL);

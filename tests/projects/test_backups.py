@@ -22,7 +22,8 @@ def occasions(project):
 
 def test_imports_and_codebook_changes_are_backed_up_and_restored(trained, tmp_path):
     before = exported(trained, suggestions=True)
-    trained.import_file(write_csv(more := tmp_path / "more.csv", [["id", "text"], ["new", "jobs"]]), "text", id="id")
+    more = tmp_path / "more.csv"
+    trained.import_file(write_csv(more, [["id", "text"], ["new", "jobs"]]), "text", id="id")
     trained.import_file(more, "text", id="id")  # changes nothing, so it needs no backup
     trained.codebook.merge(["Jobs", "Taxes"], "Money")
     newer = trained.train("linear")
@@ -33,7 +34,8 @@ def test_imports_and_codebook_changes_are_backed_up_and_restored(trained, tmp_pa
     assert exported(trained, suggestions=True) == before
     assert trained.train("linear").id > newer.id  # and sweeps away the models that nothing needs
     Project.restore(trained.folder)
-    assert exported(trained, suggestions=True) == after and trained.explain("jobs").suggested == ("Money",)
+    assert exported(trained, suggestions=True) == after
+    assert trained.explain("jobs").suggested == ("Money",)
 
 
 def test_a_damaged_project_is_restored_by_command(toy):
@@ -43,11 +45,13 @@ def test_a_damaged_project_is_restored_by_command(toy):
     assert "backup restore" in command("shares", toy.folder, check=False).stderr
     assert "On request" in command("backup", "list", toy.folder).stdout
     command("backup", "restore", toy.folder)
-    assert exported(toy) == before and list(toy.folder.glob("backups/*.damaged"))
+    assert exported(toy) == before
+    assert list(toy.folder.glob("backups/*.damaged"))
 
 
 def test_a_damaged_backup_is_refused(toy):
-    before, backup = exported(toy), toy.back_up()
+    before = exported(toy)
+    backup = toy.back_up()
     backup.path.write_bytes(backup.path.read_bytes()[:9000])
     with pytest.raises(SurveyCoderError, match="damaged"):
         Project.restore(toy.folder)
@@ -56,18 +60,19 @@ def test_a_damaged_backup_is_refused(toy):
 
 def test_the_newest_backups_and_each_days_first_are_kept(toy):
     toy.back_up()
-    days = [f"{date(2020, 1, 1) + timedelta(n):%Y%m%d}" for n in range(20)]
+    days = [f"{date(2020, 1, 1) + timedelta(offset):%Y%m%d}" for offset in range(20)]
     for name in (f"{day}-{hour:02}0000-000000-import.sqlite" for day in days for hour in range(9, 19)):
         (toy.folder / "backups" / name).touch()
     toy.back_up()
-    old = [backup.name[:11] for backup in toy.backups()[backups.NEWEST :]]
-    assert old == [f"{day}-09" for day in days[: -backups.DAYS : -1]]
+    old = [backup.name[:11] for backup in toy.backups()[backups.NEWEST_KEPT :]]
+    assert old == [f"{day}-09" for day in days[: -backups.DAYS_KEPT : -1]]
 
 
 def test_an_archive_carries_the_whole_project(trained, tmp_path):
     trained.decide(130, "Jobs", "kim")
     trained.respondents.exclude("r3")
-    trained.write_archive(file := tmp_path / "town.scproject")
+    file = tmp_path / "town.scproject"
+    trained.write_archive(file)
     copy = Project.open_archive(file, tmp_path / "elsewhere é" / "town")
     assert exported(copy, suggestions=True) == exported(trained, suggestions=True)
     assert copy.explain("wages").to_json() == trained.explain("wages").to_json()
@@ -75,11 +80,14 @@ def test_an_archive_carries_the_whole_project(trained, tmp_path):
         Project.open_archive(file, copy.folder)
 
 
-def tampered(project, tmp_path, sql="", members=None):
-    project.write_archive(file := tmp_path / "town.scproject")
+def tampered_archive(project, tmp_path, sql="", members=None):
+    """Return the project's archive, with `sql` run on its database and `members` added to it."""
+    file = tmp_path / "town.scproject"
+    project.write_archive(file)
     with zipfile.ZipFile(file) as archive:
         content = {name: archive.read(name) for name in archive.namelist()}
-    (copy := tmp_path / "copy.sqlite").write_bytes(content["project.sqlite"])
+    copy = tmp_path / "copy.sqlite"
+    copy.write_bytes(content["project.sqlite"])
     with closing(sqlite3.connect(copy)) as db:
         db.executescript(sql)
     file.write_bytes(zipped(content | {"project.sqlite": copy.read_bytes()} | (members or {})))
@@ -103,17 +111,20 @@ def tampered(project, tmp_path, sql="", members=None):
     ids=range(10),
 )
 def test_an_archive_that_we_did_not_write_is_refused_whole(trained, tmp_path, change):
-    file, home = tampered(trained, tmp_path, **change), tmp_path / "projects"
+    file = tampered_archive(trained, tmp_path, **change)
+    home = tmp_path / "projects"
     with pytest.raises(SurveyCoderError, match=r"town\.scproject"):
         Project.open_archive(file, home / "town")
-    assert not list(home.iterdir()) and not list(tmp_path.rglob("outside.json"))
+    assert not list(home.iterdir())
+    assert not list(tmp_path.rglob("outside.json"))
 
 
 def test_an_archive_names_no_folder_and_no_process(trained, tmp_path):
     sql = "UPDATE models SET folder = '..'; INSERT INTO jobs VALUES (1, 1, '{}', 'running', 0, '', 1, 0)"
-    copy = Project.open_archive(tampered(trained, tmp_path, sql), tmp_path / "town")
+    copy = Project.open_archive(tampered_archive(trained, tmp_path, sql), tmp_path / "town")
     with Database(copy.folder).read() as db:
-        assert not copy.models.all() and not db.execute("SELECT * FROM jobs").fetchall()
+        assert not copy.models.all()
+        assert not db.execute("SELECT * FROM jobs").fetchall()
 
 
 @pytest.fixture
@@ -129,9 +140,11 @@ def test_a_migration_is_backed_up_and_reaches_backups_and_archives(toy, tmp_path
     old = toy.back_up()
     toy.write_archive(tmp_path / "old.scproject")
     next_release("UPDATE codes SET name = upper(name);\nCREATE INDEX by_coder ON responses (coder);\n")
-    assert "JOBS" in Project(toy.folder).group().codebook.names and occasions(toy) == ["migration", "request"]
+    assert "JOBS" in Project(toy.folder).group().codebook.names
+    assert occasions(toy) == ["migration", "request"]
     Project.restore(toy.folder, old.name)
-    assert "JOBS" in toy.group().codebook.names and occasions(Project(toy.folder)).count("migration") == 1
+    assert "JOBS" in toy.group().codebook.names
+    assert occasions(Project(toy.folder)).count("migration") == 1
     assert "JOBS" in Project.open_archive(tmp_path / "old.scproject", tmp_path / "copy").group().codebook.names
 
 
@@ -143,37 +156,43 @@ def test_a_migration_that_fails_changes_nothing(toy, next_release):
     assert (toy.folder / "project.sqlite").read_bytes() == before
 
 
-def refusal_with_room_for(most, *arguments):
-    """No file can grow past that many bytes."""
+def refusal_with_room_for(max_bytes, *arguments):
+    """Run a command that must fail because no file can grow past `max_bytes`, and return its message."""
     resource = pytest.importorskip("resource")
-    done = subprocess.run(
+    process = subprocess.run(
         [sys.executable, "-B", "-m", "coding", *arguments],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (most, most)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (max_bytes, max_bytes)),
         cwd=ROOT,
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 1 and "Traceback" not in done.stderr
-    return done.stderr
+    assert process.returncode == 1
+    assert "Traceback" not in process.stderr
+    return process.stderr
 
 
 @pytest.mark.parametrize("room", [0.5, 1.2])  # too little for the backup, and for the import
 def test_a_full_disk_gets_a_message_and_loses_nothing(toy, tmp_path, room):
-    before, most = exported(toy), int(room * (toy.folder / "project.sqlite").stat().st_size)
+    before = exported(toy)
+    max_bytes = int(room * (toy.folder / "project.sqlite").stat().st_size)
     large = toy_file(tmp_path / "large.csv", 3000)
-    assert "space" in refusal_with_room_for(most, "import", toy.folder, large, "--text=text", "--wave=2")
+    assert "space" in refusal_with_room_for(max_bytes, "import", toy.folder, large, "--text=text", "--wave=2")
     assert exported(toy) == before
 
 
 def test_a_full_disk_is_named_as_the_cause_for_models_and_exports(trained, tmp_path, monkeypatch):
-    trained.models.save(file := tmp_path / "toy.scmodel")
+    file = tmp_path / "toy.scmodel"
+    trained.models.save(file)
     assert "could not be stored" in refusal_with_room_for(2000, "train", trained.folder, "--model=linear")
     assert "could not be stored" in refusal_with_room_for(2000, "model", "load", trained.folder, file)
-    (scratch := tmp_path / "scratch").mkdir()
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))
     for name in ("out.xlsx", "out.sav", "out.dta"):
         assert "could not be written" in refusal_with_room_for(2000, "export", trained.folder, tmp_path / name)
-    assert len(trained.models.all()) == 1 and not list(tmp_path.glob("*out.*")) and not list(scratch.iterdir())
+    assert len(trained.models.all()) == 1
+    assert not list(tmp_path.glob("*out.*"))
+    assert not list(scratch.iterdir())
 
 
 def test_writers_at_once_lose_nothing(toy):
@@ -187,11 +206,12 @@ def test_writers_at_once_lose_nothing(toy):
     toy.codebook.merge(["Taxes", "Health"], "State")
     for writer in writers:
         writer.join()
-    assert {frozenset(r["coder"].split("; ")) for r in exported(toy)[120:140]} == {frozenset("abcd")}
+    assert {frozenset(row["coder"].split("; ")) for row in exported(toy)[120:140]} == {frozenset("abcd")}
 
 
 def test_a_read_within_a_read_does_not_wait_for_the_writer_that_waits_for_it(toy):
-    database, writer = Database(toy.folder), threading.Thread(target=toy.decide, args=(130, "Jobs", "kim"))
+    database = Database(toy.folder)
+    writer = threading.Thread(target=toy.decide, args=(130, "Jobs", "kim"))
     with database.read():
         writer.start()
         while not (toy.folder / "project.sqlite-journal").exists():
