@@ -1,4 +1,4 @@
-"""The command that opens the app, and those for a lab server's accounts."""
+"""The command that opens the app, and the commands for a lab server's accounts."""
 
 import os
 import runpy
@@ -11,11 +11,11 @@ import typer
 
 import coding
 from coding.cli.shared import open_project, print_text
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError, NotReadyError
 from coding.runtime.environment import NAMES_VARIABLE, SERVER_VARIABLE, is_loopback, projects_folder
 from coding.runtime.paths import APP_FOLDER
 
-Name = Annotated[str, typer.Argument(help="As it is to stand beside their decisions.")]
+AccountName = Annotated[str, typer.Argument(help="As it is to stand beside their decisions.")]
 
 
 def app(
@@ -32,23 +32,32 @@ def app(
     """Open the app in the browser. This is what happens when no command is named."""
     from coding.workflows.projects import listing
 
+    _set_up_access(host, public_name or [])
+    if project:
+        if not listing.may_open(project):
+            raise InvalidInputError(f"A server opens only the projects in {projects_folder()}. Move “{project}” there.")
+        listing.remember_project(open_project(project).folder)
+    _run_streamlit(host, port, headless=no_browser)
+
+
+def _set_up_access(host: str, public_names: list[str]) -> None:
+    """Make this process a lab server if there are accounts. Without any, refuse to serve other computers."""
     if coding.Accounts().all():
-        os.environ[SERVER_VARIABLE], os.environ[NAMES_VARIABLE] = "1", " ".join([host, *(public_name or ())])
-    elif public_name or not is_loopback(host):
-        raise SurveyCoderError(
+        os.environ[SERVER_VARIABLE] = "1"
+        os.environ[NAMES_VARIABLE] = " ".join([host, *public_names])
+    elif public_names or not is_loopback(host):
+        raise NotReadyError(
             "Other computers may reach the app only if it has accounts. Add one first: "
             "survey-coder account add NAME --lead"
         )
-    if project and not listing.may_open(project):
-        raise SurveyCoderError(f"A server opens only the projects in {projects_folder()}. Move “{project}” there.")
-    if project:
-        listing.remember_project(open_project(project).folder)
-    # Told no name to print for itself, Streamlit would ask another host for this computer's address.
-    shown = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+
+
+def _run_streamlit(host: str, port: int | None, *, headless: bool) -> None:
     options = {
         "server.address": host,
-        "browser.serverAddress": shown,
-        "server.headless": no_browser,
+        # Without an address to print, Streamlit would ask another host for this computer's address.
+        "browser.serverAddress": _address_to_print(host),
+        "server.headless": headless,
         "server.port": port,
     }
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py")]
@@ -56,8 +65,15 @@ def app(
     runpy.run_module("streamlit", run_name="__main__")
 
 
+def _address_to_print(host: str) -> str:
+    if host in ("0.0.0.0", "::"):  # these mean every address of this computer
+        return socket.gethostname()
+    is_ipv6 = ":" in host
+    return f"[{host}]" if is_ipv6 else host
+
+
 def add_account(
-    name: Name,
+    name: AccountName,
     lead: Annotated[bool, typer.Option("--lead", help="They manage data, codebooks, models and exports.")] = False,
 ) -> None:
     """Add an account, or give one a new password and role. The password is asked for, or read from a pipe."""
@@ -70,11 +86,10 @@ def add_account(
 
 def list_accounts() -> None:
     """List the accounts."""
-    print_text(
-        "\n".join(f"{name}\t{'lead' if lead else 'coder'}" for name, lead in coding.Accounts().all()) or "No accounts."
-    )
+    lines = [f"{name}\t{'lead' if lead else 'coder'}" for name, lead in coding.Accounts().all()]
+    print_text("\n".join(lines) or "No accounts.")
 
 
-def remove_account(name: Name) -> None:
+def remove_account(name: AccountName) -> None:
     """Remove an account. Its decisions stay."""
     print_text(coding.Accounts().remove(name))

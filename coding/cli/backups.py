@@ -8,13 +8,17 @@ import typer
 import coding
 from coding.cli.shared import Folder, open_project, print_text
 
+_NAME_COLUMN_WIDTH = 34  # the longest name of a backup, and two spaces
+
 
 def list_backups(project: Folder) -> None:
     """List the backups, newest first."""
-    from coding.store.backups import of_project
+    from coding.workflows.projects import backups
 
-    found = of_project(project) or open_project(project).backups()  # the first works on a damaged project too
-    print_text("\n".join(f"{backup.name:34}{backup}" for backup in found) or "No backup yet.")
+    # A damaged project cannot be opened, so the folder is tried first. Opening then reports a wrong folder.
+    available = backups.list_backups(project) or open_project(project).backups()
+    lines = [f"{backup.name:{_NAME_COLUMN_WIDTH}}{backup}" for backup in available]
+    print_text("\n".join(lines) or "No backup yet.")
 
 
 def create(project: Folder) -> None:

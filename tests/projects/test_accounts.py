@@ -11,15 +11,20 @@ PASSWORD = "correct horse é"
 
 def test_only_a_hash_is_stored_and_a_login_ends_with_its_account(tmp_path):
     command("account", "add", "Kim", "--lead", typed=PASSWORD + "\n")
-    door = LoginLimiter()
-    first, second, third = (door.log_in(" kim", PASSWORD, "a") for _ in range(3))
+    limiter = LoginLimiter()
+    first, second, third = (limiter.log_in(" kim", PASSWORD, "a") for _ in range(3))
     stored = (tmp_path / "home" / "accounts.sqlite").read_bytes()
-    assert b"$argon2id$" in stored and b"horse" not in stored and first.encode() not in stored
+    assert b"$argon2id$" in stored
+    assert b"horse" not in stored
+    assert first.encode() not in stored
     log_out(first)
-    assert (account_of(first), account_of(second), account_of("")) == (None, ("Kim", True), None)
+    assert account_of(first) is None
+    assert account_of(second) == ("Kim", True)
+    assert account_of("") is None
     Accounts().add("KIM", "another password")
-    assert Accounts().all() == [("Kim", False)] and account_of(third) is None
-    token = door.log_in("kim", "another password", "a")
+    assert Accounts().all() == [("Kim", False)]
+    assert account_of(third) is None
+    token = limiter.log_in("kim", "another password", "a")
     Accounts().remove("kim")
     assert account_of(token) is None
     with pytest.raises(SurveyCoderError, match="10 characters"):
@@ -28,16 +33,17 @@ def test_only_a_hash_is_stored_and_a_login_ends_with_its_account(tmp_path):
 
 def test_failed_attempts_wait_ever_longer(monkeypatch):
     Accounts().add("kim", PASSWORD)
-    door, clock = LoginLimiter(), [0.0]
+    limiter = LoginLimiter()
+    clock = [0.0]
     monkeypatch.setattr(accounts.time, "monotonic", lambda: clock[0])
     for wait in (0, 0, 2, 4):
         with pytest.raises(SurveyCoderError, match="do not match"):
-            door.log_in("kim", "a guess", f"address {wait}")
+            limiter.log_in("kim", "a guess", f"address {wait}")
         if wait:
             with pytest.raises(TooManyAttemptsError, match=f"in {wait} seconds"):
-                door.log_in("kim", PASSWORD, "elsewhere")
+                limiter.log_in("kim", PASSWORD, "elsewhere")
         clock[0] += wait
-    assert account_of(door.log_in("kim", PASSWORD, "elsewhere"))
+    assert account_of(limiter.log_in("kim", PASSWORD, "elsewhere"))
 
 
 def test_the_app_goes_beyond_this_computer_only_with_accounts(toy):
@@ -49,10 +55,13 @@ def test_the_app_goes_beyond_this_computer_only_with_accounts(toy):
 def test_on_a_server_nobody_names_a_path_or_a_host(toy, tmp_path, monkeypatch):
     listing.remember_project(toy.folder)
     (tmp_path / "home" / "link").symlink_to(toy.folder)
-    (corpus := tmp_path / "corpus.txt").write_text("some words")
-    assert listing.known_projects() and find_local_weights(str(tmp_path))
+    corpus = tmp_path / "corpus.txt"
+    corpus.write_text("some words")
+    assert listing.known_projects()
+    assert find_local_weights(str(tmp_path))
     monkeypatch.setenv("SURVEY_CODER_SERVER", "1")
-    assert not listing.known_projects() and not find_local_weights(str(tmp_path))
+    assert not listing.known_projects()
+    assert not find_local_weights(str(tmp_path))
     for refused in (
         lambda: download_if_missing(str(tmp_path)),
         lambda: Search(scheduler="tcp://127.0.0.1:9"),
@@ -65,6 +74,7 @@ def test_on_a_server_nobody_names_a_path_or_a_host(toy, tmp_path, monkeypatch):
 def test_carried_weights_serve_a_computer_without_a_network(toy, tmp_path, encoder, offline):
     toy.train(effort="quick")
     refused = command("explain", toy.folder, "a new text", check=False, **offline)
-    assert "fetch-weights" in refused.stderr and "Traceback" not in refused.stderr
+    assert "fetch-weights" in refused.stderr
+    assert "Traceback" not in refused.stderr
     fetch_weights([encoder], to=tmp_path / "home")
     assert "Jobs" in command("explain", toy.folder, "a new text on wages", **offline).stdout

@@ -1,4 +1,4 @@
-"""Who is using this tab, and what they may do. On a laptop it is whoever sits at it, and everything."""
+"""Who is using this browser tab, and what they may do. On a laptop nobody logs in, and everything is allowed."""
 
 import streamlit as st
 
@@ -7,26 +7,35 @@ from coding.store.accounts import Account
 from coding.ui.auth.login import COOKIE
 from coding.workflows.projects.accounts import account_of
 
-_FOR_CODERS = ("home", "responses", "codebook", "inspect", "what_if", "review", "batch")
+_PAGES_FOR_CODERS = ("home", "responses", "codebook", "inspect", "what_if", "review", "batch")
 
 
 def account() -> Account | None:
-    """None on a laptop. It is looked up at every run, so a removed account loses its open tabs too."""
+    """Return the account that is logged in, or None on a laptop. If the login has ended, the page stops here.
+
+    The account is looked up at every run, so a removed account loses its open tabs too.
+    """
     if not on_server():
         return None
-    if (found := account_of(st.context.cookies.get(COOKIE, ""))) is None:
+    logged_in = account_of(st.context.cookies.get(COOKIE, ""))
+    if logged_in is None:
         st.html('<p role="alert">You are logged out. <a href="/login" target="_self">Log in again</a></p>')
         st.stop()
-    return found
+    return logged_in
 
 
 def account_name() -> str:
-    return found.name if (found := account()) else ""
+    """Return the name of the account that is logged in, or an empty string on a laptop."""
+    logged_in = account()
+    return logged_in.name if logged_in else ""
 
 
 def is_lead() -> bool:
-    return found.lead if (found := account()) else True
+    """Return whether the user may manage data, codebooks, models and exports. On a laptop, everybody may."""
+    logged_in = account()
+    return logged_in.lead if logged_in else True
 
 
 def may_visit(page: str) -> bool:
-    return page in _FOR_CODERS or is_lead()
+    """Return whether the user may open the page with that name. Leads may open every page."""
+    return page in _PAGES_FOR_CODERS or is_lead()

@@ -1,26 +1,34 @@
-"""Backups and archives."""
+"""The forms that make and restore backups, and that download and open archives."""
 
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from coding.store import archives, backups
+from coding.store.archives import SUFFIX as ARCHIVE_SUFFIX
 from coding.store.database import Database
 from coding.ui.common import session
 from coding.ui.common.downloads import download_button
 from coding.ui.common.safe_text import show_after_rerun, show_errors, show_muted
 from coding.workflows.projects import listing
-from coding.workflows.projects.backups import back_up, open_archive, restore
+from coding.workflows.projects.backups import back_up, list_backups, open_archive, restore, write_archive
 
 
 def restore_form(folder: Path) -> None:
-    found = {backup.name: str(backup) for backup in backups.of_project(folder)}
-    if not found:
+    """Show a project's backups, with a button that restores one. It works on a damaged project too."""
+    titles = {backup.name: str(backup) for backup in list_backups(folder)}
+    if not titles:
         show_muted("There is no backup yet.")
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox("Go back to", found, 0, found.__getitem__, f"backup {folder} {list(found)}", width=480)
+        name = st.selectbox(
+            "Go back to",
+            titles,
+            index=0,
+            format_func=titles.__getitem__,
+            key=f"backup {folder} {list(titles)}",
+            width=480,
+        )
         clicked = st.button("Restore", key=f"restore {folder}")
     st.caption("Everything since then is taken back, for all coders. The project as it is now becomes a backup too.")
     if clicked:
@@ -31,11 +39,10 @@ def restore_form(folder: Path) -> None:
 
 
 def copies(database: Database) -> None:
+    """Show the buttons that download a project's archive and back the project up."""
     st.header("Make a copy", anchor=False)
     with st.container(horizontal=True):
-        download_button(
-            "Download the archive", partial(archives.pack, database), database.folder.name + archives.SUFFIX
-        )
+        download_button("Download the archive", partial(write_archive, database), database.folder.name + ARCHIVE_SUFFIX)
         clicked = st.button("Back up now")
     st.caption("The archive is the whole project in one file, responses and models too. Overview opens it again.")
     if clicked:
@@ -45,7 +52,8 @@ def copies(database: Database) -> None:
 
 
 def archive_form() -> None:
-    file = st.file_uploader(f"A project's archive ({archives.SUFFIX})")
+    """Show an uploader for an archive, with a button that opens the archive as a new project."""
+    file = st.file_uploader(f"A project's archive ({ARCHIVE_SUFFIX})")
     if file and st.button("Open the archive"):
         with show_errors(), st.spinner("Unpacking"):
             file.seek(0)

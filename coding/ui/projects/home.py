@@ -2,15 +2,14 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 import streamlit as st
 
-from coding.domain.decisions import Status
 from coding.domain.errors import DamagedProjectError, SurveyCoderError
 from coding.domain.phrases import format_count
 from coding.runtime.environment import on_server, projects_folder
 from coding.runtime.paths import APP_FOLDER
-from coding.store import groups, responses
 from coding.store.database import Database
 from coding.ui.auth import roles
 from coding.ui.common import session
@@ -18,37 +17,51 @@ from coding.ui.common.safe_text import show_after_rerun, show_errors, show_headi
 from coding.ui.projects import backups
 from coding.workflows.importing import samples
 from coding.workflows.projects import listing
-from coding.workflows.review.queues import Order, Queue
+from coding.workflows.projects.summary import count_coded_by_group
+from coding.workflows.review.queues import Order, Queue, remember_queue
 
 
 def new_project() -> None:
+    """Show the three ways to start a project: the sample, the user's own file, and ANES 2008."""
     st.header("Start a new project", anchor=False)
-    sample, own, anes = (column.container(border=True, height="stretch") for column in st.columns(3))
-    if sample.button("Try the sample", type="secondary" if session.current_workspace() else "primary", width="stretch"):
+    sample_box, upload_box, anes_box = (column.container(border=True, height="stretch") for column in st.columns(3))
+
+    button_type: Literal["primary", "secondary"] = "secondary" if session.current_workspace() else "primary"
+    if sample_box.button("Try the sample", type=button_type, width="stretch"):
         with show_errors():
-            database = Database(listing.new_project_folder("Sample"), create=True)
-            samples.load_sample(database)
-            session.open_project(database.folder)
-            group = session.require_workspace().group
-            with database.write() as db:  # the usual queue would start with the hardest
-                Queue(Order.FILE).remember(db, group, coder="")
-            show_after_rerun(
-                "This model-written sample is for trying things. Press Enter to accept, or tick other codes.", "info"
-            )
-            session.go_to_page("review")
-    sample.caption("Model-written answers about where people live, two thirds of them coded.")
-    for box, label, source, caption in (
-        (own, "Upload my own file", "My own file", "From a survey platform, Excel, SPSS or Stata; coded or not."),
-        (anes, "Load ANES 2008", "ANES 2008", "The professionally coded survey of the two papers, in ten groups."),
-    ):
-        if box.button(label, width="stretch"):
-            session.close_project()
-            st.session_state.source = source
-            session.go_to_page("data")
-        box.caption(caption)
+            _start_sample_project()
+    sample_box.caption("Model-written answers about where people live, two thirds of them coded.")
+
+    if upload_box.button("Upload my own file", width="stretch"):
+        _go_to_import("My own file")
+    upload_box.caption("From a survey platform, Excel, SPSS or Stata; coded or not.")
+
+    if anes_box.button("Load ANES 2008", width="stretch"):
+        _go_to_import("ANES 2008")
+    anes_box.caption("The professionally coded survey of the two papers, in ten groups.")
+
+
+def _start_sample_project() -> None:
+    database = Database(listing.new_project_folder("Sample"), create=True)
+    samples.load_sample(database)
+    session.open_project(database.folder)
+    # The usual queue would start with the hardest responses. A queue for no coder in particular serves everybody.
+    remember_queue(database, session.require_workspace().group, coder="", queue=Queue(Order.FILE))
+    show_after_rerun(
+        "This model-written sample is for trying things. Press Enter to accept, or tick other codes.", "info"
+    )
+    session.go_to_page("review")
+
+
+def _go_to_import(source: str) -> None:
+    """Go to the Data page with no project open, and with `source` chosen there."""
+    session.close_project()
+    st.session_state.source = source
+    session.go_to_page("data")
 
 
 def project_list() -> None:
+    """Show the user's projects, each with a button that opens it. A lead can restore a damaged project here."""
     folders = listing.known_projects(roles.account_name())
     if folders:
         st.header("Your projects", anchor=False)
@@ -57,39 +70,40 @@ def project_list() -> None:
     for folder in folders:
         with st.container(border=True):
             try:
-                _listed(Database(folder))
+                _show_project(Database(folder))
             except SurveyCoderError as error:
                 show_message(error, "error")
                 if isinstance(error, DamagedProjectError) and roles.is_lead():
                     backups.restore_form(folder)
 
 
-def _listed(database: Database) -> None:
-    with database.read() as db:
-        counts = [responses.status_counts(db, group_id) for group_id in groups.ids(db)]
-    coded, total = sum(c[Status.CODED] for c in counts), sum(sum(c.values()) - c[Status.BLANK] for c in counts)
+def _show_project(database: Database) -> None:
+    group_counts = count_coded_by_group(database)
+    coded = sum(counts.coded for counts in group_counts)
+    total = sum(counts.total for counts in group_counts)
     changed = datetime.fromtimestamp(database.path.stat().st_mtime)
-    about, action = st.columns([6, 1], vertical_alignment="center")
-    with about.container(gap=None):
+    text_column, button_column = st.columns([6, 1], vertical_alignment="center")
+    with text_column.container(gap=None):
         show_heading(database.folder.name)
-        show_muted(
-            f"{format_count(len(counts), 'question group')} · {coded:,} of {total:,} coded · {changed:%d %b %Y, %H:%M}"
-        )
-    if action.button("Open", key=f"open {database.folder}", width="stretch", help="Carry on where you stopped."):
-        _open(database.folder)
+        group_count = format_count(len(group_counts), "question group")
+        show_muted(f"{group_count} · {coded:,} of {total:,} coded · {changed:%d %b %Y, %H:%M}")
+    if button_column.button("Open", key=f"open {database.folder}", width="stretch", help="Carry on where you stopped."):
+        _open_at_last_page(database.folder)
 
 
 def from_elsewhere() -> None:
+    """Show the forms that open an archive or, except on a server, a project in any folder."""
     backups.archive_form()
     if not on_server():
         path = st.text_input("Or a project's folder").strip().strip('"')
         if st.button("Open the folder", disabled=not path):
             with show_errors():
-                _open(Path(path))
+                _open_at_last_page(Path(path))
         show_muted(f"New projects are saved in {projects_folder()}")
 
 
-def _open(folder: Path) -> None:
+def _open_at_last_page(folder: Path) -> None:
+    """Open a project on the page where its coder stopped. The stored name of that page is not trusted."""
     page = session.open_project(folder)
-    known = page.isidentifier() and (APP_FOLDER / "pages" / f"{page}.py").is_file() and roles.may_visit(page)
-    session.go_to_page(page if known else "review")
+    page_exists = page.isidentifier() and (APP_FOLDER / "pages" / f"{page}.py").is_file()
+    session.go_to_page(page if page_exists and roles.may_visit(page) else "review")

@@ -6,51 +6,73 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from coding.domain.errors import SurveyCoderError
+from coding.domain.errors import InvalidInputError, SurveyCoderError
 from coding.formats.writing import open_output_file
 from coding.runtime.environment import on_server, projects_folder
 from coding.store.database import FILE_NAME
 
-FIRST_VARIABLE = "SURVEY_CODER_PROJECT"
-"""The project that this server was started with or, on a laptop, opened last. Another may have a different one."""
-_RECENT = ".recent.json"
+_FIRST_PROJECT_VARIABLE = "SURVEY_CODER_PROJECT"
+"""The environment variable that names the project that this app was started with or, on a laptop, opened last.
+
+Unlike the file of recent projects, it is not shared: another running app may have a different project.
+"""
+_RECENT_FILE = ".recent.json"
+_MAX_NAME_LENGTH = 80
+_FORBIDDEN_CHARACTER = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
+# Windows' device names, and the names that the projects folder uses for other things.
+_RESERVED_NAME = re.compile(r"con|prn|aux|nul|(com|lpt)\d|weights|accounts", re.IGNORECASE)
 
 
 def known_projects(account: str = "") -> list[Path]:
-    """The one last opened first. On a server, each account has its own order."""
-    first = [Path(os.environ[FIRST_VARIABLE])] if FIRST_VARIABLE in os.environ else []
-    recent, found = _recent().get(account, []), sorted(path.parent for path in projects_folder().glob(f"*/{FILE_NAME}"))
-    folders = dict.fromkeys(recent + first + found if account else first + recent + found)
+    """Return the projects' folders, with the last opened first. On a server, each account has its own order."""
+    first = [Path(os.environ[_FIRST_PROJECT_VARIABLE])] if _FIRST_PROJECT_VARIABLE in os.environ else []
+    recent = _read_recent().get(account, [])
+    in_projects_folder = sorted(path.parent for path in projects_folder().glob(f"*/{FILE_NAME}"))
+    preferred = recent + first if account else first + recent
+    folders = dict.fromkeys(preferred + in_projects_folder)
     return [folder for folder in folders if (folder / FILE_NAME).is_file() and may_open(folder)]
 
 
 def may_open(folder: Path) -> bool:
+    """Return whether the app may open a project. A server opens only the projects directly in its projects folder."""
     return not on_server() or folder.resolve().parent == projects_folder()
 
 
 def remember_project(folder: Path, account: str = "") -> None:
+    """Record that a project has just been opened, so that `known_projects` lists it first."""
     if not account:
-        os.environ[FIRST_VARIABLE] = str(folder)
-    with suppress(OSError, SurveyCoderError):  # a read-only home costs only the list
+        os.environ[_FIRST_PROJECT_VARIABLE] = str(folder)
+    with suppress(OSError, SurveyCoderError):  # in a read-only home, only the list of recent projects is lost
         projects_folder().mkdir(parents=True, exist_ok=True)
-        recent = _recent() | {account: list(dict.fromkeys([folder, *known_projects(account)]))}
-        with open_output_file(projects_folder() / _RECENT) as file:
+        recent = _read_recent()
+        recent[account] = list(dict.fromkeys([folder, *known_projects(account)]))
+        with open_output_file(projects_folder() / _RECENT_FILE) as file:
             file.write(json.dumps(recent, default=str).encode())
 
 
-def _recent() -> dict[str, list[Path]]:
+def _read_recent() -> dict[str, list[Path]]:
+    """Return each account's recent projects. A missing or damaged file counts as empty."""
     with suppress(OSError, ValueError, TypeError, AttributeError):
-        stored = json.loads((projects_folder() / _RECENT).read_bytes())
+        stored = json.loads((projects_folder() / _RECENT_FILE).read_bytes())
         return {account: list(map(Path, folders)) for account, folders in stored.items()}
     return {}
 
 
 def new_project_folder(name: str) -> Path:
-    """A place for a new project, named as near to `name` as every file system allows."""
-    safe = " ".join(re.sub(r'[<>:"/\\|?*\x00-\x1f]', " ", name).split()).strip(". ")[:80]
-    if not safe:
-        raise SurveyCoderError("A project needs a name with at least one letter or digit. Type one.")
-    taken = re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d|weights|accounts", safe.partition(".")[0])  # reserved
-    safe = f"Project {safe}" if taken else safe
-    names = (safe if number == 1 else f"{safe} {number}" for number in range(1, 10_000))
-    return next(folder for name in names if not (folder := projects_folder() / name).exists())
+    """Return an unused path for a new project, named as nearly like `name` as every file system allows."""
+    safe_name = _safe_folder_name(name)
+    folder = projects_folder() / safe_name
+    number = 1
+    while folder.exists():
+        number += 1
+        folder = projects_folder() / f"{safe_name} {number}"
+    return folder
+
+
+def _safe_folder_name(name: str) -> str:
+    words = _FORBIDDEN_CHARACTER.sub(" ", name).split()
+    safe_name = " ".join(words).strip(". ")[:_MAX_NAME_LENGTH]
+    if not safe_name:
+        raise InvalidInputError("A project needs a name with at least one letter or digit. Type one.")
+    stem = safe_name.partition(".")[0]
+    return f"Project {safe_name}" if _RESERVED_NAME.fullmatch(stem) else safe_name
