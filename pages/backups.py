@@ -10,5 +10,5 @@ st.write(
     "Every decision is saved as it is made. A backup is taken by itself before each import and each change to the "
     "codebook. Backups lie in the project's folder, so keep an archive somewhere else too."
 )
-backups.restore_form(database.folder)
-backups.copies(database)
+backups.show_restore_form(database.folder)
+backups.show_copy_buttons(database)

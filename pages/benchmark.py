@@ -1,5 +1,5 @@
 """Models, Benchmark: the models' results on public data."""
 
-from coding.ui.training.benchmark import benchmark_results
+from coding.ui.training.benchmark import show_benchmark_results
 
-benchmark_results()
+show_benchmark_results()

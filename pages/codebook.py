@@ -14,7 +14,7 @@ if not roles.is_lead():
 if workspace.group.codebook:
     editor.codes_editor(workspace)
     editor.offer_new_code_queues(workspace)
-    overview.next_step(workspace)
+    overview.show_next_step(workspace)
     st.header("Add codes", anchor=False)
     st.caption("A new code is unknown, not absent, on responses that were coded before it.")
 else:

@@ -2,11 +2,11 @@
 
 from coding.ui.common import session
 from coding.ui.reliability import coders
-from coding.ui.reliability.sheets import sheet_exchange
+from coding.ui.reliability.sheets import show_sheet_exchange
 
 workspace = session.require_workspace()
 if not workspace.group.codebook:
     session.stop_with_link("Coders need a codebook, and there is none yet.", "codebook", "Write or upload a codebook")
-coders.rounds(workspace)
-sheet_exchange(workspace)
-coders.agreement(workspace)
+coders.show_rounds(workspace)
+show_sheet_exchange(workspace)
+coders.show_agreement(workspace)

@@ -1,6 +1,6 @@
 """Export: download the coded responses."""
 
 from coding.ui.common import session
-from coding.ui.exporting.form import export_form
+from coding.ui.exporting.form import show_export_form
 
-export_form(session.require_workspace())
+show_export_form(session.require_workspace())

@@ -8,7 +8,7 @@ from coding.ui.projects import accounts, home, overview
 
 workspace = session.current_workspace()
 if workspace:
-    overview.where_it_stands(workspace)
+    overview.show_overview(workspace)
 else:
     machine = "your lab's server" if roles.account() else "this computer"
     st.write(
@@ -16,11 +16,11 @@ else:
         f"codes for the rest, and shows the words behind each suggestion. Your data never leaves {machine}."
     )
 if roles.is_lead():
-    home.new_project()
-home.project_list()
+    home.show_new_project_choices()
+home.show_project_list()
 if roles.is_lead():
     with st.expander("Open a project from elsewhere"):
-        home.from_elsewhere()
+        home.show_open_from_elsewhere()
     if roles.account():
         with st.expander("Accounts"):
-            accounts.accounts_form()
+            accounts.show_accounts_form()

@@ -13,6 +13,6 @@ if workspace.blind_view.waiting:
         "Results wait until the blind coding is done, so that they cannot sway it.", "review", "Code blind"
     )
 try:
-    shares.results_page(workspace)
+    shares.show_results_page(workspace)
 except SurveyCoderError as error:
     show_message(error, "warning")

@@ -19,11 +19,11 @@ class ProjectPart:
 
     def __init__(self, database: Database, group: str | None) -> None:
         self._database = database
-        self._name = group
+        self._group_name = group
 
     def _group(self) -> Group:
         """Read the group anew, since another program may have changed it."""
-        return require_group(self._database, self._name)
+        return require_group(self._database, self._group_name)
 
 
 def as_list(names: Names) -> list[str]:

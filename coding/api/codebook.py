@@ -37,7 +37,7 @@ class ProjectCodebook(ProjectPart):
             InvalidInputError: A name is empty or reserved, two names are the same, or there are too many codes.
         """
         codes = [Code(name, definition) for name, definition in definitions.items()]
-        return str(editing.add_codes(self._database, self._name, codes))
+        return str(editing.add_codes(self._database, self._group_name, codes))
 
     def import_file(self, file: File) -> str:
         """Add the codes in a file to the codebook, and fill in the codes that are there already.
@@ -53,7 +53,7 @@ class ProjectCodebook(ProjectPart):
             InvalidInputError: The file is no table, or its codes cannot stand together in one codebook.
         """
         name, content = read_name_and_content(file)
-        return str(editing.import_codes(self._database, self._name, name, content))
+        return str(editing.import_codes(self._database, self._group_name, name, content))
 
     def export(self, file: File) -> None:
         """Write the codebook to a file that `import_file` can read.
@@ -210,4 +210,4 @@ class ProjectCodebook(ProjectPart):
             InvalidInputError: No theme was given a name.
         """
         codes = themes_to_codes(themes.themes, names, self._group().codebook)
-        return str(editing.add_codes(self._database, self._name, codes))
+        return str(editing.add_codes(self._database, self._group_name, codes))

@@ -22,7 +22,7 @@ from coding.formats.table import Reading
 from coding.formats.writing import open_output_file
 from coding.models.kinds.registry import AUTO
 from coding.models.search.plan import Search
-from coding.store.backups import Backup
+from coding.store.copies.backups import Backup
 from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.workflows.codebook import editing
@@ -85,7 +85,7 @@ class Project(ProjectPart):
         self.respondents = ProjectRespondents(database, group)
 
     def __repr__(self) -> str:
-        return f"Project({str(self.folder)!r}, {self._name!r})"
+        return f"Project({str(self.folder)!r}, {self._group_name!r})"
 
     def group(self) -> Group:
         """Read the question group that this object works on.
@@ -173,7 +173,7 @@ class Project(ProjectPart):
             weight=weight,
             keep=as_list(keep),
             wave=wave_column,
-            groups=dict.fromkeys(text_columns, self._name),
+            groups=dict.fromkeys(text_columns, self._group_name),
         )
         return import_table(self._database, table, columns, coder, wave, progress)[0]
 
@@ -495,7 +495,7 @@ class Project(ProjectPart):
         """
         request = ExportRequest(
             database=self._database,
-            group_name=self._name,
+            group_name=self._group_name,
             suffix=Path(file).suffix,
             options=ExportOptions(suggestions=suggestions, names=names, mask=mask),
             progress=progress,

@@ -99,7 +99,7 @@ class ProjectRespondents(ProjectPart):
         Raises:
             NotFoundError: The project was opened on a group that does not exist.
         """
-        group_id = self._group().id if self._name else None
+        group_id = self._group().id if self._group_name else None
         return lookup.list_excluded(self._database, group_id)
 
     def purge(self, ids: Names, *, wave: str | None = None) -> str:
@@ -123,4 +123,4 @@ class ProjectRespondents(ProjectPart):
         return str(erasing.purge(self._database, as_list(ids), self._scope(wave)))
 
     def _scope(self, wave: str | None) -> Scope:
-        return exclusion.resolve_scope(self._database, self._name, wave)
+        return exclusion.resolve_scope(self._database, self._group_name, wave)

@@ -17,7 +17,7 @@ from coding.samples.anes import CodedSurvey
 from coding.workflows.codebook.themes import find_themes
 from coding.workflows.review.second_look import find_doubts
 
-SLIPS = {
+PLANTED_MISTAKES = {
     "second-look": "The codes of another response",
     "second-look-swap": "One code swapped for any other",
     "second-look-subtle": "One code lost, gained or swapped; common ones gained more often",
@@ -105,7 +105,7 @@ def _study_themes(survey: CodedSurvey, test_rows: Rows, cell: Cell, cache: Cache
 STUDIES: dict[str, Callable[[CodedSurvey, Rows, Cell, Cache], Result]] = {
     "replay-teach": _study_queue,
     "replay-random": _study_queue,
-    **dict.fromkeys(SLIPS, _study_second_look),
+    **dict.fromkeys(PLANTED_MISTAKES, _study_second_look),
     "themes": _study_themes,
     "audits": audit_draws,
     "workflow": whole_workflow,

@@ -5,7 +5,7 @@ from statistics import fmean
 import altair as alt
 import numpy as np
 
-from coding.benchmark.effort import SLIPS
+from coding.benchmark.effort import PLANTED_MISTAKES
 from coding.benchmark.tables import ResultIndex, Section, format_score, groups_with_runs
 
 _QUEUE_TITLES = {"replay-teach": "Default queue", "replay-random": "Random order"}
@@ -59,7 +59,7 @@ def _replay_section(index: ResultIndex) -> Section:
 
 def _second_look_section(index: ResultIndex) -> Section:
     rows = [["Group", "Alteration", "Seeds", "Altered", "Caught"]]
-    for study, alteration in SLIPS.items():
+    for study, alteration in PLANTED_MISTAKES.items():
         for group in groups_with_runs(index, study):
             runs = index.runs(group, study)
             caught = fmean(run.scores["caught"] for run in runs)

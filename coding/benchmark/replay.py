@@ -13,7 +13,7 @@ from coding.models.kinds.quick.model import QuickModel
 from coding.models.text.embeddings import Embeddings
 from coding.stats.metrics import score
 from coding.stats.selection import teaching_order
-from coding.workflows.review.queues import POOL
+from coding.workflows.review.queues import TEACHING_POOL_SIZE
 
 STOPS = (0, 20, 40, 70, 100, 150, 200, 250, 300, 350, 425, 500)
 """The numbers of decisions after which the model is refreshed and scored. The app refreshes more often."""
@@ -36,7 +36,7 @@ def replay(
     settings = QuickSettings(seed=seed)
     curve = []
     for stop, next_stop in zip(stops, [*stops[1:], stops[-1]], strict=True):
-        pool = uncoded_rows[np.argsort(pool_order[uncoded_rows])][:POOL]
+        pool = uncoded_rows[np.argsort(pool_order[uncoded_rows])][:TEACHING_POOL_SIZE]
         data = replace(training.take(coded_rows), uncoded=training.take(pool).responses)
         model = QuickModel.fit(data, settings)
         settings = model.settings

@@ -19,7 +19,7 @@ from coding.stats.acceptance import confidence_bands, error_bounds_by_band, firs
 from coding.stats.shares import Estimate, Frame
 from coding.store import responses
 from coding.workflows.audit import auto_accept, sampling
-from coding.workflows.projects.next_step import TO_REPEAT, to_audit, to_teach
+from coding.workflows.projects.next_step import REPEATED_ANSWERS_FIRST, advised_audit_size, advised_training_size
 from coding.workflows.review.blind_view import BlindView
 from coding.workflows.review.queues import Order, Queue, next_in_queue
 from coding.workflows.review.recording import DecisionRequest, record_decisions
@@ -108,7 +108,10 @@ def whole_workflow(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) ->
         database, taught = project.database, 0
         with database.read() as db:
             nobody = BlindView.of(db, project.group, "")
-        for stop in (TO_REPEAT, *np.linspace(TO_REPEAT, to_teach(len(survey.labels)), 7)[1:].astype(int).tolist()):
+        for stop in (
+            REPEATED_ANSWERS_FIRST,
+            *np.linspace(REPEATED_ANSWERS_FIRST, advised_training_size(len(survey.labels)), 7)[1:].astype(int).tolist(),
+        ):
             queue = Queue(Order.TEACH if taught else Order.REPEATED, propagate=False)
             entries = next_in_queue(database, project.group, queue, stop - taught, nobody)
             taught += _decide(project, survey, [entry.response.key for entry in entries])
@@ -117,7 +120,7 @@ def whole_workflow(survey: CodedSurvey, test: Rows, cell: Cell, cache: Cache) ->
         audited = _decide(
             project,
             survey,
-            sampling.draw_audit(database, project.group, to_audit(len(survey.labels)), cell.seed).sample,
+            sampling.draw_audit(database, project.group, advised_audit_size(len(survey.labels)), cell.seed).sample,
         )
         found = auto_accept.accept_automatically(database, project.group, MAX_ERROR)
         with database.read() as db:

@@ -4,7 +4,7 @@ from statistics import fmean
 
 from coding.benchmark.tables import ResultIndex, Section, format_mean_and_range, groups_with_runs
 from coding.benchmark.validity import CODED, DRAWS, SIZE, VIEWS
-from coding.workflows.projects.next_step import TO_REPEAT
+from coding.workflows.projects.next_step import REPEATED_ANSWERS_FIRST
 
 
 def validity_sections(index: ResultIndex) -> list[Section]:
@@ -57,7 +57,8 @@ def _workflow_section(index: ResultIndex) -> Section:
         rows.append([group, decided, f"{scores['distinct']:.1%}", f"{scores['accepted']:.1%}", error])
     note = (
         "This test starts from code names alone and follows the advice of the Overview page, with the survey's own "
-        f"codes as the coder. It decides the {TO_REPEAT} most repeated answers and then the default queue, without "
+        f"codes as the coder. It decides the {REPEATED_ANSWERS_FIRST} "
+        f"most repeated answers and then the default queue, without "
         "copying to identical answers, until a seventh of the responses are coded. It trains, audits a fourteenth of "
         "the responses (220 at least), accepts at 5% error, and decides each remaining answer once. “Each distinct "
         "answer once” is the work without any model. The first three columns of figures are shares of all responses."

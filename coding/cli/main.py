@@ -146,7 +146,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a Windows pipe cannot take every character
     try:
-        cli(_spelt_out(sys.argv[1:]), prog_name="survey-coder")
+        cli(expand_shorthands(sys.argv[1:]), prog_name="survey-coder")
     except Exception as error:
         message = user_message(error)
         if message is None:
@@ -158,7 +158,7 @@ def main() -> None:
         sys.exit(1)
 
 
-def _spelt_out(arguments: list[str]) -> list[str]:
+def expand_shorthands(arguments: list[str]) -> list[str]:
     """Expand the shorthands: supply the command `app`, and read `--text a b` as `--text a --text b`."""
     first = arguments[0] if arguments else ""
     is_typo = get_close_matches(first, _COMMANDS, cutoff=_TYPO_SIMILARITY) and not Path(first).exists()

@@ -8,11 +8,11 @@ from datetime import datetime, time
 NO_CODE = "(no code)"
 """In a column of code names, says that the response was read and no code applies. An empty cell means not read yet."""
 
-MARKS = {"1", "1.0", "1,0", "1.00", "1,00", "x", "yes", "y", "true", "✓", "checked", "mentioned", "selected"}
+YES_CELLS = {"1", "1.0", "1,0", "1.00", "1,00", "x", "yes", "y", "true", "✓", "checked", "mentioned", "selected"}
 """The normalized cells that mean yes in an indicator column."""
-ZEROS = {"0", "0.0", "0,0", "0.00", "0,00", "no", "n", "false", "unchecked", "not mentioned", "not selected"}
+NO_CELLS = {"0", "0.0", "0,0", "0.00", "0,00", "no", "n", "false", "unchecked", "not mentioned", "not selected"}
 """The normalized cells that mean no in an indicator column."""
-BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "#null!", "."}
+BLANK_CELLS = {"", "na", "n/a", "#n/a", "nan", "null", "#null!", "."}
 """The normalized cells that mean missing in a column of numbers or marks. In a column of responses they are text."""
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")

@@ -14,7 +14,7 @@ from typing import IO, Any
 from coding.domain.errors import InvalidInputError
 from coding.formats.writing import write_csv, write_json_lines
 
-SUFFIXES = (".csv", ".xlsx", ".sav", ".dta", ".jsonl")
+EXPORT_SUFFIXES = (".csv", ".xlsx", ".sav", ".dta", ".jsonl")
 YES_NO = {0: "No", 1: "Yes"}
 
 # The limits of the formats.
@@ -74,7 +74,7 @@ def write_dataset(out: IO[bytes], suffix: str, variables: Sequence[Variable], no
         case ".dta":
             _write_stata(out, variables)
         case _:
-            raise InvalidInputError(f"Exports are {', '.join(SUFFIXES)}, not “{suffix}”. Change the name.")
+            raise InvalidInputError(f"Exports are {', '.join(EXPORT_SUFFIXES)}, not “{suffix}”. Change the name.")
 
 
 def _rows(variables: Sequence[Variable]) -> Iterator[tuple[str | float | None, ...]]:

@@ -46,10 +46,10 @@ def read_bytes(path: Path) -> bytes:
         return file.read()
 
 
-def read_table(name: str, content: bytes, reading: Reading = Reading(), wanted: Sequence[str] = ()) -> Table:
+def read_table(name: str, content: bytes, reading: Reading = Reading(), expected_columns: Sequence[str] = ()) -> Table:
     """Read a file of any supported kind into a table of text. Its `name` is used only in messages.
 
-    `wanted` lists the columns that the caller expects. Of several sheets, the fullest that has them is read, unless
+    `expected_columns` lists the columns that the caller expects. Of several sheets, the fullest that has them is read, unless
     `reading` names a sheet.
     """
     check_bytes(name, len(content))
@@ -61,13 +61,13 @@ def read_table(name: str, content: bytes, reading: Reading = Reading(), wanted: 
         return spss_stata.read_spss_or_stata(name, content, reading.encoding)
     if workbooks.is_workbook(content):
         sheets, notes = workbooks.read_sheets(name, content)
-        table = _find_table_in_sheets(name, sheets, reading, wanted)
+        table = _find_table_in_sheets(name, sheets, reading, expected_columns)
     else:
         text, notes = decode(name, content, reading.encoding)
         if json_lines.is_json(text):
             table = json_lines.read_records(name, text)
         else:
-            table = find_table(name, split_cells(name, text, notes, wanted), reading, is_csv=True)
+            table = find_table(name, split_cells(name, text, notes, expected_columns), reading, is_csv=True)
     return replace(table, notes=notes + table.notes)
 
 

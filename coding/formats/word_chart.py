@@ -19,9 +19,9 @@ GREY = "#7a7f88"
 ORANGE = "#b35c00"
 
 # Sizes, in pixels.
-LABELS = 215
+LABEL_WIDTH = 215
 """The width of the margin that holds each code's name and probability."""
-ROW = 22
+ROW_HEIGHT = 22
 """The height of a code's row."""
 _CHART_WIDTH = 860
 _MIN_CHART_HEIGHT = 110
@@ -30,9 +30,9 @@ _LINE_GAP = 16
 _CELL_PADDING = 12
 _MAX_CELL_WIDTH = 170
 _MAX_WORD_WIDTH = 166  # a longer word ends in an ellipsis
-_CODE_NAME_RIGHT = LABELS - 56
-_MAX_CODE_NAME_WIDTH = LABELS - 58
-_PROBABILITY_RIGHT = LABELS - 6
+_CODE_NAME_RIGHT = LABEL_WIDTH - 56
+_MAX_CODE_NAME_WIDTH = LABEL_WIDTH - 58
+_PROBABILITY_RIGHT = LABEL_WIDTH - 6
 _LEGEND_LENGTH = 90
 _FRAME_PADDING = 8
 _FONT_SIZE = 12
@@ -44,7 +44,11 @@ _CHARACTER_WIDTH = 6.4
 
 _MINUS_SIGN_SHARE = 0.1  # a value gets a minus sign once it is this share of the colour limit below zero
 
-TITLES = {Unit.LOG_ODDS: "Weight (log-odds)", Unit.PROBABILITY: "Probability here", Unit.ATTRIBUTION: "Attribution"}
+UNIT_TITLES = {
+    Unit.LOG_ODDS: "Weight (log-odds)",
+    Unit.PROBABILITY: "Probability here",
+    Unit.ATTRIBUTION: "Attribution",
+}
 
 _Records = list[dict[str, Any]]
 
@@ -130,14 +134,14 @@ def _lay_out(columns: Sequence[_Column], codes: Sequence[str]) -> _Layout:
     """Give each cell and heading its place in pixels, and start a new line where the chart's width is used up."""
     cells: _Records = []
     headings: _Records = []
-    line_height = _HEADING_HEIGHT + ROW * len(codes)
+    line_height = _HEADING_HEIGHT + ROW_HEIGHT * len(codes)
     line_tops = [0]
-    left = LABELS
+    left = LABEL_WIDTH
     for column in columns:
         width = min(round(_estimate_width(column.label)) + _CELL_PADDING, _MAX_CELL_WIDTH)
         if left + width > _CHART_WIDTH:
             line_tops.append(line_tops[-1] + line_height + _LINE_GAP)
-            left = LABELS
+            left = LABEL_WIDTH
         headings.append(
             {
                 "x": left + width / 2,
@@ -147,8 +151,8 @@ def _lay_out(columns: Sequence[_Column], codes: Sequence[str]) -> _Layout:
             }
         )
         for row, (code, value) in enumerate(zip(codes, column.values.tolist(), strict=True)):
-            top = line_tops[-1] + _HEADING_HEIGHT + row * ROW
-            corners = {"x": left, "x2": left + width, "y": top, "y2": top + ROW}
+            top = line_tops[-1] + _HEADING_HEIGHT + row * ROW_HEIGHT
+            corners = {"x": left, "x2": left + width, "y": top, "y2": top + ROW_HEIGHT}
             cells.append({**corners, "word": column.label, "code": code, "value": value})
         left += width
     return _Layout(cells, headings, line_tops, height=line_tops[-1] + line_height)
@@ -177,7 +181,7 @@ def _draw_cells(cells: _Records, unit: Unit, limit: float, colours: Colours) -> 
         scale = alt.Scale(domain=[-limit, 0, limit], range=[RED, colours.ground, BLUE], clamp=True, interpolate="rgb")
     else:
         scale = alt.Scale(domain=[0, 1], range=[colours.ground, BLUE], clamp=True, interpolate="rgb")
-    title = TITLES[unit]
+    title = UNIT_TITLES[unit]
     rectangles = chart_from_rows(cells).mark_rect(stroke=colours.lines, strokeWidth=0.6, aria=False)
     heat_map = rectangles.encode(
         _x_in_pixels(),
@@ -219,7 +223,9 @@ def _draw_code_labels(
         for row, code in enumerate(codes):
             tick = "✓ " if code in explanation.suggested else ""
             probability = f"{tick}{explanation.probability(code):.0%}"
-            labels.append({"y": top + _HEADING_HEIGHT + (row + 0.5) * ROW, "code": code, "probability": probability})
+            labels.append(
+                {"y": top + _HEADING_HEIGHT + (row + 0.5) * ROW_HEIGHT, "code": code, "probability": probability}
+            )
     chart = chart_from_rows(labels).encode(_y_in_pixels())
     font: dict[str, Any] = {"align": "right", "fontSize": _FONT_SIZE, "color": colours.ink}
     names = chart.mark_text(x=_CODE_NAME_RIGHT, limit=_MAX_CODE_NAME_WIDTH, **font)

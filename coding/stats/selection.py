@@ -9,7 +9,7 @@ from coding.domain.labels import NO, UNKNOWN, YES, Labels, Probabilities
 
 Vectors = NDArray[np.floating[Any]]
 
-VARIED = 20
+VARIETY_PICKS = 20
 """Until this many responses are coded, rows are chosen for their variety alone, and not by the model's uncertainty."""
 _COVERAGE_SAMPLE = 600  # variety is measured against at most this many rows, which bounds the work of each pick
 _MIN_NOVELTY = 0.01  # a row that is just like a coded one keeps this share of its value
@@ -43,7 +43,7 @@ def teaching_order(
     sample = slice(None, None, 1 + len(vectors) // _COVERAGE_SAMPLE)
     order: list[int] = []
     for _ in range(min(count, len(vectors))):
-        if len(coded) + len(order) < VARIED:  # the value is how much more of the sample a row would cover
+        if len(coded) + len(order) < VARIETY_PICKS:  # the value is how much more of the sample a row would cover
             values = np.maximum(similarity[:, sample] - similarity_to_coded[sample], 0).sum(axis=1)
         else:
             novelty = np.maximum(1 - similarity_to_coded, _MIN_NOVELTY)

@@ -18,8 +18,9 @@ from coding.domain.errors import (
     StorageError,
     UnavailableError,
 )
-from coding.store import backups, schema
-from coding.store.backups import Occasion
+from coding.store import schema
+from coding.store.copies import backups
+from coding.store.copies.backups import Occasion
 
 FILE_NAME = "project.sqlite"
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.tokens import normalize_text
-from coding.store import backups, models, respondents, schema
+from coding.store import models, respondents, schema
+from coding.store.copies import backups
 from coding.store.database import Connection, check_format, timestamp, transaction
 from coding.store.respondents import WITH_IDS, Scope
 
@@ -110,7 +111,7 @@ def _quotes(example: str, text: str) -> bool:
     return example in text or (len(text) > _MAX_COMMONPLACE_CHARACTERS and text in example)
 
 
-def in_backups(project: Path, ids: Sequence[str], scope: Scope) -> set[str]:
+def find_in_backups(project: Path, ids: Sequence[str], scope: Scope) -> set[str]:
     """Return the ids, out of `ids`, that some backup holds. After a restore, a respondent may be nowhere else."""
     backed_up: set[str] = set()
     for backup in backups.of_project(project):

@@ -13,7 +13,7 @@ from coding.ui.common import session
 from coding.ui.common.safe_text import show_errors, show_muted, show_waiting_messages
 from coding.ui.common.session import Workspace
 from coding.ui.review import outbox
-from coding.ui.training.job_progress import job_in_sidebar
+from coding.ui.training.job_progress import show_job_in_sidebar
 from coding.workflows.projects.question_groups import list_groups
 
 Steps = Mapping[str, Mapping[str, str]]
@@ -110,7 +110,7 @@ def _show_workspace_sidebar(workspace: Workspace, page: str) -> None:
     if page != "review":
         outbox.mount_outbox_sender(workspace)
     if page != "models":
-        job_in_sidebar(workspace)
+        show_job_in_sidebar(workspace)
 
 
 def _copy_from_widget(name: str) -> None:

@@ -164,7 +164,7 @@ def test_the_header_row_can_be_named():
 
 def test_the_sheet_that_has_the_column_is_read():
     content = workbook(Long=[["x"], *[["y"]] * 9], Data=CLEAN)
-    assert read_table("a.xlsx", content, wanted=["Answer"]).columns == CLEAN[0]
+    assert read_table("a.xlsx", content, expected_columns=["Answer"]).columns == CLEAN[0]
 
 
 def test_a_zip_of_one_table_is_read_and_one_of_two_refused():
@@ -195,7 +195,7 @@ def test_what_may_have_been_lost_before_it_reached_us_is_named():
 
 def test_a_first_line_that_is_the_wanted_column_is_not_split():
     question = "Was gefällt Ihnen, und warum?"
-    assert read_table("a.csv", f"{question}\nParks, Ruhe\n".encode(), wanted=[question]).values(question) == [
+    assert read_table("a.csv", f"{question}\nParks, Ruhe\n".encode(), expected_columns=[question]).values(question) == [
         "Parks, Ruhe"
     ]
 

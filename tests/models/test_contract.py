@@ -10,7 +10,7 @@ from coding.domain.explanation import Unit
 from coding.domain.labels import UNKNOWN
 from coding.domain.responses import Question, Response
 from coding.models.kinds.presets import PAPER_RECURRENT
-from coding.models.kinds.registry import FROM_CODEBOOK, KINDS
+from coding.models.kinds.registry import KINDS
 from coding.stats.metrics import sample_f1
 from tests.surveys import LIKE, toy_set
 
@@ -41,7 +41,7 @@ def fit(request, tiny_encoder):
     kind, changes = CASES[request.param]
     if kind == "encoder":
         changes = changes | {"encoder": tiny_encoder(request.param)}
-    elif kind in FROM_CODEBOOK:
+    elif KINDS[kind].reads_codebook:
         changes = changes | {"encoder": tiny_encoder("roberta" if "roberta" in request.param else "bert")}
     settings = KINDS[kind].defaults.changed(**changes)
     return lambda data, **more: KINDS[kind].model.fit(data, settings, **more)

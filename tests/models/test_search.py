@@ -6,7 +6,7 @@ from hyperopt import hp
 
 from coding import Search, SurveyCoderError
 from coding.domain.errors import TaskCancelledError
-from coding.models.kinds.registry import FROM_CODEBOOK, KINDS
+from coding.models.kinds.registry import KINDS
 from coding.models.search import run
 from coding.models.search.optimiser import propose
 from coding.models.search.plan import Trial, best_trial, read_journal
@@ -17,7 +17,7 @@ from tests.surveys import toy_set
 
 QUICK = {"entities": "off", "dimensions": 8, "hidden": 4, "epochs": 1, "batch_size": 16}
 
-SEARCHED = [kind for kind in KINDS if kind not in FROM_CODEBOOK]
+SEARCHED = [kind for kind in KINDS if KINDS[kind].can_be_searched]
 
 
 def noisy_set():

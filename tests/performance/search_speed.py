@@ -26,7 +26,7 @@ from coding.domain.progress import no_progress
 from coding.models.base.cache import Cache
 from coding.models.base.settings import FAMILIES, LinearSettings
 from coding.models.base.training_set import TrainingSet
-from coding.models.kinds.linear.features import Extractor
+from coding.models.kinds.linear.features import FeatureExtractor
 from coding.models.search.parallel import cores
 from coding.models.search.run import FOLDS, run_search
 from coding.samples import anes
@@ -52,7 +52,9 @@ def main(folder, cache=None):
     group, test = anes.read_group(Path(folder), "party"), anes.fixed_test_rows(Path(folder), "party")
     kept = Cache(cache and Path(cache))
     data = TrainingSet(group.responses, group.labels, group.codebook, cache=kept).take(np.flatnonzero(~test))
-    extractor = Extractor.prepare(data, LinearSettings().changed(**dict.fromkeys(FAMILIES, "count")), no_progress)
+    extractor = FeatureExtractor.prepare(
+        data, LinearSettings().changed(**dict.fromkeys(FAMILIES, "count")), no_progress
+    )
 
     def documents(rows):
         found = {family: extractor.occurrences(family, rows.responses) for family in FAMILIES}

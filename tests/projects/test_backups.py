@@ -11,7 +11,8 @@ from datetime import date, timedelta
 import pytest
 
 from coding import Project, SurveyCoderError
-from coding.store import backups, schema
+from coding.store import schema
+from coding.store.copies import backups
 from coding.store.database import Database
 from tests.surveys import ROOT, command, exported, toy_file, write_csv, zipped
 

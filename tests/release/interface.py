@@ -67,7 +67,7 @@ def _returned_classes(function):
 
 
 def members(owner):
-    """Return the public members of a class, or of `coding`: each with its function, if any, and the classes it gives."""
+    """Return the public members of a class, or of `coding`, each with any function and the classes it gives."""
     if owner is coding:
         exported = {name: getattr(coding, name) for name in coding.__all__}
         return {

@@ -10,7 +10,7 @@ from IPython.core.interactiveshell import InteractiveShell
 import coding
 from coding.benchmark.report import Report
 from coding.benchmark.results import read_results
-from coding.cli.main import _spelt_out, cli
+from coding.cli.main import cli, expand_shorthands
 from coding.domain import limits
 from coding.models.kinds.registry import KINDS
 from tests.release import api_reference
@@ -120,7 +120,7 @@ def test_the_example_commands_are_found():
 
 @pytest.mark.parametrize("line", example_commands())
 def test_an_example_command_is_well_formed(line):
-    arguments = _spelt_out(shlex.split(line)[1:])
+    arguments = expand_shorthands(shlex.split(line)[1:])
     name = max((name for name in COMMANDS if arguments[: len(name.split())] == name.split()), key=len)
     COMMANDS[name].make_context(name, arguments[len(name.split()) :])
 

@@ -7,7 +7,7 @@ import pytest
 
 from coding import SurveyCoderError
 from coding.domain.decisions import Action, Decision
-from coding.stats.selection import VARIED, teaching_order
+from coding.stats.selection import VARIETY_PICKS, teaching_order
 from coding.store.database import Database
 from coding.workflows.jobs import control
 from coding.workflows.review import batch
@@ -84,7 +84,7 @@ def test_teaching_starts_with_variety_then_goes_where_many_are_in_doubt():
     vectors = np.eye(8)[kind] + np.random.default_rng(0).normal(0, 0.05, (101, 8))
     probabilities = np.array([[0.99], [0.5], [0.01], [0.5]])[kind]
     assert kind[teaching_order(vectors, probabilities, vectors[:0], np.zeros(1), 3)].tolist() in ([0, 1, 2], [0, 2, 1])
-    assert kind[teaching_order(vectors, probabilities, np.eye(8)[[7] * VARIED], np.zeros(1), 1)].tolist() == [1]
+    assert kind[teaching_order(vectors, probabilities, np.eye(8)[[7] * VARIETY_PICKS], np.zeros(1), 1)].tolist() == [1]
 
 
 def test_a_new_code_is_asked_of_the_likeliest_first(trained, encoder):

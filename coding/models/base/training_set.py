@@ -14,7 +14,7 @@ from coding.domain.tokens import hash_text
 from coding.models.base.cache import Cache
 from coding.stats.splits import stratified_folds
 
-FEWEST_JUDGED = 10
+MIN_JUDGED = 10
 """A code can be learned once it is judged on this many responses, or on half of them if that is fewer."""
 _PRIOR_PSEUDOCOUNT = 0.02  # far below the usual half, so that a code's prior is smoothed toward rare
 _MIN_NEGATIVES = 30  # a new code with fewer negative examples gets weak ones to make up the difference
@@ -65,7 +65,7 @@ class TrainingSet:
         """
         given = (self.labels == YES).sum(axis=0)
         judged = (self.labels != UNKNOWN).sum(axis=0)
-        return np.asarray((given > 0) & (given < judged) & (judged >= min(FEWEST_JUDGED, len(self) / 2)))
+        return np.asarray((given > 0) & (given < judged) & (judged >= min(MIN_JUDGED, len(self) / 2)))
 
     @cached_property
     def prior(self) -> NDArray[np.float64]:

@@ -79,7 +79,7 @@ def find_preset(name: str) -> tuple[str, dict[str, Any]]:
     return PRESETS[name]
 
 
-def title_of(kind: str, settings: dict[str, Any]) -> str:
+def preset_title(kind: str, settings: dict[str, Any]) -> str:
     """Return the title of the preset that has these settings, or an empty string if there is none."""
     for name, (preset_kind, preset) in PRESETS.items():
         if kind == preset_kind and all(settings.get(key) == value for key, value in preset.items()):

@@ -138,8 +138,6 @@ KINDS = {
 }
 QUICK = KINDS["quick"]
 TUNED = KINDS["tuned"]
-FROM_CODEBOOK = tuple(name for name, kind in KINDS.items() if kind.reads_codebook)
-"""The names of the kinds that read the codebook."""
 
 
 def find_kind(name: str) -> Kind:

@@ -10,7 +10,7 @@ from coding.models.base.protocol import DivergedError, Model, OutOfTimeError
 from coding.models.base.settings import LinearSettings, Settings, VectorsSettings, WordVectorSettings
 from coding.models.base.training_set import TrainingSet
 from coding.models.decoding.code_sets import always_has_a_code, decode_at_half, decode_for_expected_f1
-from coding.models.kinds.linear.features import Extractor
+from coding.models.kinds.linear.features import FeatureExtractor
 from coding.models.kinds.registry import KINDS
 from coding.models.search.plan import Search, Trial
 from coding.models.text.word_vectors import word_vectors
@@ -22,7 +22,7 @@ _MAX_TRAINING_SAMPLE = 1000  # the training score is taken on at most this many 
 def warm_up(data: TrainingSet, settings: Settings, progress: Progress) -> None:
     """Fill the cache with what these settings need, so that no trial pays for it and no worker repeats it."""
     if isinstance(settings, LinearSettings):
-        Extractor.prepare(data, settings, progress)
+        FeatureExtractor.prepare(data, settings, progress)
     elif isinstance(settings, WordVectorSettings):
         word_vectors(data, settings, fasttext=isinstance(settings, VectorsSettings), progress=progress)
 

@@ -15,11 +15,11 @@ from coding.ui.common.queue_choice import choose_queue
 from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_message, show_muted
 from coding.ui.common.session import Workspace
 from coding.ui.reliability.coders import show_blind_work
-from coding.ui.reliability.sheets import sheet_exchange
+from coding.ui.reliability.sheets import show_sheet_exchange
 from coding.workflows.audit import auto_accept, sampling
 from coding.workflows.audit.auto_accept import Acceptance
 from coding.workflows.audit.frames import audits_in_use
-from coding.workflows.projects.next_step import to_audit
+from coding.workflows.projects.next_step import advised_audit_size
 from coding.workflows.review.blind_view import count_seen_undecided
 from coding.workflows.review.browsing import count_responses
 from coding.workflows.review.queues import Order, Queue
@@ -29,7 +29,7 @@ _SEED_LIMIT = 10**6  # the seed is printed in the methods report
 _FEWEST_STEPS_TO_CHART = 2  # a line needs two points
 
 
-def audit_page(workspace: Workspace) -> None:
+def show_audit_page(workspace: Workspace) -> None:
     """Show the step that the group's audit has reached: to be drawn, under way, or complete."""
     audits = sampling.list_audits(workspace.database, workspace.group)
     if not audits:
@@ -64,7 +64,7 @@ def _show_draw_form(workspace: Workspace) -> None:
     size = st.number_input(
         "Size of the sample",
         min_value=sampling.MIN_AUDIT_SIZE,
-        value=min(to_audit(total), max(undecided // 2, _SMALL_AUDIT)),
+        value=min(advised_audit_size(total), max(undecided // 2, _SMALL_AUDIT)),
         step=50,
         width=200,
         help="It is fixed now, and cannot grow later.",
@@ -108,7 +108,7 @@ def _show_open_audit(workspace: Workspace, audit: Audit) -> None:
     missing_work = sampling.describe_missing_work(audit)
     st.write(f"{missing_work} Every coder finds them under Review. An audit is used only when complete.")
     show_blind_work(workspace)
-    sheet_exchange(workspace)
+    show_sheet_exchange(workspace)
     with st.expander("Abandon this audit"):
         st.caption("Its codes stay, as ordinary decisions. Never abandon an audit because of what it has found.")
         if st.button("Abandon it"):

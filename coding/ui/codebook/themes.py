@@ -7,7 +7,7 @@ import streamlit as st
 from coding.formats.word_chart import BLUE, GREY
 from coding.models.text.downloads import DOWNLOAD_MEGABYTES, find_local_weights
 from coding.ui.common import session
-from coding.ui.common.charts import colours
+from coding.ui.common.charts import theme_colours
 from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_message, show_muted, show_quote
 from coding.ui.common.session import Workspace
 from coding.workflows.codebook import editing
@@ -96,7 +96,9 @@ def _map_chart(result: Themes, selected: int) -> alt.LayerChart:
     dots = alt.Chart(points).mark_circle(opacity=0.5).encode(*position, color=colour, size=size, tooltip=tooltip)
     dots = dots.add_params(alt.selection_point("pick", fields=["theme"])).interactive()
     centres = alt.Chart(points.groupby("number", as_index=False)[["x", "y"]].median())
-    numbers = centres.mark_text(fontSize=15, fontWeight="bold", color=colours().ink).encode(*position, text="number:Q")
+    numbers = centres.mark_text(fontSize=15, fontWeight="bold", color=theme_colours().ink).encode(
+        *position, text="number:Q"
+    )
     return alt.LayerChart(layer=[dots, numbers])
 
 

@@ -11,11 +11,11 @@ from coding.formats.word_chart import (
     BLUE,
     DARK,
     GREY,
-    LABELS,
+    LABEL_WIDTH,
     LIGHT,
     RED,
-    ROW,
-    TITLES,
+    ROW_HEIGHT,
+    UNIT_TITLES,
     Colours,
     add_frame,
     chart_from_rows,
@@ -23,7 +23,7 @@ from coding.formats.word_chart import (
 )
 from coding.workflows.suggestions.code_profile import CodeProfile
 
-READINGS = {
+CHART_CAPTIONS = {
     Unit.LOG_ODDS: "Blue words speak for a code, red ones (−) against. Each row adds up to the code's log-odds: [bias] "
     "is where the code starts, and any [question] what the question adds.",
     Unit.PROBABILITY: "The bluer a word, the likelier the code is at that point of the sentence, read in context.",
@@ -34,7 +34,7 @@ READINGS = {
 _STRENGTH_BAR_HEIGHT = 20  # pixels
 
 
-def colours() -> Colours:
+def theme_colours() -> Colours:
     """Return the chart colours for the browser's current theme, light or dark."""
     return DARK if st.context.theme.type == "dark" else LIGHT
 
@@ -43,19 +43,19 @@ def show_words(
     explanation: Explanation, codes: Sequence[str], limit: float | None = None, marked: Collection[int] = ()
 ) -> None:
     """Show the chart of how much each word counts for each of these codes. The arguments are `word_chart`'s."""
-    show_figure(word_chart(explanation, codes, limit, marked, colours()))
+    show_figure(word_chart(explanation, codes, limit, marked, theme_colours()))
 
 
 def show_figure(chart: alt.LayerChart) -> None:
     """Show a chart in the app's frame and colours."""
-    spec = add_frame(chart, colours()).to_dict(validate=False)  # validating would take most of the time
+    spec = add_frame(chart, theme_colours()).to_dict(validate=False)  # validating would take most of the time
     st.vega_lite_chart(spec=spec, theme=None, width="content")
 
 
 def change_chart(before: Explanation, after: Explanation, codes: Sequence[str]) -> alt.LayerChart:
     """Return a chart of each code's probability before and after a text was edited."""
     rows = [{"code": code, "before": before.probability(code), "after": after.probability(code)} for code in codes]
-    base = chart_from_rows(rows).encode(alt.Y("code:N", sort=None, title=None, axis=alt.Axis(labelLimit=LABELS)))
+    base = chart_from_rows(rows).encode(alt.Y("code:N", sort=None, title=None, axis=alt.Axis(labelLimit=LABEL_WIDTH)))
     tooltip = ["code:N", alt.Tooltip("before:Q", format=".1%"), alt.Tooltip("after:Q", format=".1%")]
     moments = ["before", "after"]
     legend = alt.Legend(title=None, orient="right")
@@ -75,12 +75,12 @@ def change_chart(before: Explanation, after: Explanation, codes: Sequence[str]) 
         )
     )
     link = base.mark_rule(color=GREY, strokeWidth=2).encode(alt.X("before:Q", **probability_axis), x2="after:Q")
-    return alt.LayerChart(layer=[link, dots], width=640, height=ROW * len(codes))
+    return alt.LayerChart(layer=[link, dots], width=640, height=ROW_HEIGHT * len(codes))
 
 
 def strength_chart(profile: CodeProfile) -> alt.LayerChart:
     """Return a bar chart of the words that count most for and against a code."""
-    title = f"Mean: {TITLES[profile.unit].lower()}"
+    title = f"Mean: {UNIT_TITLES[profile.unit].lower()}"
     bars = chart_from_rows([word._asdict() for word in profile.words]).mark_bar()
     encoded = bars.encode(
         alt.X("value:Q", title=title),

@@ -37,7 +37,7 @@ _FILE_FORMATS = {
 }
 
 
-def export_form(workspace: Workspace) -> None:
+def show_export_form(workspace: Workspace) -> None:
     """Show the choice of contents, format and options, and the button that downloads the export."""
     _show_counts(workspace)
     left, right = st.columns(2)

@@ -7,7 +7,7 @@ from coding.ui.common.safe_text import show_after_rerun, show_errors, show_muted
 from coding.workflows.projects.accounts import MIN_PASSWORD_LENGTH, Accounts
 
 
-def accounts_form() -> None:
+def show_accounts_form() -> None:
     """Show the accounts, and a form that adds or changes one. Leads cannot remove their own account here."""
     accounts = Accounts()
     _show_account_list(accounts)

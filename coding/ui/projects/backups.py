@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from coding.store.archives import SUFFIX as ARCHIVE_SUFFIX
+from coding.store.copies.archives import SUFFIX as ARCHIVE_SUFFIX
 from coding.store.database import Database
 from coding.ui.common import session
 from coding.ui.common.downloads import download_button
@@ -14,7 +14,7 @@ from coding.workflows.projects import listing
 from coding.workflows.projects.backups import back_up, list_backups, open_archive, restore, write_archive
 
 
-def restore_form(folder: Path) -> None:
+def show_restore_form(folder: Path) -> None:
     """Show a project's backups, with a button that restores one. It works on a damaged project too."""
     titles = {backup.name: str(backup) for backup in list_backups(folder)}
     if not titles:
@@ -38,7 +38,7 @@ def restore_form(folder: Path) -> None:
             session.go_to_page("home")
 
 
-def copies(database: Database) -> None:
+def show_copy_buttons(database: Database) -> None:
     """Show the buttons that download a project's archive and back the project up."""
     st.header("Make a copy", anchor=False)
     with st.container(horizontal=True):
@@ -51,7 +51,7 @@ def copies(database: Database) -> None:
             st.rerun()
 
 
-def archive_form() -> None:
+def show_archive_form() -> None:
     """Show an uploader for an archive, with a button that opens the archive as a new project."""
     file = st.file_uploader(f"A project's archive ({ARCHIVE_SUFFIX})")
     if file and st.button("Open the archive"):

@@ -21,7 +21,7 @@ from coding.workflows.projects.summary import count_coded_by_group
 from coding.workflows.review.queues import Order, Queue, remember_queue
 
 
-def new_project() -> None:
+def show_new_project_choices() -> None:
     """Show the three ways to start a project: the sample, the user's own file, and ANES 2008."""
     st.header("Start a new project", anchor=False)
     sample_box, upload_box, anes_box = (column.container(border=True, height="stretch") for column in st.columns(3))
@@ -60,7 +60,7 @@ def _go_to_import(source: str) -> None:
     session.go_to_page("data")
 
 
-def project_list() -> None:
+def show_project_list() -> None:
     """Show the user's projects, each with a button that opens it. A lead can restore a damaged project here."""
     folders = listing.known_projects(roles.account_name())
     if folders:
@@ -74,7 +74,7 @@ def project_list() -> None:
             except SurveyCoderError as error:
                 show_message(error, "error")
                 if isinstance(error, DamagedProjectError) and roles.is_lead():
-                    backups.restore_form(folder)
+                    backups.show_restore_form(folder)
 
 
 def _show_project(database: Database) -> None:
@@ -91,9 +91,9 @@ def _show_project(database: Database) -> None:
         _open_at_last_page(database.folder)
 
 
-def from_elsewhere() -> None:
+def show_open_from_elsewhere() -> None:
     """Show the forms that open an archive or, except on a server, a project in any folder."""
-    backups.archive_form()
+    backups.show_archive_form()
     if not on_server():
         path = st.text_input("Or a project's folder").strip().strip('"')
         if st.button("Open the folder", disabled=not path):

@@ -17,7 +17,7 @@ _MAX_QUESTIONS_SHOWN = 3
 _MAX_OTHER_GROUPS_SHOWN = 3
 
 
-def where_it_stands(workspace: Workspace) -> None:
+def show_overview(workspace: Workspace) -> None:
     """Show the open group's data, codebook, model and audit, how much of it is coded, and the next step."""
     group = workspace.group
     counts = count_coded(workspace.database, group)
@@ -35,7 +35,7 @@ def where_it_stands(workspace: Workspace) -> None:
         for column, (title, fact) in zip(st.columns(len(facts)), facts.items(), strict=True):
             column.markdown(f"**{title}**  \n{fact}")
         st.progress(counts.coded / max(counts.total, 1), f"{counts.coded:,} of {response_count} coded")
-        next_step(workspace)
+        show_next_step(workspace)
         _show_other_groups(workspace)
 
 
@@ -56,7 +56,7 @@ def _show_other_groups(workspace: Workspace) -> None:
                 st.rerun()
 
 
-def next_step(workspace: Workspace) -> None:
+def show_next_step(workspace: Workspace) -> None:
     """Show a button for the advised next step. A coder who may not take that step is sent to code instead."""
     advice = choose_next_step(workspace.database, workspace.group, session.current_coder())
     if not roles.may_visit(advice.page):

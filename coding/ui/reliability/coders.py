@@ -23,7 +23,7 @@ from coding.workflows.review.queues import Order, Queue
 _DEFAULT_OVERLAP = 100  # the number of shared responses that the form proposes
 
 
-def rounds(workspace: Workspace) -> None:
+def show_rounds(workspace: Workspace) -> None:
     """Show the form that assigns a round of blind coding, and each coder's progress."""
     st.write(
         "A journal will ask whether another coder would give the same codes. Give two people or more the same random "
@@ -85,7 +85,7 @@ def show_blind_work(workspace: Workspace) -> None:
         session.go_to_page("review")
 
 
-def agreement(workspace: Workspace) -> None:
+def show_agreement(workspace: Workspace) -> None:
     """Show the coders' agreement, unless the current coder still has responses to code blind."""
     st.header("Agreement", anchor=False)
     if workspace.blind_view.waiting:

@@ -10,7 +10,7 @@ from coding.ui.common.session import Workspace
 from coding.workflows.reliability import sheets
 
 
-def sheet_exchange(workspace: Workspace) -> None:
+def show_sheet_exchange(workspace: Workspace) -> None:
     """Ask for a coder's name, then offer their sheet for download and take the filled-in sheet back."""
     with st.expander("A coder on another computer"):
         st.caption(

@@ -11,7 +11,7 @@ from coding.domain.phrases import format_count
 from coding.formats.word_chart import BLUE
 from coding.formats.writing import write_csv
 from coding.ui.common import session
-from coding.ui.common.charts import colours
+from coding.ui.common.charts import theme_colours
 from coding.ui.common.downloads import download_button
 from coding.ui.common.safe_text import progress_bar, show_errors, show_message, show_muted
 from coding.ui.common.session import Workspace
@@ -34,7 +34,7 @@ _CODE_GAP_PIXELS = 12
 _BAR_PIXELS = 15
 
 
-def results_page(workspace: Workspace) -> None:
+def show_results_page(workspace: Workspace) -> None:
     """Show the group's shares as a chart and a table, with the answers behind them and the codes that go together."""
     with progress_bar() as progress:
         table = load_complete_table(workspace.database, workspace.group, progress)
@@ -125,12 +125,14 @@ def _shares_chart(results: Results) -> alt.LayerChart:
     bars = base.mark_bar(opacity=0.6).encode(
         alt.X("Share:Q", title=None, axis=alt.Axis(format="%", orient="top")), color=colour
     )
-    intervals = base.mark_rule(color=colours().ink, strokeWidth=1.5, aria=False).encode(x="Low:Q", x2="High:Q")
+    intervals = base.mark_rule(color=theme_colours().ink, strokeWidth=1.5, aria=False).encode(x="Low:Q", x2="High:Q")
     label = "format(datum.Share, '.1%')"
     if results.levels:  # each bar is named, so that colour is not the only sign of its subgroup
         label += " + ' ' + datum.Group"
     bar_ends = base.transform_calculate(end="max(datum.Share, datum.High || 0)", label=label)
-    labels = bar_ends.mark_text(align="left", dx=4, fontSize=11, color=colours().ink).encode(x="end:Q", text="label:N")
+    labels = bar_ends.mark_text(align="left", dx=4, fontSize=11, color=theme_colours().ink).encode(
+        x="end:Q", text="label:N"
+    )
     height = _CHART_MARGIN_PIXELS + len(code_order) * (_CODE_GAP_PIXELS + _BAR_PIXELS * len(levels))
     return alt.LayerChart(layer=[bars, intervals, labels], height=height)
 

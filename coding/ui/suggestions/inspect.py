@@ -95,13 +95,13 @@ def _show_explanation(
     workspace: Workspace, model: StoredModel, response: Response, explanation: Explanation, codes: list[str]
 ) -> None:
     show_heading(model.title)
-    st.caption(charts.READINGS[explanation.unit])
+    st.caption(charts.CHART_CAPTIONS[explanation.unit])
     charts.show_words(explanation, codes)
     predictor = open_model(workspace.group, model)
     if predictor.attributable and st.toggle("Show integrated gradients (Captum)", key=f"gradients {model.id}"):
         with st.spinner("Computing integrated gradients"):
             attributions = predictor.attribute(response, codes)
-        st.caption(charts.READINGS[attributions.unit])
+        st.caption(charts.CHART_CAPTIONS[attributions.unit])
         charts.show_words(attributions, codes)
 
 

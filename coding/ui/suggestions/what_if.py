@@ -68,7 +68,7 @@ def _edit_and_compare(workspace: Workspace, predictor: Predictor, original: Resp
         charts.show_words(before, codes, limit)
     else:
         _show_before_and_after(before, after, codes, limit)
-    st.caption(f"{charts.READINGS[before.unit]} ✓ marks a suggested code. Nothing on this page is stored.")
+    st.caption(f"{charts.CHART_CAPTIONS[before.unit]} ✓ marks a suggested code. Nothing on this page is stored.")
 
 
 def _awaits_blind_coding(workspace: Workspace, texts: Sequence[str]) -> bool:

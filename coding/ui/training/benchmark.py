@@ -17,7 +17,7 @@ from coding.ui.training.search_progress import progress_chart
 _PAPER_FIGURES = {"linear": 1, "rnn": 2, "lstm": 2}  # Card and Smith's figure of the search for each kind
 
 
-def benchmark_results() -> None:
+def show_benchmark_results() -> None:
     """Show the Benchmark page."""
     st.write(
         "The models of Card and Smith (2015) and of Meidinger and Aßenmacher (2021), rerun on the ANES 2008 responses. "

@@ -50,7 +50,7 @@ class _Choices:
     across_kinds: bool
 
 
-def train_form(workspace: Workspace) -> None:
+def show_training_form(workspace: Workspace) -> None:
     """Show the Train button with its options, and start the training when it is clicked."""
     effort_column, button_column = st.columns([4, 1], vertical_alignment="center")
     clicked = button_column.button("Train", type="primary", width="stretch")
@@ -90,7 +90,7 @@ def train_form(workspace: Workspace) -> None:
                 show_muted(str(estimate_training(read_training_data(workspace.database, workspace.group), recipe)))
 
 
-def load_form(workspace: Workspace) -> None:
+def show_load_form(workspace: Workspace) -> None:
     """Show the uploader for a model file, and load the file when asked."""
     st.caption(
         "Use a model from another project, such as last year's wave. Its codes are matched to this codebook by name."

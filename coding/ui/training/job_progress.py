@@ -14,7 +14,7 @@ _PANEL_REFRESH_SECONDS = 0.7
 _SIDEBAR_REFRESH_SECONDS = 2
 
 
-def job_panel(workspace: Workspace) -> bool:
+def show_job_panel(workspace: Workspace) -> bool:
     """Show the user's latest training, if it is running or ended early. Return whether it is running."""
     job = background.latest_training(workspace.database, workspace.group)
     if job is None or job.state is State.DONE or job.in_background:
@@ -30,7 +30,7 @@ def job_panel(workspace: Workspace) -> bool:
     return False
 
 
-def job_in_sidebar(workspace: Workspace) -> None:
+def show_job_in_sidebar(workspace: Workspace) -> None:
     """Show a progress bar while a training that the user started is running."""
     job = background.latest_training(workspace.database, workspace.group)
     if job and job.state is State.RUNNING and not job.in_background:

@@ -11,7 +11,7 @@ import streamlit as st
 from coding.formats.word_chart import BLUE, GREY
 from coding.models.kinds.registry import require_stored_kind
 from coding.models.search.plan import Trial, best_trial
-from coding.ui.common.charts import colours
+from coding.ui.common.charts import theme_colours
 from coding.ui.common.safe_text import show_muted
 
 ScoresBySearch = Mapping[str, Sequence[float | None]]
@@ -74,7 +74,7 @@ def progress_chart(searches: ScoresBySearch) -> alt.LayerChart:
     else:
         last_points = list({point["search"]: point for point in points}.values())
         line_ends = alt.Chart(alt.InlineData(values=last_points))
-        names = line_ends.mark_text(align="left", dx=4, fontSize=10, color=colours().ink)
+        names = line_ends.mark_text(align="left", dx=4, fontSize=10, color=theme_colours().ink)
         layers.append(names.encode(trial_axis, alt.Y("best:Q", **f1_axis), text="search:N"))
     return alt.LayerChart(layer=layers, height=260 if len(searches) == 1 else 480)
 

@@ -8,7 +8,7 @@ from coding.domain.errors import InvalidInputError
 from coding.domain.limits import check_codes
 from coding.domain.phrases import format_names
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANKS, MARKS, NO_CODE, ZEROS, join_names, split_names, unescape_formula
+from coding.formats.cells import BLANK_CELLS, NO_CELLS, NO_CODE, YES_CELLS, join_names, split_names, unescape_formula
 from coding.formats.dataset_writers import Variable
 from coding.formats.reading import read_table
 from coding.formats.table import Table
@@ -26,7 +26,7 @@ _OPTIONAL_HEADINGS = {
 
 def read_codes_from_file(name: str, content: bytes) -> tuple[list[Code], list[str]]:
     """Return the codes in the file with this name and content, and notes on what was guessed or passed over."""
-    table = read_table(name, content, wanted=["name", "definition"])
+    table = read_table(name, content, expected_columns=["name", "definition"])
     check_codes(len(table.rows) // 2)  # refuses a huge file before any work on its rows, some of which may be empty
     columns = _read_columns(table)
     codes = []
@@ -66,7 +66,7 @@ def _code_from_cells(cells: dict[str, str], place: str) -> Code:
     if cells["definition"].strip() and not cells["name"].strip():
         raise InvalidInputError(f"{place} has a definition but no name. Give the code a name.")
     exclusive = normalize_text(cells["exclusive"])
-    if exclusive not in MARKS | ZEROS | BLANKS:
+    if exclusive not in YES_CELLS | NO_CELLS | BLANK_CELLS:
         raise InvalidInputError(f"{place} has “{cells['exclusive']}” under “exclusive”. Put 1, 0 or nothing.")
     return Code(
         name=cells["name"],
@@ -74,7 +74,7 @@ def _code_from_cells(cells: dict[str, str], place: str) -> Code:
         number=cells["number"],
         parent=cells["parent"],
         examples=tuple(split_names(cells["examples"])),
-        exclusive=exclusive in MARKS,
+        exclusive=exclusive in YES_CELLS,
     )
 
 

@@ -8,7 +8,7 @@ from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.formats.cells import join_names
-from coding.formats.dataset_writers import SUFFIXES, YES_NO, Variable, write_dataset
+from coding.formats.dataset_writers import EXPORT_SUFFIXES, YES_NO, Variable, write_dataset
 from coding.formats.writing import write_csv, write_json_lines
 from coding.store import groups, respondents, responses
 from coding.store.database import Database
@@ -48,8 +48,8 @@ def export_responses(
 
     With a `blind_view`, the responses that its coder is to code blind show that coder's own decisions only.
     """
-    if suffix.lower() not in SUFFIXES:
-        raise InvalidInputError(f"Exports are {', '.join(SUFFIXES)}, not “{suffix}”. Change the name.")
+    if suffix.lower() not in EXPORT_SUFFIXES:
+        raise InvalidInputError(f"Exports are {', '.join(EXPORT_SUFFIXES)}, not “{suffix}”. Change the name.")
     if options.suggestions:
         find_model(database, group)  # raises an error if the group has no model
         complete_suggestions(database, group, sub_progress(progress, 0, _PREDICTING_SHARE))

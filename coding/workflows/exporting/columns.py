@@ -9,7 +9,7 @@ from coding.domain.decisions import CodeIds, Source, Status
 from coding.domain.groups import Group
 from coding.domain.masking import mask_contacts
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANKS
+from coding.formats.cells import BLANK_CELLS
 from coding.formats.dataset_writers import Variable
 from coding.store import respondents
 from coding.store.database import Database
@@ -108,7 +108,7 @@ def identifying_variables(entries: Sequence[Entry], *, with_text: bool = True) -
 def kept_variable(name: str, cells: Sequence[str], wording: str, *, is_weight: bool) -> Variable:
     """Return a kept column, as numbers if that changes no cell: `007` stays text. A weight is always a number."""
     if is_weight:
-        weights = [None if normalize_text(cell) in BLANKS else parse_weight(cell) for cell in cells]
+        weights = [None if normalize_text(cell) in BLANK_CELLS else parse_weight(cell) for cell in cells]
         return Variable(name, weights, wording)
     if any(cells) and all(_PLAIN_NUMBER.fullmatch(cell) for cell in cells if cell):
         return Variable(name, [_parse_number(cell) if cell else None for cell in cells], wording)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANKS, MARKS
+from coding.formats.cells import BLANK_CELLS, YES_CELLS
 from coding.formats.table import Table, export_code_positions, has_our_wave_column
 
 # The normalized column names that suggest each role.
@@ -27,7 +27,7 @@ _REDCAP_INSTANCE_COLUMNS = {"redcap_repeat_instance", "Repeat Instance"}
 _REDCAP_LEADING_COLUMNS = 3  # the column of events is looked for among this many
 
 _SAMPLE_ROWS = 2000  # the guess looks at no more
-_INDICATOR_VALUES = {"1", "0", "1.0", "0.0", "x"} | BLANKS
+_INDICATOR_VALUES = {"1", "0", "1.0", "0.0", "x"} | BLANK_CELLS
 _WORD = re.compile(r"[^\W\d_]{2,12}")
 
 # A column is taken for responses if its prose score reaches this, and the best column's is at most so many times it.
@@ -193,7 +193,7 @@ def _longest_indicator_run(sample: _Sample, candidates: list[str]) -> list[str]:
         return name in candidates and set(map(normalize_text, sample[name])) <= _INDICATOR_VALUES
 
     def has_mark(name: str) -> bool:
-        return not MARKS.isdisjoint(map(normalize_text, sample[name]))
+        return not YES_CELLS.isdisjoint(map(normalize_text, sample[name]))
 
     runs = [list(run) for are_indicators, run in groupby(sample, is_indicator) if are_indicators]
     return max((run for run in runs if sum(map(has_mark, run)) > 1), key=len, default=[])

@@ -11,7 +11,7 @@ from coding.domain.decisions import Source
 from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import format_count, format_names
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANKS, MARKS, NO_CODE, ZEROS, split_names
+from coding.formats.cells import BLANK_CELLS, NO_CELLS, NO_CODE, YES_CELLS, split_names
 from coding.formats.table import Table, starts_with_our_columns
 from coding.workflows.importing.columns import Columns
 
@@ -238,9 +238,9 @@ def _read_mark(table: Table, row_index: int, column: str, cell: str) -> bool | N
     """
     label = table.value_labels.get(column, {}).get(cell, cell)
     for value in (normalize_text(label), normalize_text(cell)):
-        if value in MARKS or value in ZEROS:
-            return value in MARKS
-    if normalize_text(cell) in BLANKS:
+        if value in YES_CELLS or value in NO_CELLS:
+            return value in YES_CELLS
+    if normalize_text(cell) in BLANK_CELLS:
         return None
     raise InvalidInputError(
         f"{table.describe_row(row_index)} has “{cell[:_CELL_EXCERPT_CHARACTERS]}” in the code column “{column}”, where "

@@ -6,8 +6,9 @@ from typing import IO
 from coding.domain.errors import InvalidInputError, NotFoundError
 from coding.domain.phrases import format_names
 from coding.runtime.error_log import log_error
-from coding.store import archives, audits, backups, decisions, groups, responses, restoring
-from coding.store.backups import Backup
+from coding.store import audits, decisions, groups, responses
+from coding.store.copies import archives, backups, restoring
+from coding.store.copies.backups import Backup
 from coding.store.database import Database
 from coding.workflows.jobs import control
 from coding.workflows.suggestions.stored_models import list_models

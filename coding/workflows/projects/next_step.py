@@ -13,7 +13,7 @@ from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.review.blind_view import BlindView
 from coding.workflows.suggestions.stored_models import StoredModel, read_active_model
 
-TO_REPEAT = 50
+REPEATED_ANSWERS_FIRST = 50
 """How many of the most repeated answers are to be decided first."""
 
 # The benchmark's study of validity follows this advice, so changing these numbers changes what it measures.
@@ -29,13 +29,13 @@ _MIN_RESPONSES_WORTH_AUDITING = 3 * _MIN_ANSWERS_WORTH_AUDITING  # from here on,
 _MIN_CODED_IN_SMALL_GROUP = 10  # a group that is not worth auditing is told to train after this many decisions
 
 
-def to_teach(response_count: int) -> int:
+def advised_training_size(response_count: int) -> int:
     """Return how many responses people are advised to code before the audit, in a group of that size."""
     advised = round(response_count // _RESPONSES_PER_TRAINING_DECISION, -1)
     return min(max(advised, _MIN_TRAINING_DECISIONS), _MAX_TRAINING_DECISIONS)
 
 
-def to_audit(response_count: int) -> int:
+def advised_audit_size(response_count: int) -> int:
     """Return how many responses people are advised to audit, in a group of that size."""
     advised = round(response_count // _RESPONSES_PER_AUDITED_RESPONSE, -1)
     return min(max(advised, _MIN_AUDIT_SIZE), _MAX_AUDIT_SIZE)
@@ -130,21 +130,23 @@ def _step_after_audit(audit: Audit, undecided: int) -> NextStep:
 def _step_before_audit(state: _GroupState) -> NextStep:
     """Advise coding, then training, and then an audit or, in a small group, reviewing all the rest."""
     total = state.undecided + state.coded
-    enough_coded = to_teach(total) if state.worth_auditing else _MIN_CODED_IN_SMALL_GROUP
+    enough_coded = advised_training_size(total) if state.worth_auditing else _MIN_CODED_IN_SMALL_GROUP
     if state.coded_by_people < enough_coded:
         return NextStep("review", "code some responses", _describe_least_reading(total) if state.worth_auditing else "")
     if state.model is None or (state.model.replaceable and state.worth_auditing):
         return NextStep("models", "train a model")
     if state.worth_auditing:
-        why = f"{to_audit(total)} correct the shares, and may vouch for most of the rest."
+        why = f"{advised_audit_size(total)} correct the shares, and may vouch for most of the rest."
         return NextStep("audit", "draw an audit", why)
     return NextStep("review", f"review the {format_count(state.undecided, 'response')} left")
 
 
 def _describe_least_reading(total: int) -> str:
     return (
-        f"For the least reading: code the {TO_REPEAT} most repeated answers, then what teaches the model most, "
-        f"up to about {to_teach(total):,}. Train, audit {to_audit(total)}, and accept the rest unread. Until the "
+        f"For the least reading: code the {REPEATED_ANSWERS_FIRST} most repeated answers, "
+        f"then what teaches the model most, "
+        f"up to about {advised_training_size(total):,}. "
+        f"Train, audit {advised_audit_size(total)}, and accept the rest unread. Until the "
         "audit, switch “Identical answers once” off: easy repeats left undecided let it vouch for harder "
         "responses too."
     )

@@ -9,7 +9,7 @@ from coding.domain.errors import InvalidInputError, NotReadyError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import MARKS, NO_CODE, unescape_formula
+from coding.formats.cells import NO_CODE, YES_CELLS, unescape_formula
 from coding.formats.dataset_writers import Variable, write_dataset
 from coding.formats.reading import read_table
 from coding.formats.table import Table
@@ -84,7 +84,7 @@ def import_sheet(
     """
     if not coder.strip():
         raise InvalidInputError("A sheet counts as one coder's blind coding. Say whose it is.")
-    table = read_table(file_name, content, wanted=["id", NO_CODE])
+    table = read_table(file_name, content, expected_columns=["id", NO_CODE])
     if NO_CODE not in table.columns or table.columns[: len(_FIRST_HEADINGS)] != _FIRST_HEADINGS:
         raise InvalidInputError(
             f"“{file_name}” is not a blind sheet, or its first columns were changed. Import it as any other file."
@@ -111,7 +111,7 @@ def _find_last_code_column(file_name: str, table: Table, first: int, all_codes: 
         heading = table.columns[position]
         if all_codes.find(_code_for_heading(heading)):
             last = position
-        elif any(normalize_text(cells[position]) in MARKS for _, cells in table.rows):
+        elif any(normalize_text(cells[position]) in YES_CELLS for _, cells in table.rows):
             raise InvalidInputError(
                 f"“{file_name}” has marks under “{heading}”, which is no code. Add the code, or remove the column."
             )

@@ -8,7 +8,8 @@ from pathlib import Path
 from coding.domain.errors import InvalidInputError, SurveyCoderError
 from coding.domain.phrases import format_count
 from coding.runtime.drafts import DRAFT_PATTERN
-from coding.store import backups, model_files, models, purging, respondents
+from coding.store import model_files, models, purging, respondents
+from coding.store.copies import backups
 from coding.store.database import Database, explain_storage_errors
 from coding.store.respondents import Scope
 from coding.workflows.jobs import control
@@ -52,7 +53,7 @@ def purge(database: Database, ids: Sequence[str], scope: Scope) -> PurgeSummary:
         raise InvalidInputError("No respondent was chosen. Give their ids.")
     with database.read() as db:
         ids_in_project = {respondent_id for respondent_id, _ in respondents.find_by_ids(db, ids, scope)}
-    require_known_ids(ids, ids_in_project | purging.in_backups(database.folder, ids, scope), scope)
+    require_known_ids(ids, ids_in_project | purging.find_in_backups(database.folder, ids, scope), scope)
     control.cancel_all(database.folder)
     with database.write() as db:
         purging.erase_from_backups(database.folder, ids, scope)

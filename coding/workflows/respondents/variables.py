@@ -9,7 +9,7 @@ from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.phrases import format_count, format_names
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANKS
+from coding.formats.cells import BLANK_CELLS
 from coding.formats.table import Table
 from coding.store import groups, respondents
 from coding.store.database import Connection, Database
@@ -74,7 +74,7 @@ def _commas_may_separate_thousands(with_comma: list[str], without_comma: list[st
 def parse_weight(cell: str) -> float:
     """Return the weight in a cell, which may have a decimal comma: 0 if it is blank, and NaN if it is no number."""
     try:
-        return 0 if normalize_text(cell) in BLANKS else float(cell.replace(",", "."))
+        return 0 if normalize_text(cell) in BLANK_CELLS else float(cell.replace(",", "."))
     except ValueError:
         return math.nan
 

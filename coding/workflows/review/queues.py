@@ -24,7 +24,7 @@ from coding.workflows.review.blind_view import BlindView
 from coding.workflows.review.browsing import list_entries_by_keys, list_response_keys
 from coding.workflows.suggestions.stored_models import active_model
 
-POOL = 3000
+TEACHING_POOL_SIZE = 3000
 """The number of distinct uncoded answers among which the most instructive are sought."""
 _CHUNK_SIZE = 200  # responses loaded in one read while a queue is filled
 _MAX_CANDIDATES = 100 * _CHUNK_SIZE  # the search for responses to show stops after this many
@@ -231,7 +231,7 @@ def _ordered_keys(folder: Path, group: Group, queue: Queue, version: object) -> 
         keys = np.random.default_rng(group.id).permutation(keys)
     first: list[int] = []
     if queue.order is Order.TEACH:
-        first = ranking.rank_by_teaching_value(database, group, POOL)
+        first = ranking.rank_by_teaching_value(database, group, TEACHING_POOL_SIZE)
     elif queue.order in (Order.ONE_CODE, Order.NEW_CODE) and queue.code in group.codebook.ids:
         first = _first_for_code(database, group, queue, queue.code)
     return np.append(np.array(first, dtype=np.intp), keys[~np.isin(keys, first)])

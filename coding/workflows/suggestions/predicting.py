@@ -12,7 +12,8 @@ from coding.domain.progress import Progress, no_progress
 from coding.domain.responses import Response
 from coding.models.trained.predictor import Predictor
 from coding.models.trained.suggester import Suggester
-from coding.store import backups, groups, jobs, model_files, models, purging, responses
+from coding.store import groups, jobs, model_files, models, purging, responses
+from coding.store.copies import backups
 from coding.store.database import Connection, Database
 from coding.store.responses import WITH_TEXT, Filter, Suggestion
 from coding.workflows.suggestions.stored_models import (

@@ -18,7 +18,7 @@ from coding.domain.phrases import format_names
 from coding.domain.tokens import normalize_text
 from coding.models.base.cache import Cache
 from coding.models.decoding.known_answers import KnownAnswers
-from coding.models.kinds.presets import title_of
+from coding.models.kinds.presets import preset_title
 from coding.models.kinds.registry import AUTO, KINDS, find_kind, require_stored_kind
 from coding.models.trained.metadata import ModelMetadata
 from coding.models.trained.predictor import Predictor
@@ -54,7 +54,7 @@ class StoredModel:
         """The model's kind or preset, and its number, such as "Linear model #2"."""
         kind = KINDS.get(self.about.kind)
         kind_title = kind.title if kind else f"“{self.about.kind}” model"
-        return f"{title_of(self.about.kind, self.about.settings) or kind_title} #{self.id}"
+        return f"{preset_title(self.about.kind, self.about.settings) or kind_title} #{self.id}"
 
     def __repr__(self) -> str:
         return f"<{self.title}>"

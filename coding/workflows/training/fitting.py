@@ -11,7 +11,7 @@ from coding.domain.labels import YES
 from coding.domain.phrases import format_names
 from coding.domain.progress import Progress
 from coding.models.base.protocol import Model
-from coding.models.base.training_set import FEWEST_JUDGED, TrainingSet
+from coding.models.base.training_set import MIN_JUDGED, TrainingSet
 from coding.models.decoding.code_sets import always_has_a_code
 from coding.models.decoding.known_answers import KnownAnswers
 from coding.models.kinds.registry import Kind
@@ -97,5 +97,5 @@ def _note_rare_codes(data: TrainingSet) -> list[str]:
         return []
     return [
         f"Too little is known of these codes to suggest them: {format_names(rare)}. "
-        f"Each needs to have been given once, and considered for {FEWEST_JUDGED} responses."
+        f"Each needs to have been given once, and considered for {MIN_JUDGED} responses."
     ]

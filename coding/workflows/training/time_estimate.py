@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from coding.models.base.settings import DEEPER_ENCODER, DEFAULT_ENCODER, TunedSettings
-from coding.models.kinds.tuned.plan import Plan, encoder_to_tune, usual_epochs
+from coding.models.kinds.tuned.plan import TuningPlan, encoder_to_tune, usual_epochs
 from coding.models.text.downloads import DOWNLOAD_MEGABYTES, find_local_weights, work_per_token
 from coding.models.text.language import encoder_for
 from coding.workflows.suggestions.training_data import TrainingData
@@ -117,8 +117,8 @@ def _count_tuning_readings(coded: TrainingData, epochs: int, *, afresh: bool) ->
     """Return the work of fine-tuning, in readings of one text: both runs, the suggestions and the held-out fifth."""
     rows = coded.coded_answer_count + len(coded.data.codebook)
     test_rows = round(rows * _TEST_RUN_SHARE)
-    test_run = Plan.of(test_rows, test_rows, epochs)
-    final_run = Plan.of(rows, rows if afresh else rows - test_rows, epochs)
+    test_run = TuningPlan.of(test_rows, test_rows, epochs)
+    final_run = TuningPlan.of(rows, rows if afresh else rows - test_rows, epochs)
     held_out_rows = rows / 5
     return _TRAINING_COST * (test_run.rows_read + final_run.rows_read) + coded.answer_count + held_out_rows
 

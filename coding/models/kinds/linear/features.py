@@ -24,7 +24,7 @@ Occurrence = tuple[str, tuple[int, ...]]
 
 
 @dataclass
-class Extractor:
+class FeatureExtractor:
     """Finds each family's features in responses."""
 
     cache: Cache
@@ -32,7 +32,7 @@ class Extractor:
     """Each word's Brown cluster."""
 
     @classmethod
-    def prepare(cls, data: TrainingSet, settings: LinearSettings, progress: Progress) -> "Extractor":
+    def prepare(cls, data: TrainingSet, settings: LinearSettings, progress: Progress) -> "FeatureExtractor":
         """Return an extractor, after the slow tagging and clustering that the settings need. That work is cached."""
         if settings.entities != "off":
             named_entities([response.text for response in data.responses], data.cache, sub_progress(progress, 0, 0.8))
@@ -97,7 +97,7 @@ class FeatureIndex:
     A search fits hundreds of models to the same responses; they share an index through the cache.
     """
 
-    def __init__(self, family: str, extractor: Extractor) -> None:
+    def __init__(self, family: str, extractor: FeatureExtractor) -> None:
         self.family = family
         self.extractor = extractor
         self.column: dict[str, int] = {}

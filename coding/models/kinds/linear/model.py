@@ -22,7 +22,7 @@ from coding.models.base.cache import Cache
 from coding.models.base.settings import ENTITY_TAGGER, FAMILIES, LinearSettings
 from coding.models.base.storage import load_parts, save_parts
 from coding.models.base.training_set import TrainingSet
-from coding.models.kinds.linear.features import Extractor, FeatureIndex
+from coding.models.kinds.linear.features import FeatureExtractor, FeatureIndex
 from coding.models.kinds.linear.solver import l1_path
 from coding.models.kinds.penalty import choose_penalty
 from coding.models.text.downloads import download_if_missing
@@ -49,7 +49,7 @@ class LinearModel:
     weights: dict[str, NDArray[np.float64]]
     """By family: features x codes."""
     bias: NDArray[np.float64]
-    extractor: Extractor
+    extractor: FeatureExtractor
     indexes: dict[str, FeatureIndex] = field(default_factory=dict)
     """The indexes used in fitting, which have read the responses already. A loaded model has none, so never grows."""
 
@@ -63,7 +63,7 @@ class LinearModel:
             raise InvalidInputError("Every feature family is switched off. Switch on one at least, such as unigrams.")
         if settings.entities != "off":
             download_if_missing(ENTITY_TAGGER, sub_progress(progress, 0, 0))
-        extractor = Extractor.prepare(data, settings, sub_progress(progress, 0, 0.1))
+        extractor = FeatureExtractor.prepare(data, settings, sub_progress(progress, 0, 0.1))
         fit_at_penalties = partial(cls._fit_at_penalties, settings, extractor)
 
         def predict(training: TrainingSet, held_out: TrainingSet, step: Progress) -> list[Probabilities]:
@@ -78,7 +78,7 @@ class LinearModel:
     def _fit_at_penalties(
         cls,
         settings: LinearSettings,
-        extractor: Extractor,
+        extractor: FeatureExtractor,
         data: TrainingSet,
         penalties: Sequence[float],
         progress: Progress,
@@ -197,7 +197,7 @@ class LinearModel:
             features=facts["features"],
             weights=arrays,
             bias=bias,
-            extractor=Extractor(cache or Cache(), facts["clusters"]),
+            extractor=FeatureExtractor(cache or Cache(), facts["clusters"]),
         )
 
 

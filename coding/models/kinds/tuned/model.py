@@ -21,7 +21,7 @@ from coding.models.base.storage import load_parts, save_parts
 from coding.models.base.training_set import TrainingSet
 from coding.models.kinds.quick.model import QuickModel
 from coding.models.kinds.tuned.network import NO_WORD_LOG_ODDS, Network, traits_of
-from coding.models.kinds.tuned.plan import FEW_ROWS, Plan, encoder_to_tune, usual_epochs
+from coding.models.kinds.tuned.plan import FEW_ROWS, TuningPlan, encoder_to_tune, usual_epochs
 from coding.models.kinds.tuned.training import Examples, start_from_codebook, train
 from coding.models.text.downloads import download_if_missing
 from coding.models.text.embeddings import Embeddings
@@ -102,7 +102,7 @@ class TunedModel:
             fresh[len(rows) :] = False  # the codes' descriptions
         else:
             start_from_codebook(network, examples, rows, Embeddings.of(settings.encoder, data.cache))
-        plan = Plan.of(len(fresh), int(fresh.sum()), settings.epochs or 0)
+        plan = TuningPlan.of(len(fresh), int(fresh.sum()), settings.epochs or 0)
         if plan.steps:
             rate = settings.learning_rate or 0
             in_bf16 = settings.precision == "auto"

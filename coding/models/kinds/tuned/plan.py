@@ -48,7 +48,7 @@ def usual_epochs(encoder: str, coded: Sequence[Response], codes: int) -> int:
 
 
 @dataclass(frozen=True)
-class Plan:
+class TuningPlan:
     """How many rows a run of training reads, and how often."""
 
     fresh: int

@@ -18,7 +18,7 @@ from coding.models.base.torch_utils import warm_up_and_decay
 from coding.models.base.training_set import TrainingSet
 from coding.models.kinds.quick.code_similarity import all_descriptions, descriptions_of
 from coding.models.kinds.tuned.network import Network, join_windows
-from coding.models.kinds.tuned.plan import BATCH_SIZE, Plan
+from coding.models.kinds.tuned.plan import BATCH_SIZE, TuningPlan
 from coding.models.text.embeddings import Embeddings, to_unit_length
 from coding.models.text.encoder import SPECIAL_TOKENS, Tokens, split_into_windows
 from coding.models.text.hardware import bf16_is_faster, device
@@ -113,7 +113,7 @@ def train(
     network: Network,
     examples: Examples,
     fresh: NDArray[np.bool_],
-    plan: Plan,
+    plan: TuningPlan,
     rate: float,
     in_bf16: bool,
     seed: int,

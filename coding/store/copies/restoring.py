@@ -9,8 +9,9 @@ from pathlib import Path
 
 from coding.domain.errors import DamagedProjectError, InvalidInputError
 from coding.runtime.drafts import draft_in
-from coding.store import backups, model_files, models, schema
-from coding.store.backups import Backup
+from coding.store import model_files, models, schema
+from coding.store.copies import backups
+from coding.store.copies.backups import Backup
 from coding.store.database import (
     FILE_NAME,
     Connection,

@@ -13,7 +13,8 @@ from typing import IO
 from coding.domain import limits
 from coding.domain.errors import InvalidInputError, StorageError
 from coding.runtime.drafts import draft_in, publish_draft
-from coding.store import backups, model_files, models, restoring
+from coding.store import model_files, models
+from coding.store.copies import backups, restoring
 from coding.store.database import FILE_NAME, Connection, Database, explain_storage_errors
 
 SUFFIX = ".scproject"
