@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from coding.domain.tokens import normalize_text
-from coding.formats.table import Grid
+from coding.formats.table import Grid, is_our_export
 
 MAX_EXTRA_HEADER_ROWS = 2  # Qualtrics writes the wordings, and then a row of import ids
 
@@ -24,7 +24,7 @@ class Header(NamedTuple):
 
 def read_header(names: list[str], rows_below: Grid) -> Header:
     """Return the whole header, given the column names and up to `MAX_EXTRA_HEADER_ROWS` rows below them."""
-    if rows_below:
+    if rows_below and not is_our_export(names):
         second_row = [" ".join(cell.split()) for cell in rows_below[0]]
         if len(rows_below) == MAX_EXTRA_HEADER_ROWS and any(cell.startswith('{"ImportId"') for cell in rows_below[-1]):
             return Header(names, second_row, extra_rows=2)

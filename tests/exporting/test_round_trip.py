@@ -75,3 +75,12 @@ def test_a_table_survives(suffix, by_name, survey):
         import_table(Database(second.folder, create=True), table, guess_columns(table))
         pads = suffix in (".sav", ".dta")  # with spaces, so that a text's own last spaces cannot be told from those
         assert comparable_rows(second, pads) == comparable_rows(first, pads)
+
+
+def test_our_export_is_not_taken_for_surveymonkeys(empty, tmp_path):
+    rows = [["id", "text"], ["1", "parks"], ["Open-Ended Response", "Open-Ended Response"]]
+    empty.import_file(write_csv(tmp_path / "in.csv", rows), "text", id="id")
+    empty.respondents.purge("1")
+    empty.export(tmp_path / "out.csv")
+    again = Project(tmp_path / "again", create=True)
+    assert again.import_file(tmp_path / "out.csv", "text", id="id", question="question").added == 1

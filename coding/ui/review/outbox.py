@@ -71,16 +71,17 @@ def _record_group(
 
     A decision that can never be stored must not hold up the others, so after a refusal they are tried one by one.
     """
+    if group_id not in group_by_id:
+        yield from ("A decision was dropped: its group is no longer in this project." for _ in requests)
+        return
     try:
         yield from map(str, record_decisions(database, group_by_id[group_id], requests))
-    except (RejectedDecisionError, KeyError):
+    except RejectedDecisionError:
         for request in requests:
             try:
                 yield from map(str, record_decisions(database, group_by_id[group_id], [request]))
             except RejectedDecisionError as refusal:
                 yield str(refusal)
-            except KeyError:
-                yield "A decision was dropped: its group is no longer in this project."
 
 
 def _parse_request(fields: dict[str, Any]) -> DecisionRequest:

@@ -129,6 +129,8 @@ def find_model(database: Database, group: Group, which: StoredModel | str | int 
         active = active_model(database, group)
         if active:
             return active
+        if which is None:
+            raise NotReadyError(f"The group “{group.name}” has no active model. Make one active, or train a new one.")
     name = str(which.id if isinstance(which, StoredModel) else which)
     for model in stored:
         if name in (str(model.id), model.about.kind):
