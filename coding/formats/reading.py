@@ -49,8 +49,7 @@ def read_bytes(path: Path) -> bytes:
 def read_table(name: str, content: bytes, reading: Reading = Reading(), expected_columns: Sequence[str] = ()) -> Table:
     """Read a file of any supported kind into a table of text. Its `name` is used only in messages.
 
-    `expected_columns` lists the columns that the caller expects. Of several sheets, the fullest that has them is read, unless
-    `reading` names a sheet.
+    Of several sheets, the fullest that has the `expected_columns` is read, unless `reading` names a sheet.
     """
     check_bytes(name, len(content))
     content = workbooks.unzip_table(name, content)

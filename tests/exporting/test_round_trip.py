@@ -1,5 +1,6 @@
 """Any table of ids, texts and codes survives export and import, in every format."""
 
+from tests.surveys import write_csv
 import tempfile
 from pathlib import Path
 
