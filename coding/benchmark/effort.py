@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from coding.benchmark.calibration import CALIBRATION_STUDIES, study_calibration
 from coding.benchmark.replay import replay
 from coding.benchmark.results import Cell, Result
 from coding.benchmark.surveys import Rows, scratch_project
@@ -107,6 +108,7 @@ STUDIES: dict[str, Callable[[CodedSurvey, Rows, Cell, Cache], Result]] = {
     "replay-random": _study_queue,
     **dict.fromkeys(PLANTED_MISTAKES, _study_second_look),
     "themes": _study_themes,
+    **dict.fromkeys(CALIBRATION_STUDIES, study_calibration),
     "audits": audit_draws,
     "workflow": whole_workflow,
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
+from coding.benchmark.calibration import calibration_section
 from coding.benchmark.columns import COLUMNS
 from coding.benchmark.default_report import default_sections
 from coding.benchmark.effort_report import effort_sections
@@ -72,6 +73,7 @@ class Report(ResultIndex):
         sections = [
             self._summary_section(),
             *default_sections(self),
+            calibration_section(self),
             *effort_sections(self),
             *validity_sections(self),
             self._paper_section("Linear models (Tables 4, 5 and 7)", linear_models),
