@@ -1,6 +1,7 @@
 """Changes to a codebook, and how judgements on its earlier codes carry over to its current ones.
 
 Decisions are never rewritten. A merge or a split makes new codes, and each judgement is translated when it is read.
+`carry_over_marks` does so for coders' decisions, and `successor_of` for the codes of models and audits.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,10 @@
-"""Writing labelled variables to a file for analysis: CSV, JSON Lines, Excel, SPSS or Stata."""
+"""Writing labelled variables to a file for analysis: CSV, JSON Lines, Excel, SPSS or Stata.
+
+To add a format, put its suffix in `EXPORT_SUFFIXES` and give it a case in `write_dataset`. Then offer it in
+`coding.ui.exporting.form`, and name it in the help of the `export` command and of `Project.export`.
+
+The table of responses comes here for every format but CSV and JSON Lines, which it writes row by row.
+"""
 
 import errno
 import io
@@ -33,7 +39,7 @@ _RESERVED_NAMES = {  # by SPSS or by Stata
 _STATA_FORMAT = 118  # the first that holds Unicode
 _STATA_MAX_FIXED_WIDTH = 200  # characters; a column with a longer text is stored as strL, which is not padded
 
-_FROZEN_COLUMNS = 3  # of the sheet Responses stay in view while it scrolls
+_FROZEN_COLUMNS = 3  # this many columns of the sheet Responses stay in view while it scrolls
 _PROSE_COLUMNS = ("text", "definition")
 _PROSE_COLUMN_WIDTH = 60  # characters
 _COLUMN_WIDTH = 14

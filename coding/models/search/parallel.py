@@ -18,7 +18,7 @@ _WORKER_DIED = (
     "A worker process kept dying, perhaps for lack of memory. What had finished is kept: start again to resume."
 )
 _POLL_SECONDS = 0.02  # the wait between two checks for finished tasks
-_IDLE_WORKER_SECONDS = 60  # an idle worker exits after this long, which ends orphans
+_IDLE_WORKER_SECONDS = 60  # an idle worker exits after this long, so none lingers if its parent is killed
 _CONNECT_SECONDS = 10  # the wait for a Dask scheduler to answer
 
 _worker_data: list[Any] = []  # in a worker process, the shared data

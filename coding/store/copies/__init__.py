@@ -1,1 +1,1 @@
-"""Copies of a project: `backups` within its folder, `archives` that travel, and `restoring` from either."""
+"""Copies of a project: `backups` within its folder, `archives` as single files, and `restoring` from either."""

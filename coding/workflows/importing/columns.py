@@ -27,12 +27,13 @@ _REDCAP_INSTANCE_COLUMNS = {"redcap_repeat_instance", "Repeat Instance"}
 _REDCAP_LEADING_COLUMNS = 3  # the column of events is looked for among this many
 
 _SAMPLE_ROWS = 2000  # the guess looks at no more
-_INDICATOR_VALUES = {"1", "0", "1.0", "0.0", "x"} | BLANK_CELLS
+# Only columns of these cells are guessed to hold codes. Columns that the user names may hold any cell of `YES_CELLS`
+# or `NO_CELLS` in `coding.formats.cells`.
+_GUESSED_INDICATOR_CELLS = {"1", "0", "1.0", "0.0", "x"} | BLANK_CELLS
 _WORD = re.compile(r"[^\W\d_]{2,12}")
 
-# A column is taken for responses if its prose score reaches this, and the best column's is at most so many times it.
-_MIN_PROSE_SCORE = 1.5
-_MAX_PROSE_SCORE_RATIO = 3
+_MIN_PROSE_SCORE = 1.5  # a column with a lower prose score is not taken for responses
+_MAX_PROSE_SCORE_RATIO = 3  # nor is a column that the best one outscores by more than this factor
 
 _Sample = dict[str, list[str]]
 """The first cells of each column, by the column's name."""
@@ -190,7 +191,7 @@ def _longest_indicator_run(sample: _Sample, candidates: list[str]) -> list[str]:
     """Return the longest run of neighbouring 0/1 columns in which at least two columns have a mark."""
 
     def is_indicator(name: str) -> bool:
-        return name in candidates and set(map(normalize_text, sample[name])) <= _INDICATOR_VALUES
+        return name in candidates and set(map(normalize_text, sample[name])) <= _GUESSED_INDICATOR_CELLS
 
     def has_mark(name: str) -> bool:
         return not YES_CELLS.isdisjoint(map(normalize_text, sample[name]))

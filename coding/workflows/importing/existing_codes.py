@@ -191,14 +191,14 @@ def _read_indicator_columns(table: Table, first: str, last: str, codebook: Codeb
                 judged=frozenset(key for key, mark in zip(keys, marks, strict=True) if mark is not None),
             )
 
-    # Where zeros are written out, a blank is unknown. Where only marks are, a blank beside a mark is a no.
-    has_zeros = table.is_our_export or any(given != judged for given, judged in literal_codings.values())
+    # If any cell says no, a blank is unknown. If cells only ever say yes, a blank in a row with a yes is a no.
+    blank_is_unknown = table.is_our_export or any(given != judged for given, judged in literal_codings.values())
     is_blind_sheet = NO_CODE in keys  # which has a column to mark when no code applies
     all_keys = frozenset(keys) - {NO_CODE}
     codings: dict[tuple[str, ...], Coding | None] = {}
     for pattern, (given, judged) in literal_codings.items():
         if not is_blind_sheet:
-            codings[pattern] = Coding(given, judged if has_zeros else all_keys) if judged else None
+            codings[pattern] = Coding(given, judged if blank_is_unknown else all_keys) if judged else None
         elif NO_CODE in given and len(given) > 1:
             raise InvalidInputError(
                 f"{table.describe_row(patterns.index(pattern))} has both a code and “{NO_CODE}”. Clear one."

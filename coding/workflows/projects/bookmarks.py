@@ -23,7 +23,7 @@ class Bookmark:
 def load_bookmark(database: Database, account: str) -> Bookmark:
     """Return where the account stopped in the project. Without accounts, `account` is empty."""
     with database.read() as db:
-        fields = json.loads(db.fact(_bookmark_fact(account)) or "{}")
+        fields = json.loads(db.fact(_fact_name(account)) or "{}")
     return Bookmark(group=fields.get("group", ""), coder=fields.get("coder", ""), page=fields.get("page", ""))
 
 
@@ -36,8 +36,8 @@ def save_bookmark(database: Database, account: str, bookmark: Bookmark) -> None:
     if bookmark.page:
         fields["page"] = bookmark.page
     with suppress(SurveyCoderError), database.write(wait=False) as db:
-        stored = json.loads(db.fact(_bookmark_fact(account)) or "{}")
-        db.set_fact(_bookmark_fact(account), json.dumps(stored | fields))
+        stored = json.loads(db.fact(_fact_name(account)) or "{}")
+        db.set_fact(_fact_name(account), json.dumps(stored | fields))
 
 
 def resume_group(database: Database, group_id: int | None) -> Group | None:
@@ -49,5 +49,6 @@ def resume_group(database: Database, group_id: int | None) -> Group | None:
         return groups.get(db, group_id if group_id is not None and group_id in ids else next(iter(ids)))
 
 
-def _bookmark_fact(account: str) -> str:
+def _fact_name(account: str) -> str:
+    """Return the name under which the table `facts` holds the account's bookmark."""
     return f"place of {account}"

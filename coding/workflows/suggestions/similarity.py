@@ -19,8 +19,8 @@ from coding.workflows.suggestions.text_vectors import TextVectors
 
 _MAX_INDEXED = 6000  # distinct coded answers that a response is compared with
 _MIN_SIMILARITY = 0.4  # the cosine that a coded response must exceed to count as similar
-# The index is rebuilt after every decision in a small project. It skips one more decision for each so many coded
-# responses, up to a limit.
+# A larger index is rebuilt less often: after every decision with under 100 coded responses, after every second one
+# from 100, and so on, up to every 21st.
 _CODED_PER_SKIPPED_DECISION = 100
 _MAX_SKIPPED_DECISIONS = 20
 

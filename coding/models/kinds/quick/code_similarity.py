@@ -18,7 +18,7 @@ from coding.models.text.embeddings import Embeddings, Vectors, to_unit_length
 _SHARPNESS = 16  # the factor from cosines to log-odds
 _SPELLING_WEIGHT = 0.3  # what character n-grams count for beside embeddings
 _FEEDBACK_PRIOR_WEIGHT = 2  # in feedback, a code's description counts as this many responses that surely have it
-_FEEDBACK_SHRINKAGE = 1.4  # divides every part after feedback, which has added to the scores
+_FEEDBACK_SHRINKAGE = 1.4  # feedback makes the scores larger, so they are divided by this afterwards
 _MAX_PHRASES = 24  # for each code
 _LIST_SEPARATOR = regex.compile(r"[/,;()\n-]|\band\b|\bor\b")
 
@@ -48,7 +48,10 @@ class CodeSimilarity:
     """
 
     centre: Vectors
-    """The mean response. Half of it is taken from each, or codes that resemble every response would always win."""
+    """The responses' mean embedding. Half of it is subtracted from each response's embedding before scoring.
+
+    Otherwise, codes that resemble every response would always win.
+    """
     typical: Vectors
     """The mean embedding of each code's descriptions, as codes x width."""
     phrases: Vectors
