@@ -1,5 +1,6 @@
 """Review, One at a time: code responses on the review card."""
 
+from coding.ui.audit.rounds import show_margin_beside_card
 from coding.ui.common import session
 from coding.ui.review import page
 from coding.ui.review.component import review_card
@@ -11,5 +12,6 @@ if not workspace.group.codebook:
     )
 page.prepare_suggestions(workspace)
 page.start_blind_if_due(workspace)
+show_margin_beside_card(workspace)
 review_card()
 page.show_model_advice(workspace)

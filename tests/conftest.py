@@ -12,6 +12,7 @@ from coding import Project
 from coding.domain.errors import UnavailableError
 from coding.models.base.settings import DEFAULT_ENCODER, HAS_GENSIM
 from coding.models.text.downloads import download_if_missing
+from coding.workflows.suggestions import text_vectors
 from tests.audit.weighted_survey import create_trained_project
 from tests.surveys import SHARED, tiny_encoder_in, toy_file
 
@@ -72,6 +73,13 @@ def offline(tmp_path):
         closed.bind(("127.0.0.1", 0))
         hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
         yield {"HF_ENDPOINT": hub, "HF_HUB_CACHE": str(tmp_path / "hub"), "NO_PROXY": "127.0.0.1"}
+
+
+@pytest.fixture
+def without_encoder(monkeypatch, tmp_path):
+    """Hide any downloaded weights from audits, here and in commands. That is quicker, and the same everywhere."""
+    monkeypatch.setattr(text_vectors, "find_local_weights", lambda encoder: None)
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
 
 
 @pytest.fixture

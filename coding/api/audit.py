@@ -8,59 +8,64 @@ from coding.formats.writing import open_output_file
 from coding.store.audits import Audit
 from coding.workflows.audit import auto_accept, sampling
 from coding.workflows.audit.auto_accept import Acceptance
-from coding.workflows.audit.sampling import AuditPlan
 from coding.workflows.reliability import sheets
+from coding.workflows.results import precision
+from coding.workflows.results.precision import AuditPlan
 
 
 class ProjectAudit(ProjectPart):
-    """A group's audits: random samples that people code blind, to correct the shares and bound the model's error."""
+    """A group's audit: one random sample, drawn in rounds and coded blind, that teaches a model and corrects it."""
 
     def all(self) -> list[Audit]:
-        """List the group's audits.
+        """List the audit's rounds.
 
         Returns:
-            Every audit, complete or not, oldest first.
+            Every round, complete or not, oldest first.
         """
         return sampling.list_audits(self._database, self._group())
 
-    def plan(self, size: int) -> AuditPlan:
-        """Estimate how precise the shares would be after an audit of this size. Nothing is drawn.
+    def plan(self, size: int | None = None, *, margin: float | None = None) -> AuditPlan:
+        """Say how precise the shares are so far, and what another round would buy. Nothing is drawn.
 
-        The estimate rests on the model's own probabilities, so it is a guide only.
+        The forecast takes the model as it is today, so it errs on the high side.
 
         Args:
-            size: The number of responses that would be coded blind.
+            size: The size of the round. By default, it is the size advised for the margin.
+            margin: The half-width that no 95% interval should exceed, such as 0.02. By default it is the margin
+                that was named in the app, or else 0.02.
 
         Returns:
-            The expected precision. `str()` puts it into words.
+            The precision so far and to expect, and the decisions that the margin needs. `str()` puts it into words.
 
         Raises:
-            NotReadyError: The group has no model, or no unread response has a suggestion.
+            InvalidInputError: The margin is not between 0 and 0.5.
+            NotReadyError: The group has no responses or no codebook.
         """
-        return sampling.plan_audit(self._database, self._group(), size)
+        group = self._group()
+        margin = precision.chosen_margin(self._database, group) if margin is None else margin
+        return precision.read_outlook(self._database, group).plan(margin, size)
 
     def draw(
         self, file: File, size: int, *, seed: int = 0, by_respondent: bool = False, progress: Progress = no_progress
     ) -> Audit:
-        """Freeze the model's predictions, draw a random sample to be coded blind, and write the sample to a file.
+        """Draw a round to be coded blind, and write it to a file. It adds to the earlier rounds, and needs no model.
 
-        An earlier audit that nobody has begun to code is replaced.
+        An answer that many gave is drawn once, and counts for all of them. A round that nobody has begun is replaced.
 
         Args:
             file: Where to write the sample: a `.csv` file for a plain list, or `.xlsx` for a sheet to fill in.
-            size: The number of responses to draw, or of respondents with `by_respondent`. 300 to 500 is usual.
+            size: The number of answers to draw, or of respondents with `by_respondent`. 100 to 300 is usual.
             seed: The seed of the random draw.
-            by_respondent: Draw whole respondents. Shares of respondents need this, and `auto_accept` cannot use it.
+            by_respondent: Draw whole respondents. Shares of respondents need this where each gave several answers.
             progress: Called with the share done and a message.
 
         Returns:
-            The new audit. Its `sample` holds the keys of the responses to code.
+            The new round. Its `sample` holds the keys of the responses to code.
 
         Raises:
             InvalidInputError: The size is below 2, the seed is negative, or the file has another suffix.
-            NotReadyError: The group has no model, an audit is under way, a dispute is open, or people have decided
-                every response.
-            ProjectBusyError: Responses were added while the audit was being drawn.
+            NotReadyError: The group has no codebook, a round is under way, or people have decided every response.
+            ProjectBusyError: The responses or the codebook changed while the round was being drawn.
             StorageError: The file cannot be written.
         """
         group = self._group()
@@ -74,37 +79,46 @@ class ProjectAudit(ProjectPart):
         return audit
 
     def abandon(self) -> None:
-        """Give up the audit that is under way. The decisions that were made for it stay.
+        """Give up the round that is under way. The decisions that were made for it stay.
 
         Raises:
-            NotReadyError: No audit is under way, or responses have been accepted on its strength.
+            NotReadyError: No round is under way, or responses have been accepted on its strength.
         """
         sampling.abandon_audit(self._database, self._group())
 
-    def auto_accept(self, max_error: float, *, dry_run: bool = False) -> Acceptance:
+    def auto_accept(
+        self,
+        max_error: float | None = None,
+        *,
+        min_kappa: float | None = None,
+        dry_run: bool = False,
+        progress: Progress = no_progress,
+    ) -> Acceptance:
         """Accept as many predictions unread as the audit allows. They get the source `automatic`.
 
-        Where added responses have an audit of their own, each call takes one audit, so call it once for each.
+        Give one of the two standards. Its bound holds with 95% confidence. If anything qualifies, it takes the place
+        of whatever was accepted before.
 
         Args:
-            max_error: The largest share of accepted responses that may have a wrong set of codes, such as 0.05. The
-                bound holds with 95% confidence.
+            max_error: The largest share of accepted responses that may have a wrong set of codes, such as 0.05.
+            min_kappa: The least kappa between the accepted codes and a person's blind coding, such as 0.8.
             dry_run: Only work out what would be accepted, and change nothing.
+            progress: Called with the share done and a message.
 
         Returns:
-            How many responses qualify, and the bound on their error. `str()` puts it into words.
+            How many responses qualify, the bound, and each code's agreement. `str()` puts it into words.
 
         Raises:
-            InvalidInputError: `max_error` is not between 0 and 1.
-            NotReadyError: There is no audit, the latest is not complete, it drew whole respondents, or its sample has
-                not been asked about a new code.
+            InvalidInputError: Neither standard or both are given, or one is not between 0 and 1.
+            NotReadyError: There is no audit, a round is not complete, or the sample has not been asked about a new
+                code.
+            ProjectBusyError: The project changed while the predictions were being tested.
         """
-        if dry_run:
-            return auto_accept.preview_acceptance(self._database, self._group(), max_error)
-        return auto_accept.accept_automatically(self._database, self._group(), max_error)
+        act = auto_accept.preview_acceptance if dry_run else auto_accept.accept_automatically
+        return act(self._database, self._group(), max_error=max_error, min_kappa=min_kappa, progress=progress)
 
     def undo_auto_accept(self) -> int:
-        """Undo the automatic acceptance of the most recent audit that has one.
+        """Undo the most recent automatic acceptance.
 
         Returns:
             The number of responses that are no longer automatic.

@@ -7,6 +7,7 @@ from coding.formats.writing import open_output_file
 from coding.workflows.importing.importer import ImportSummary
 from coding.workflows.reliability import agreement, assignment, sheets
 from coding.workflows.reliability.agreement import Agreement
+from coding.workflows.reliability.model_comparison import ModelComparison, compare_model_with_coders
 from coding.workflows.review import recording
 
 
@@ -94,6 +95,16 @@ class ProjectCoders(ProjectPart):
             NotFoundError: The group has no round with that number.
         """
         return agreement.measure_agreement(self._database, self._group(), round, with_model=with_model)
+
+    def compare_with_model(self) -> ModelComparison | None:
+        """Test whether the model agrees with the coders as well as they agree with each other.
+
+        This is the alternative annotator test, on predictions that did not see the responses' codes.
+
+        Returns:
+            The result, or None unless two coders have coded at least 30 of the same responses blind.
+        """
+        return compare_model_with_coders(self._database, self._group())
 
     def settle(self, key: int, codes: Names, coder: str, *, reason: str = "") -> None:
         """Decide a disputed response, in view of what its coders said.

@@ -424,7 +424,8 @@ class Project(ProjectPart):
         Args:
             by: Also give the shares for each value of this variable: `question`, `wave` or a kept column.
             categories: Count parent categories instead of their codes.
-            per_respondent: Count respondents instead of responses. An audit must have drawn whole respondents.
+            per_respondent: Count respondents instead of responses. Where each gave several responses, a round of
+                the audit must have drawn whole respondents.
             weighted: Use the survey weights, if the group has any.
             sampling_error: Widen the intervals by the survey's sampling error, to speak of the population.
             strata: The kept column that holds the survey's strata. It implies `sampling_error`.

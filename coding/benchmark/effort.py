@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from coding.benchmark.audit_study import study_audits
 from coding.benchmark.calibration import CALIBRATION_STUDIES, study_calibration
 from coding.benchmark.replay import replay
 from coding.benchmark.results import Cell, Result
 from coding.benchmark.surveys import Rows, scratch_project
-from coding.benchmark.validity import audit_draws, whole_workflow
+from coding.benchmark.workflow_study import study_workflow
 from coding.domain.labels import NO, YES, Labels
 from coding.domain.tokens import normalize_text
 from coding.models.base.cache import Cache
@@ -109,7 +110,7 @@ STUDIES: dict[str, Callable[[CodedSurvey, Rows, Cell, Cache], Result]] = {
     **dict.fromkeys(PLANTED_MISTAKES, _study_second_look),
     "themes": _study_themes,
     **dict.fromkeys(CALIBRATION_STUDIES, study_calibration),
-    "audits": audit_draws,
-    "workflow": whole_workflow,
+    "audits": study_audits,
+    "workflow": study_workflow,
 }
 """The function that runs each study, by its name. Each takes a survey, its test rows, the cell and a cache."""

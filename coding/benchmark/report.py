@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
+from coding.benchmark.audit_report import audit_sections
 from coding.benchmark.calibration import calibration_section
 from coding.benchmark.columns import COLUMNS
 from coding.benchmark.default_report import default_sections
@@ -10,7 +11,6 @@ from coding.benchmark.effort_report import effort_sections
 from coding.benchmark.published import POSTER, SMALL_GROUPS
 from coding.benchmark.results import Result
 from coding.benchmark.tables import ResultIndex, Section, format_score
-from coding.benchmark.validity_report import validity_sections
 from coding.models.base.settings import FAMILIES
 from coding.models.kinds.registry import AUTO, KINDS
 from coding.stats.metrics import METRICS
@@ -75,7 +75,7 @@ class Report(ResultIndex):
             *default_sections(self),
             calibration_section(self),
             *effort_sections(self),
-            *validity_sections(self),
+            *audit_sections(self),
             self._paper_section("Linear models (Tables 4, 5 and 7)", linear_models),
             self._paper_section("Recurrent models (Tables 4 and 6)", recurrent_models),
             *(self._poster_section(model) for model in self.models if COLUMNS[model].poster),

@@ -79,7 +79,7 @@ _COMMANDS: Mapping[str, Command | _Family] = {
     ),
     "agreement": statistics.agreement,
     "audit": _Family(
-        "Plan and draw a random audit.",
+        "Plan and draw the rounds of the random sample.",
         {"plan": statistics.plan, "draw": statistics.draw, "abandon": statistics.abandon},
     ),
     "auto-accept": statistics.auto_accept,

@@ -8,13 +8,15 @@ import typer
 
 from coding.cli.shared import AsJson, Folder, GroupName, open_project, print_text, progress_bar
 from coding.domain.errors import InvalidInputError
+from coding.domain.phrases import format_count
 
 if TYPE_CHECKING:
+    from coding.workflows.audit.auto_accept import CodeQuality
     from coding.workflows.results.shares import Shares
 
 Coder = Annotated[str, typer.Option(metavar="NAME")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Of the random draw.")]
-Size = Annotated[int, typer.Option(metavar="N", min=2, help="Fixed beforehand; 300 to 500 is usual.")]
+Size = Annotated[int, typer.Option(metavar="N", min=2, help="Of this round; 100 to 300 is usual.")]
 DesignColumn = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="Of the survey's design; adds sampling error.")
 ]
@@ -61,11 +63,13 @@ def agreement(
     group: GroupName = None,
 ) -> None:
     """Krippendorff's alpha and Cohen's kappa of blind decisions."""
-    from coding.workflows.results.methods_report import format_coefficient
+    from coding.workflows.reliability.agreement import format_coefficient
 
-    measured = open_project(project, group).coders.agreement(round=round, with_model=with_model)
+    coders = open_project(project, group).coders
+    measured = coders.agreement(round=round, with_model=with_model)
+    comparison = coders.compare_with_model() if with_model else None
     if as_json:
-        print(json.dumps(measured.to_json()))
+        print(json.dumps(measured.to_json() | {"model_comparison": comparison and comparison.to_json()}))
     elif not measured.responses:
         print_text("No response has been coded blind by two coders. Assign some, or import codes with --coder.")
     else:
@@ -73,11 +77,23 @@ def agreement(
         print_text(f"{'Alpha (95% interval)':24}{'Kappa':24}Code")
         for name, (alpha, kappa) in [("All codes", measured.overall), *measured.codes.items()]:
             print_text(f"{format_coefficient(alpha):24}{format_coefficient(kappa):24}{name}")
+    if comparison:
+        print_text(comparison, error=as_json)
 
 
-def plan(project: Folder, size: Size, group: GroupName = None) -> None:
-    """Say what precision an audit of that size would buy."""
-    print_text(open_project(project, group).audit.plan(size))
+def plan(
+    project: Folder,
+    size: Annotated[int | None, typer.Option(metavar="N", min=2, help="The advised size by default.")] = None,
+    margin: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="The margin to aim at, such as 0.02 for two points.")
+    ] = None,
+    group: GroupName = None,
+) -> None:
+    """Say how precise the shares are so far, and what another round would buy."""
+    next_round = open_project(project, group).audit.plan(size, margin=margin)
+    print_text(next_round.describe_progress())
+    if next_round.size and (size or next_round.needed):
+        print_text(next_round)
 
 
 def draw(
@@ -88,7 +104,7 @@ def draw(
     respondents: Annotated[bool, typer.Option("--respondents", help="Draw whole respondents.")] = False,
     group: GroupName = None,
 ) -> None:
-    """Freeze the predictions, and draw a random sample to be coded blind."""
+    """Draw a round of the random sample, to be coded blind. It adds to the earlier rounds."""
     with progress_bar() as progress:
         audit = open_project(project, group).audit.draw(
             out, size, seed=seed, by_respondent=respondents, progress=progress
@@ -100,12 +116,15 @@ def draw(
 
 
 def abandon(project: Folder, group: GroupName = None) -> None:
-    """Give up the audit that is under way. What has been coded for it stays."""
+    """Give up the round that is under way. What has been coded for it stays."""
     open_project(project, group).audit.abandon()
 
 
 def auto_accept(
     project: Folder,
+    min_kappa: Annotated[
+        float | None, typer.Option(metavar="KAPPA", help="Least agreement with a person, such as 0.8.")
+    ] = None,
     max_error: Annotated[
         float | None, typer.Option(metavar="RATE", help="Share of wrong sets to bear, such as 0.05.")
     ] = None,
@@ -117,17 +136,33 @@ def auto_accept(
     """Accept the suggestions that the audit vouches for."""
     if undo:
         reopened = open_project(project, group).audit.undo_auto_accept()
-        print_text(f"{reopened:,} responses are no longer automatic.", error=as_json)
+        print_text(f"No longer automatic: {format_count(reopened, 'response')}.", error=as_json)
         return
-    if max_error is None:
-        raise InvalidInputError("Say what share of wrong code sets you will bear, such as --max-error 0.05.")
-    acceptance = open_project(project, group).audit.auto_accept(max_error, dry_run=dry_run)
+    if max_error is None and min_kappa is None:
+        raise InvalidInputError("Name the standard to accept at, such as --min-kappa 0.8 or --max-error 0.05.")
+    opened = open_project(project, group)
+    with progress_bar() as progress:
+        acceptance = opened.audit.auto_accept(max_error, min_kappa=min_kappa, dry_run=dry_run, progress=progress)
     message = str(acceptance)
     if acceptance.accepted and not dry_run:
         message += " They are now marked automatic."
     print_text(message, error=as_json)
     if as_json:
         print(json.dumps(acceptance.to_json()))
+    elif acceptance.codes:
+        print_text(_format_code_qualities(acceptance.codes))
+    comparison = opened.coders.compare_with_model()
+    if comparison:
+        print_text(comparison, error=as_json)
+
+
+def _format_code_qualities(codes: "dict[str, CodeQuality]") -> str:
+    lines = [f"{'Kappa':>9}{'Given':>8}  Code"]
+    for name, quality in codes.items():
+        kappa = "undefined" if quality.kappa is None else f"{quality.kappa:.2f}"
+        weakness = f" (weak: {quality.sent_to_review:,} sent to review)" if quality.weak else ""
+        lines.append(f"{kappa:>9}{quality.given:8,}  {name}{weakness}")
+    return "\n".join(lines)
 
 
 def shares(
@@ -161,6 +196,8 @@ def shares(
         for (first, second), differences in results.differences.items():
             _print_shares(f"{first} less {second}", differences)
     print_text("\n".join(results.notes), error=as_json)
+    if results.precision and results.precision.worth:
+        print_text(results.precision, error=as_json)
 
 
 def _print_shares(title: str, shares_by_name: "Shares") -> None:

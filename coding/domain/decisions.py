@@ -102,6 +102,8 @@ class Decision:
     """Whether the decision was read from a file."""
     time: str = ""
     """When the decision was stored, in UTC and in ISO 8601 form."""
+    seen_before: bool = False
+    """Whether this blind decision on a sampled response is by a coder who had once seen its suggestion."""
 
 
 @dataclass(frozen=True, slots=True)

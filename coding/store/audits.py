@@ -1,17 +1,23 @@
-"""Audits, each with its frame: the responses that the sample was drawn from, as they were at the draw."""
+"""The rounds of an audit, each with its sample and the probabilities that it was drawn with."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from coding.domain.decisions import CodeIds
 from coding.store.blinding import CODED_BLIND
+from coding.store.conditions import NOT_READ
 from coding.store.database import Connection, timestamp
+
+DESIGN_ROW = np.dtype([("key", "<i8"), ("probability", "<f8"), ("unit", "<i4"), ("band", "i1"), ("available", "?")])
+"""What a round stores of every response of its group, as `stats.sampling.design.Round` explains it."""
 
 
 class FrameRow(NamedTuple):
-    """One response of an audit's frame, frozen before the draw."""
+    """One drawn response, as it was at the draw. An audit of project format 3 has a row for the undrawn too."""
 
     key: int
     """The response's key."""
@@ -22,25 +28,25 @@ class FrameRow(NamedTuple):
     band: int
     """The band of confidence that the response falls in. Band 0 is the most confident."""
     unit: int
-    """The number of the unit that is drawn: the response itself, or its respondent."""
+    """The number of the unit that is drawn: an answer, or a respondent."""
     sampled: bool
     """Whether the response was drawn."""
 
 
 @dataclass(frozen=True)
 class Audit:
-    """A random sample of responses that people code blind, in order to measure a model's errors."""
+    """One round of the audit: a random sample of responses that people code blind."""
 
     id: int
-    """The audit's number in the project."""
+    """The round's number in the project."""
     model: str
-    """The audited model, described in words, since the model itself may be replaced."""
+    """The model whose doubts guided the draw, in words."""
     seed: int
     """The seed of the random draw."""
     by_respondent: bool
     """Whether whole respondents were drawn, instead of single responses."""
     replaces: bool
-    """Whether this audit, once it is complete, takes the place of all earlier audits."""
+    """Whether it takes the place of all earlier rounds. Only an audit of project format 3 can."""
     time: str
     """When the sample was drawn, in UTC and in ISO 8601 form."""
     acceptance: dict[str, Any]
@@ -59,19 +65,38 @@ class Audit:
 
 
 def add(
-    db: Connection, group_id: int, model: str, seed: int, by_respondent: bool, replaces: bool, frame: Iterable[FrameRow]
+    db: Connection,
+    group_id: int,
+    *,
+    model: str,
+    seed: int,
+    by_respondent: bool,
+    sample: Iterable[FrameRow],
+    design: np.ndarray,
 ) -> None:
-    """Store a new audit with its frame."""
+    """Store a new round. `design` is an array of `DESIGN_ROW`."""
     audit_id = db.execute(
-        "INSERT INTO audits (group_id, model, seed, by_respondent, replaces, time) VALUES (?, ?, ?, ?, ?, ?)",
-        [group_id, model, seed, by_respondent, replaces, timestamp()],
+        "INSERT INTO audits (group_id, model, seed, by_respondent, replaces, time) VALUES (?, ?, ?, ?, 0, ?)",
+        [group_id, model, seed, by_respondent, timestamp()],
     ).lastrowid
-    rows = [(audit_id, row.key, db.set_id(row.codes), row.confidence, row.band, row.unit, row.sampled) for row in frame]
+    rows = [(audit_id, row.key, db.set_id(row.codes), row.confidence, row.band, row.unit) for row in sample]
     db.executemany(
         """INSERT INTO frames (audit_id, response_id, codes, confidence, band, unit, sampled)
-           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+           VALUES (?, ?, ?, ?, ?, ?, 1)""",
         rows,
     )
+    set_design(db, audit_id or 0, design)
+
+
+def design(db: Connection, audit_id: int) -> np.ndarray | None:
+    """Return a round's array of `DESIGN_ROW`, or None for an audit of project format 3."""
+    [stored] = db.execute("SELECT design FROM audits WHERE id = ?", [audit_id]).fetchone()
+    return None if stored is None else np.frombuffer(stored, DESIGN_ROW)
+
+
+def set_design(db: Connection, audit_id: int, rows: np.ndarray) -> None:
+    """Store a round's array of `DESIGN_ROW`."""
+    db.execute("UPDATE audits SET design = ? WHERE id = ?", [rows.tobytes(), audit_id])
 
 
 def remove(db: Connection, audit_id: int) -> None:
@@ -114,7 +139,7 @@ def _read_sample(db: Connection, audit_id: int) -> list[tuple[int, bool, bool]]:
 
 
 def frame(db: Connection, audit_id: int) -> list[FrameRow]:
-    """Return an audit's frame, in import order."""
+    """Return a round's stored responses, in import order."""
     query = "SELECT response_id, codes, confidence, band, unit, sampled FROM frames WHERE audit_id = ? ORDER BY 1"
     return [
         FrameRow(key, db.members(codes), confidence, band, unit, bool(sampled))
@@ -122,17 +147,33 @@ def frame(db: Connection, audit_id: int) -> list[FrameRow]:
     ]
 
 
-def frame_keys(db: Connection, audit_id: int) -> set[int]:
-    """Return the keys of all the responses in an audit's frame."""
-    return {key for [key] in db.execute("SELECT response_id FROM frames WHERE audit_id = ?", [audit_id])}
-
-
 def set_acceptance(db: Connection, audit_id: int, acceptance: dict[str, Any]) -> None:
     """Record what was accepted unread on the strength of an audit. An empty record means that nothing was."""
     db.execute("UPDATE audits SET acceptance = ? WHERE id = ?", [json.dumps(acceptance), audit_id])
 
 
-def within_frame(db: Connection, audit_id: int, keys: Iterable[int]) -> set[int]:
-    """Return the keys, out of `keys`, that are in an audit's frame."""
-    query = "SELECT response_id FROM frames WHERE audit_id = ? AND response_id IN (SELECT value FROM json_each(?))"
-    return {key for [key] in db.execute(query, [audit_id, json.dumps(list(keys))])}
+def is_in_a_sample(db: Connection, key: int) -> bool:
+    """Return whether any round has drawn this response."""
+    query = "SELECT 1 FROM audits JOIN frames ON audit_id = audits.id AND response_id = ? WHERE sampled"
+    return db.execute(query, [key]).fetchone() is not None
+
+
+def unread_identical_answers(db: Connection, audit_id: int) -> dict[int, list[int]]:
+    """Return, by the key of each coded response of a round that drew answers, its identical answers nobody has read."""
+    query = f"""SELECT drawn, other.id FROM (
+                    SELECT r.id AS drawn, r.group_id AS drawn_group, r.answer AS drawn_answer
+                    FROM audits a JOIN frames ON audit_id = a.id JOIN responses r ON r.id = response_id
+                    WHERE a.id = ? AND design IS NOT NULL AND NOT by_respondent AND r.status = 'coded')
+                JOIN responses other INDEXED BY responses_by_answer ON group_id = drawn_group AND answer = drawn_answer
+                WHERE status != 'disputed' AND {NOT_READ}"""
+    unread: dict[int, list[int]] = {}
+    for drawn, key in db.execute(query, [audit_id]):
+        unread.setdefault(drawn, []).append(key)
+    return unread
+
+
+def count_seen_before(db: Connection, keys: Iterable[int]) -> int:
+    """Count the responses, out of `keys`, that were coded blind by somebody who had once seen their suggestion."""
+    query = f"""SELECT count(*) FROM responses r
+                WHERE id IN (SELECT value FROM json_each(?)) AND EXISTS ({CODED_BLIND} AND d.seen_before)"""
+    return int(db.execute(query, [json.dumps(list(keys))]).fetchone()[0])

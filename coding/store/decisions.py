@@ -11,7 +11,7 @@ from coding.store.conditions import NOT_COPIED_OR_AUTOMATIC
 from coding.store.database import Connection, timestamp
 
 _COLUMNS = """response_id, action, codes, judged, coder, source, unsure, reason, suggestion, model_id, request, after,
-              undoes, batch, imported, time"""
+              undoes, batch, imported, time, seen_before"""
 _PLACEHOLDERS = ", ".join("?" for _ in _COLUMNS.split(","))
 _NOT_UNDONE = "NOT EXISTS (SELECT 1 FROM decisions u WHERE u.response_id = d.response_id AND u.undoes = d.request)"
 _HAS_BLIND_DECISION = "EXISTS (SELECT 1 FROM decisions b WHERE b.response_id = r.id AND b.source = 'blind')"
@@ -39,6 +39,7 @@ def append(db: Connection, decision: Decision, changes: Sequence[Change]) -> Sta
         decision.batch,
         decision.imported,
         timestamp(),
+        decision.seen_before,
     ]
     decision_id = db.execute(f"INSERT INTO decisions ({_COLUMNS}) VALUES ({_PLACEHOLDERS})", values).lastrowid
     db.execute("UPDATE responses SET last_decision = ? WHERE id = ?", [decision_id, decision.response])
@@ -127,7 +128,7 @@ def count_coded_since(db: Connection, group_id: int, decision_id: int) -> int:
 
 def _decision_from_row(db: Connection, row: tuple[Any, ...]) -> Decision:
     key, action, codes, judged, coder, source, unsure, reason = row[:8]
-    suggestion, model, request, after, undoes, batch, imported, time = row[8:]
+    suggestion, model, request, after, undoes, batch, imported, time, seen_before = row[8:]
     return Decision(
         response=key,
         action=Action(action),
@@ -145,4 +146,12 @@ def _decision_from_row(db: Connection, row: tuple[Any, ...]) -> Decision:
         batch=batch,
         imported=bool(imported),
         time=time,
+        seen_before=bool(seen_before),
     )
+
+
+def suggesting_models(db: Connection, group_id: int) -> set[int]:
+    """Return the ids of the models whose suggestions were in view for a decision that has not been undone."""
+    query = f"""SELECT DISTINCT model_id FROM decisions d JOIN responses r ON r.id = response_id
+                WHERE group_id = ? AND action = 'code' AND model_id AND suggestion AND {_NOT_UNDONE}"""
+    return {model_id for [model_id] in db.execute(query, [group_id])}

@@ -348,3 +348,9 @@ def _build_where(db: Connection, group_id: int, only: Filter, in_import_order: b
     if only.lacks_suggestion:
         require("s.response_id IS NULL")
     return " AND ".join(conditions), values
+
+
+def answer_hashes(db: Connection, group_id: int) -> NDArray[np.intp]:
+    """Return the `answer_hash` of each of a group's responses, in import order."""
+    rows = db.execute("SELECT answer FROM responses WHERE +group_id = ? ORDER BY id", [group_id])
+    return np.fromiter((answer for [answer] in rows), dtype=np.int64)

@@ -6,8 +6,13 @@ from importlib.resources import files
 
 APPLICATION_ID = int.from_bytes(b"SvCd", "big")
 """The number in a database file's header that marks it as a Survey Coder project."""
-FORMAT = 3
-MIGRATIONS: dict[int, str] = {}
+FORMAT = 4
+MIGRATIONS: dict[int, str] = {
+    3: """
+        ALTER TABLE decisions ADD COLUMN seen_before INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE audits ADD COLUMN design BLOB;
+    """,
+}
 """For each older format, the SQL that turns it into the next. Format 3 is the first that was released.
 
 To change `schema.sql`: raise `FORMAT`, add the step here, and store a project of the new format in `tests/stored`.

@@ -92,7 +92,8 @@ CREATE TABLE decisions (
     undoes TEXT NOT NULL,
     batch TEXT NOT NULL,
     imported INTEGER NOT NULL,
-    time TEXT NOT NULL
+    time TEXT NOT NULL,
+    seen_before INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX decisions_by_response ON decisions (response_id);
 CREATE INDEX decisions_by_coder ON decisions (coder) WHERE NOT imported AND batch IN ('', request);
@@ -145,6 +146,7 @@ CREATE TABLE shown (
     PRIMARY KEY (coder, response_id)
 ) WITHOUT ROWID;
 
+-- The rounds of each group's audit.
 CREATE TABLE audits (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     group_id INTEGER NOT NULL REFERENCES groups,
@@ -153,17 +155,18 @@ CREATE TABLE audits (
     by_respondent INTEGER NOT NULL,
     replaces INTEGER NOT NULL, -- 1 if this audit, once complete, takes the place of all earlier audits
     time TEXT NOT NULL,
-    acceptance TEXT NOT NULL DEFAULT '' -- JSON: what was accepted unread on the strength of this audit
+    acceptance TEXT NOT NULL DEFAULT '', -- JSON: what was accepted unread on the strength of the rounds up to this one
+    design BLOB -- an array of audits.DESIGN_ROW; NULL for an audit of format 3
 );
 
--- An audit's frame: the responses that its sample is drawn from, frozen before the draw.
+-- A round's drawn responses, with their predictions at the draw. An audit of format 3 has its undrawn ones here too.
 CREATE TABLE frames (
     audit_id INTEGER NOT NULL REFERENCES audits,
     response_id INTEGER NOT NULL REFERENCES responses,
     codes INTEGER NOT NULL REFERENCES code_sets,
     confidence REAL NOT NULL,
     band INTEGER NOT NULL,
-    unit INTEGER NOT NULL, -- what is drawn: the response, or its respondent
+    unit INTEGER NOT NULL, -- what is drawn: an answer, or a respondent
     sampled INTEGER NOT NULL,
     PRIMARY KEY (audit_id, response_id)
 ) WITHOUT ROWID;

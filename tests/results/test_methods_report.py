@@ -9,6 +9,8 @@ from coding import SurveyCoderError
 from tests.audit.weighted_survey import CODED, code_blind, true_codes, true_share
 from tests.surveys import command, exported, read_csv
 
+pytestmark = pytest.mark.usefixtures("without_encoder")
+
 
 def test_by_the_command_line_from_the_draw_to_the_report(surveyed, tmp_path):
     def shares():
@@ -41,7 +43,7 @@ def test_by_the_command_line_from_the_draw_to_the_report(surveyed, tmp_path):
     surveyed.codebook.edit("Jobs", definition="<script>alert(1)</script>")
     command("report", surveyed.folder, tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert f"{acceptance['accepted']} predictions were accepted unread" in report
+    assert f"{acceptance['accepted']} were coded by a model and not read" in report
     assert f"{corrected['estimate']:.1%}" in report
     assert "<script" not in report
     assert "http://" not in report

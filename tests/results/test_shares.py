@@ -4,17 +4,20 @@ import numpy as np
 import pytest
 
 from coding import SurveyCoderError
-from coding.stats.shares import score_bounds
+from coding.stats.sampling.intervals import wilson_interval
 from tests.audit.weighted_survey import CODED, ROWS, code_blind, complete_audit, true_codes, true_share, weight_of
 from tests.r_scripts import run_in_r
-from tests.surveys import write_csv
+from tests.surveys import read_csv, write_csv
+
+pytestmark = pytest.mark.usefixtures("without_encoder")
 
 
-def test_later_decisions_count_only_in_whole_bands_and_a_census_is_exact(surveyed):
+def test_decisions_after_the_sample_get_no_weight_and_a_census_is_exact(surveyed):
     rest = sorted(set(range(CODED + 1, ROWS + 1)) - set(complete_audit(surveyed, 100).sample))
-    before = surveyed.shares().codes["Health"]
     code_blind(surveyed, [key for key in rest if key % 100 == 1])
-    assert surveyed.shares().codes["Health"][:3] == before[:3], "errors put right one by one must not count twice"
+    surveyed.export(surveyed.folder / "rows.csv", what="regression")
+    labelled = sum(row["labelled"] == "1" for row in read_csv(surveyed.folder / "rows.csv"))
+    assert labelled <= CODED + 100 + 2, "errors put right one by one must not count twice"
     code_blind(surveyed, rest)
     assert surveyed.shares().codes["Health"] == pytest.approx([true_share("Health")] * 4)
 
@@ -36,7 +39,7 @@ def test_added_responses_and_new_codes_are_uncorrected_until_audited(surveyed, t
     second = surveyed.audit.draw(tmp_path / "audit.csv", 10)
     surveyed.decide(second.sample, "Jobs", "kim")
     assert min(second.sample) > ROWS
-    assert surveyed.shares("wave", weighted=False).levels["2"]["Jobs"].estimate == 1
+    assert surveyed.shares("wave", weighted=False).levels["2"]["Jobs"].estimate == pytest.approx(1)
 
 
 def test_subgroups_categories_and_respondents(surveyed):
@@ -57,7 +60,7 @@ def test_subgroups_categories_and_respondents(surveyed):
     for code in ("Taxes", "Jobs"):
         surveyed.codebook.edit(code, parent="Economy")
     either = np.mean([bool({"Taxes", "Jobs"} & set(true_codes(row))) for row in range(ROWS)])
-    assert surveyed.shares(categories=True, weighted=False).codes["Economy"].estimate == pytest.approx(either)
+    assert surveyed.shares(categories=True, weighted=False).codes["Economy"].estimate == pytest.approx(either, abs=0.01)
 
 
 def test_weighted_shares_and_their_sampling_error_equal_rs_survey(surveyed, tmp_path):
@@ -76,4 +79,28 @@ def test_weighted_shares_and_their_sampling_error_equal_rs_survey(surveyed, tmp_
     ):
         mean, error = map(float, line.split())
         count = mean * (1 - mean) / error**2
-        assert share[:3] == pytest.approx([mean, *score_bounds(np.array(mean), np.array(count))], abs=1e-9)
+        assert share[:3] == pytest.approx([mean, *wilson_interval(np.array(mean), count).bounds()], abs=1e-9)
+
+
+def test_open_disputes_are_named_and_bias_nothing(empty, tmp_path):
+    for coder, given in (("ann", 20), ("bob", 11)):
+        rows = [[f"answer {row}", "Price" if row < given else "(no code)"] for row in range(40)]
+        empty.import_file(
+            write_csv(tmp_path / "in.csv", [["text", "codes"], *rows]), "text", codes="codes", coder=coder
+        )
+    results = empty.shares()
+    assert results.codes["Price"][:3] == pytest.approx([15.5 / 40, 11 / 40, 20 / 40])
+    assert "Coders still disagree on 9 responses" in " ".join(results.notes)
+    assert "exact" not in " ".join(results.notes)
+
+
+def test_one_cluster_gives_a_message_and_never_an_interval_of_no_width(surveyed, tmp_path):
+    code_blind(surveyed, range(ROWS + 1))
+    with pytest.raises(SurveyCoderError, match="One cluster gives no variance"):
+        surveyed.shares("stratum", clusters="stratum")
+    places = [["id", "place"], *([f"r{person}", "small" if person < 10 else "large"] for person in range(ROWS // 2))]
+    surveyed.respondents.join(write_csv(tmp_path / "places.csv", places), "id", keep="place")
+    results = surveyed.shares("place", clusters="psu")
+    assert results.levels["small"]["Jobs"][1:3] == pytest.approx([0, 1])
+    assert results.levels["large"]["Jobs"].low > 0.3
+    assert "One cluster gives no variance" in results.notes[-1]

@@ -1,1 +1,1 @@
-"""The Audit page. Enter at `page.audit_page`."""
+"""The audit in the app: `page` draws its rounds, `acceptance` accepts unread, and `rounds` follows it in Review."""

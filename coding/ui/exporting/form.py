@@ -100,8 +100,8 @@ def _offer_blinded_download(workspace: Workspace, export_name: str, request: Exp
     reveals_predictions = EXPORTS[export_name].reveals_predictions or request.options.suggestions or has_probabilities
     if reveals_predictions:
         st.caption(
-            "Whoever downloads suggestions or probabilities can no longer code these responses blind, in an audit "
-            "either."
+            "You will then count as having seen these responses' suggestions. You can still code an audit, and the "
+            "methods report says so."
         )
 
     def write(out: IO[bytes]) -> None:

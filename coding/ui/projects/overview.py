@@ -1,18 +1,26 @@
 """The overview of the open question group: how far it has got, and what to do next."""
 
+from contextlib import suppress
+
 import streamlit as st
 
+from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import DEFAULT_GROUP
 from coding.domain.phrases import format_count
 from coding.ui.auth import roles
 from coding.ui.common import session
+from coding.ui.common.queue_choice import choose_queue
 from coding.ui.common.safe_text import show_heading, show_muted
 from coding.ui.common.session import Workspace
 from coding.workflows.audit.sampling import list_audits
 from coding.workflows.projects.next_step import NextStep, choose_next_step
 from coding.workflows.projects.summary import count_coded, list_other_unfinished_groups
+from coding.workflows.results.latest_outlook import latest_outlook
+from coding.workflows.results.precision import chosen_margin
+from coding.workflows.review.queues import Queue
 from coding.workflows.suggestions.stored_models import active_model
 
+_MAX_WAIT_SECONDS = 1
 _MAX_QUESTIONS_SHOWN = 3
 _MAX_OTHER_GROUPS_SHOWN = 3
 
@@ -43,7 +51,7 @@ def _describe_latest_audit(workspace: Workspace) -> str:
     audits = list_audits(workspace.database, workspace.group)
     if not audits:
         return "None yet"
-    return "Complete" if audits[-1].complete else "Under way"
+    return format_count(len(audits), "round") if audits[-1].complete else f"Round {len(audits)} under way"
 
 
 def _show_other_groups(workspace: Workspace) -> None:
@@ -56,13 +64,28 @@ def _show_other_groups(workspace: Workspace) -> None:
                 st.rerun()
 
 
+def _is_margin_reached(workspace: Workspace) -> bool:
+    """Return whether the shares are known to meet the margin. A large group's answer may not be ready in time."""
+    audits = list_audits(workspace.database, workspace.group)
+    if not audits or not audits[-1].complete:
+        return False
+    with suppress(SurveyCoderError):  # the audit's page says what is wrong
+        outlook = latest_outlook(workspace.database, workspace.group, seconds=_MAX_WAIT_SECONDS)
+        return outlook is not None and not outlook.plan(chosen_margin(workspace.database, workspace.group)).needed
+    return False
+
+
 def show_next_step(workspace: Workspace) -> None:
     """Show a button for the advised next step. A coder who may not take that step is sent to code instead."""
-    advice = choose_next_step(workspace.database, workspace.group, session.current_coder())
+    advice = choose_next_step(
+        workspace.database, workspace.group, session.current_coder(), margin_reached=_is_margin_reached(workspace)
+    )
     if not roles.may_visit(advice.page):
         advice = NextStep("review", "code some responses")
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(f"Next: {advice.step}", type="primary"):
+            if advice.order:
+                choose_queue(workspace, Queue(advice.order))
             session.go_to_page(advice.page)
         if advice.page == "themes":
             session.show_page_link("codebook", "Or write or upload a codebook")

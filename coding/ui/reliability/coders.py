@@ -14,9 +14,9 @@ from coding.ui.common.safe_text import show_after_rerun, show_errors, show_messa
 from coding.ui.common.session import Workspace
 from coding.workflows.projects.accounts import Accounts
 from coding.workflows.reliability import assignment
-from coding.workflows.reliability.agreement import Agreement, measure_agreement
+from coding.workflows.reliability.agreement import Agreement, format_coefficient, measure_agreement
 from coding.workflows.reliability.assignment import CoderProgress
-from coding.workflows.results.methods_report import format_coefficient
+from coding.workflows.reliability.model_comparison import compare_model_with_coders
 from coding.workflows.review.browsing import count_by_status
 from coding.workflows.review.queues import Order, Queue
 
@@ -74,9 +74,8 @@ def show_blind_work(workspace: Workspace) -> None:
     already_seen = workspace.blind_view.already_seen
     if already_seen:
         show_message(
-            f"You have seen the suggestions for {format_count(already_seen, 'response')} of these, so another coder "
-            "has to code them. If there is none, abandon the audit or withdraw the round, decide those, and start "
-            "again.",
+            f"You have seen the suggestions for {format_count(already_seen, 'response')} assigned to you, so "
+            "another coder has to code them, or you can withdraw them from the round.",
             "warning",
         )
     disputed = count_by_status(workspace.database, workspace.group)[Status.DISPUTED]
@@ -99,6 +98,8 @@ def show_agreement(workspace: Workspace) -> None:
         measured = measure_agreement(workspace.database, workspace.group, round_number, with_model=with_model)
         if measured.responses:
             _show_coefficients(measured)
+            if with_model:
+                show_muted(str(compare_model_with_coders(workspace.database, workspace.group) or ""))
         else:
             st.caption("No response has been coded blind by two coders yet.")
 

@@ -17,6 +17,7 @@ from coding.ui.common.safe_text import progress_bar, show_errors, show_message, 
 from coding.ui.common.session import Workspace
 from coding.workflows.results.coded_table import CodedTable, load_complete_table
 from coding.workflows.results.methods_report import render_methods_report
+from coding.workflows.results.precision import chosen_margin, outlook_of
 from coding.workflows.results.shares import (
     Results,
     Shares,
@@ -44,6 +45,8 @@ def show_results_page(workspace: Workspace) -> None:
     show_message(" ".join(results.notes), "info" if corrected else "warning")
     if not corrected:
         session.show_page_link("audit", "Go to the audit")
+    elif not table.state.is_read.all():
+        _show_margin(workspace, table)
     chart_tab, table_tab, answers_tab, pairs_tab = st.tabs(
         ["Chart", "Table", "The answers behind a bar", "Codes that go together"], on_change="rerun"
     )
@@ -59,6 +62,13 @@ def show_results_page(workspace: Workspace) -> None:
     if pairs_tab.open:
         with pairs_tab:
             _show_frequent_pairs(table)
+
+
+def _show_margin(workspace: Workspace, table: CodedTable) -> None:
+    plan = outlook_of(table).plan(chosen_margin(workspace.database, workspace.group))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show_muted(plan.describe_progress())
+        session.show_page_link("audit", "Draw another round" if plan.needed else "Final codes for every response")
 
 
 def _ask_for_breakdown(workspace: Workspace, table: CodedTable) -> Breakdown:

@@ -48,7 +48,7 @@ def browse_page(workspace: Workspace) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{format_count(total, 'response')}. Click a row to open it.")
-        show_suggestions = st.toggle("Show suggestions", help="You can then no longer code the responses listed blind.")
+        show_suggestions = st.toggle("Show suggestions", help="The methods report discloses any that an audit draws.")
         offset = _choose_offset(total)
     entries = list_masked_entries(workspace.database, workspace.blind_view, only, _ROWS_PER_PAGE, offset)
     visible = workspace.blind_view.visible(entries)

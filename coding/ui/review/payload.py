@@ -53,7 +53,6 @@ class CardPayload:
         if queue.order is Order.SECOND_LOOK:
             self._doubts = {doubt.key: doubt for doubt in second_look.open_doubts(self._database, self._group)}
         audits = list_audits(self._database, self._group)
-        self._is_audit_open = not all(audit.complete for audit in audits)
         self._audited_keys: set[int] = set()  # a new code is asked about these responses without any hint
         if self._asked_codes:
             self._audited_keys = {key for audit in audits for key in audit.sample}
@@ -142,7 +141,7 @@ class CardPayload:
             ]
 
     def _add_identical_counts(self, cards: Sequence[Card], statuses: tuple[Status, ...]) -> None:
-        keys = [] if self._is_audit_open else [card["key"] for card in cards if not card["blind"]]
+        keys = [card["key"] for card in cards if not card["blind"]]
         counts = browsing.count_identical_answers(self._database, keys, statuses)
         for card in cards:
             card["identical"] = counts.get(card["key"], 0)

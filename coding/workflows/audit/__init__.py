@@ -1,5 +1,6 @@
-"""Audits: a random sample, coded blind, that measures the errors of a model's frozen predictions.
+"""The audit: one random sample, drawn in rounds and coded blind, that both teaches a model and corrects it.
 
-`sampling` plans, draws and abandons an audit. `frames` reads a complete one as arrays. `auto_accept` accepts
-predictions unread on its strength. The shares that an audit corrects are in `coding.workflows.results`.
+`sampling` draws and abandons a round, and `copies` gives a drawn answer's codes to everybody who gave it. `state`
+reads the rounds and people's codes as arrays, and `predictions` adds a held-out prediction for every response.
+`auto_accept` accepts predictions unread. The shares that rest on all this are in `coding.workflows.results`.
 """

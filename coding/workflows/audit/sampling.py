@@ -1,84 +1,32 @@
-"""Drawing an audit: the predictions and the frame are frozen, and a simple random sample is to be coded blind."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""Drawing a round of the audit, and abandoning one."""
 
 import numpy as np
 
-from coding.domain.decisions import Status
 from coding.domain.errors import InvalidInputError, NotReadyError, ProjectBusyError
 from coding.domain.groups import Group
 from coding.domain.phrases import format_count
-from coding.domain.progress import Progress, no_progress
-from coding.stats.acceptance import confidence_bands
-from coding.stats.shares import expected_reach
-from coding.store import audits, responses
+from coding.domain.progress import Progress, no_progress, sub_progress
+from coding.stats.sampling.design import Round
+from coding.stats.sampling.drawing import choose_representatives, draw_round
+from coding.stats.sampling.intervals import Floats
+from coding.store import audits
 from coding.store.audits import Audit, FrameRow
 from coding.store.database import Connection, Database
-from coding.store.responses import WITH_TEXT, Entry, Filter
-from coding.workflows.audit.frames import audits_in_use
+from coding.workflows.audit.copies import copy_sampled_codes
+from coding.workflows.audit.predictions import HeldOutPredictions, answer_labels, cross_fit, keep_earlier_model
+from coding.workflows.audit.state import AuditState
+from coding.workflows.respondents.variables import parse_weight
 from coding.workflows.suggestions.predicting import complete_suggestions
-from coding.workflows.suggestions.stored_models import StoredModel, find_model, read_active_model
 
 MIN_AUDIT_SIZE = 2
 """The smallest sample that has a variance."""
-_MAX_ROWS_FOR_PLAN = 3000  # a plan reads at most this many of the frame's suggestions, evenly spaced
-
-
-@dataclass(frozen=True)
-class AuditPlan:
-    """The precision that an audit of some size is expected to give. `str()` puts it into words."""
-
-    frame: int
-    """The number of unread responses that the sample would be drawn from."""
-    size: int
-    """The size of the sample, which is at most that of the frame."""
-    replaces: bool
-    """Whether the audit would replace the earlier ones."""
-    typical: float
-    """How far the 95% interval of a typical code's share should reach on either side."""
-    widest: float
-    """How far the interval of the least certain code's share should reach on either side."""
-
-    def __str__(self) -> str:
-        unread = format_count(self.frame, "unread response")
-        if self.size == self.frame:
-            return f"That is all {unread}. Once they are coded, the shares are exact."
-        precision = (
-            f"Coding {self.size:,} of the {unread} blind should give a typical code's share to about "
-            f"±{100 * self.typical:.1f} percentage points, and the least certain one's to ±{100 * self.widest:.1f}."
-        )
-        return f"{precision} It will replace the earlier audits." if self.replaces else precision
+_BLANK_SIZE = 1e-6  # blank responses count for nothing, but a draw needs every size to be above 0
 
 
 def list_audits(database: Database, group: Group) -> list[Audit]:
-    """Return the group's audits, oldest first."""
+    """Return the group's rounds, oldest first."""
     with database.read() as db:
         return audits.of_group(db, group.id)
-
-
-def plan_audit(database: Database, group: Group, size: int) -> AuditPlan:
-    """Estimate the precision that an audit of this size would give, by the model's own probabilities of being wrong."""
-    find_model(database, group)  # raises an error if the group has no model
-    with database.read() as db:
-        frame_keys, replaces = _choose_frame(db, group)
-        model = read_active_model(database, db, group)
-        total = responses.count(db, group.id, Filter(statuses=WITH_TEXT))
-        step = 1 + len(frame_keys) // _MAX_ROWS_FOR_PLAN
-        entries = responses.entries(db, group.id, Filter(keys=tuple(frame_keys[::step])))
-        suggestions = [entry.suggestion for entry in entries if entry.suggestion]
-    if not suggestions or not model:
-        raise NotReadyError("No response is left with a suggestion that nobody has read, so there is nothing to audit.")
-    probabilities = np.array([suggestion.probabilities for suggestion in suggestions])
-    suggested = np.array([[code in suggestion.codes for code in model.code_ids] for suggestion in suggestions])
-    error_rates = np.where(suggested, 1 - probabilities, probabilities).mean(axis=0)
-    return AuditPlan(
-        frame=len(frame_keys),
-        size=min(size, len(frame_keys)),
-        replaces=replaces,
-        typical=expected_reach(float(np.median(error_rates)), size, len(frame_keys), total),
-        widest=expected_reach(float(error_rates.max()), size, len(frame_keys), total),
-    )
 
 
 def draw_audit(
@@ -90,84 +38,104 @@ def draw_audit(
     by_respondent: bool = False,
     progress: Progress = no_progress,
 ) -> Audit:
-    """Freeze the predictions, draw a sample, and return the new audit.
+    """Draw a round that adds to the earlier ones, and return it. A round that nobody has begun is replaced.
 
-    `size` counts responses, or respondents with `by_respondent`. An audit that nobody has begun is replaced.
+    `size` counts distinct answers, or respondents with `by_respondent`.
     """
     if size < MIN_AUDIT_SIZE or seed < 0:
         raise InvalidInputError(
-            f"An audit needs a size of {MIN_AUDIT_SIZE} or more, and a seed of 0 or more. 300 to 500 is usual."
+            f"A round needs a size of {MIN_AUDIT_SIZE} or more, and a seed of 0 or more. 100 to 300 is usual."
         )
-    find_model(database, group)  # raises an error if the group has no model
-    complete_suggestions(database, group, progress)
-    with database.write() as db:
-        _remove_unstarted_audit(db, group)
-        disputes = responses.count(db, group.id, Filter(statuses=(Status.DISPUTED,)))
-        if disputes:
-            raise NotReadyError(
-                f"Coders disagree on {format_count(disputes, 'response')}. Settle that in Review first."
-            )
-        frame_keys, replaces = _choose_frame(db, group)
-        model = read_active_model(database, db, group)
-        entries = list(responses.entries(db, group.id, Filter(keys=tuple(frame_keys))))
-        if not entries:
-            raise NotReadyError("People have decided every response, so the shares are exact and need no audit.")
-        if model is None or not all(entry.suggestion for entry in entries):
-            raise ProjectBusyError("Responses were added a moment ago, and have no suggestions yet. Draw again.")
-        rows = _draw_rows(entries, size, seed, by_respondent=by_respondent)
-        audits.add(db, group.id, describe_model(model), seed, by_respondent, replaces, rows)
+    complete_suggestions(database, group, sub_progress(progress, 0, 0.2))
+    with database.read() as db:
+        before = AuditState.read(db, group.id)
+    _check_drawable(before)
+    keep_earlier_model(database, before)
+    predictions = cross_fit(database, before, sub_progress(progress, 0.2, 1))
+
+    with database.write() as db:  # coders may have gone on meanwhile, so the state is read again
+        copy_sampled_codes(db, before.group)
+        _remove_unstarted_round(db, before.group)
+        state = AuditState.read(db, group.id)
+        _check_drawable(state)
+        is_same_data = np.array_equal(state.answer_hashes, before.answer_hashes)
+        if not is_same_data or state.group.codebook.ids != before.group.codebook.ids:
+            raise ProjectBusyError("The responses or the codebook changed a moment ago. Draw again.")
+        random = np.random.default_rng([seed, len(state.audits)])
+        new_round = _draw(state, predictions, size, random, by_respondent=by_respondent)
+        to_read = np.flatnonzero(new_round.drawn) if by_respondent else choose_representatives(new_round, random)
+        audits.add(
+            db,
+            group.id,
+            model=predictions.description,
+            seed=seed,
+            by_respondent=by_respondent,
+            sample=[_frame_row(state, predictions, new_round, row) for row in to_read],
+            design=_design_rows(state, new_round),
+        )
         return audits.of_group(db, group.id)[-1]
 
 
-def _choose_frame(db: Connection, group: Group) -> tuple[list[int], bool]:
-    """Return the keys of the next audit's frame, and whether that audit replaces the earlier ones.
-
-    The frame is the responses that no person has decided and no audit covers. If there are none, it is all that no
-    person has decided, and the new audit replaces the earlier ones.
-    """
-    unread = responses.keys(db, group.id, Filter(unread=True))
-    covered: set[int] = set()
-    for audit in audits_in_use(audits.of_group(db, group.id)):
-        covered |= audits.frame_keys(db, audit.id)
-    uncovered = [key for key in unread if key not in covered]
-    return (uncovered, False) if uncovered else (unread, True)
+def _check_drawable(state: AuditState) -> None:
+    if not state.group.codebook:
+        raise NotReadyError("A sample is drawn to be coded, and the group has no codes yet. Write a codebook first.")
+    if state.is_read.all():
+        raise NotReadyError("People have decided every response, so the shares are exact and need no audit.")
+    audit = state.open_audit
+    if audit and len(audit.unread) < len(audit.sample):
+        raise NotReadyError(f"A round is under way. {describe_missing_work(audit)} Finish or abandon it first.")
 
 
-def _remove_unstarted_audit(db: Connection, group: Group) -> None:
-    """Remove an incomplete audit that nobody has begun to code. Raise an error if somebody has begun one."""
+def _remove_unstarted_round(db: Connection, group: Group) -> None:
     for audit in audits.of_group(db, group.id):
-        if audit.complete:
-            continue
-        if len(audit.unread) < len(audit.sample):
-            raise NotReadyError(f"An audit is under way. {describe_missing_work(audit)} Finish or abandon it first.")
-        audits.remove(db, audit.id)
+        if len(audit.unread) == len(audit.sample):
+            audits.remove(db, audit.id)
 
 
-def _draw_rows(entries: Sequence[Entry], size: int, seed: int, *, by_respondent: bool) -> list[FrameRow]:
-    """Return a frame's rows, with `size` units marked as sampled. Every entry must have a suggestion."""
-    unit_numbers: dict[object, int] = {}
-    units = []
-    for response, *_ in entries:
-        unit_key = (response.wave, response.id) if by_respondent else response.key
-        units.append(unit_numbers.setdefault(unit_key, len(unit_numbers)))
-    drawn_units = set(np.random.default_rng(seed).permutation(len(unit_numbers))[:size].tolist())
-    suggestions = [entry.suggestion for entry in entries if entry.suggestion]
-    bands = confidence_bands(np.array([suggestion.confidence for suggestion in suggestions])).tolist()
-    return [
-        FrameRow(
-            key=entry.response.key,
-            codes=suggestion.codes,
-            confidence=suggestion.confidence,
-            band=band,
-            unit=unit,
-            sampled=unit in drawn_units,
-        )
-        for entry, suggestion, band, unit in zip(entries, suggestions, bands, units, strict=True)
-    ]
+def _draw(
+    state: AuditState, predictions: HeldOutPredictions, size: int, random: np.random.Generator, *, by_respondent: bool
+) -> Round:
+    if by_respondent:
+        earlier = [each for each, audit in zip(state.rounds, state.in_use, strict=True) if audit.by_respondent]
+        return draw_round(earlier, state.respondents, ~state.is_read, _sizes(state), size, None, random)
+    first_rows = np.unique(state.answers, return_index=True)[1]
+    model = (predictions.probabilities[first_rows], answer_labels(state))
+    return draw_round(state.rounds, state.answers, ~state.is_read, _sizes(state), size, model, random)
+
+
+def _sizes(state: AuditState) -> Floats:
+    """Return how much each response counts for: halfway between its survey weight and 1, to serve both tables."""
+    sizes = np.ones(len(state.entries))
+    if state.group.weight:
+        weights = np.array([parse_weight(entry.kept.get(state.group.weight, "")) for entry in state.entries])
+        if weights.any():
+            sizes = (1 + weights / weights.mean()) / 2
+    return np.where(state.with_text, sizes, _BLANK_SIZE)
+
+
+def _frame_row(state: AuditState, predictions: HeldOutPredictions, new_round: Round, row: int) -> FrameRow:
+    return FrameRow(
+        key=int(state.keys[row]),
+        codes=frozenset(np.array(state.group.codebook.ids)[predictions.sets[row]].tolist()),
+        confidence=float(predictions.confidence[row]),
+        band=int(new_round.bands[row]),
+        unit=int(new_round.units[row]),
+        sampled=True,
+    )
+
+
+def _design_rows(state: AuditState, new_round: Round) -> np.ndarray:
+    rows = np.zeros(len(state.keys), dtype=audits.DESIGN_ROW)
+    rows["key"] = state.keys
+    rows["probability"] = new_round.probabilities
+    rows["unit"] = new_round.units
+    rows["band"] = new_round.bands
+    rows["available"] = new_round.available
+    return rows
 
 
 def abandon_audit(database: Database, group: Group) -> None:
-    """Remove the audit that is under way. The decisions that were made for it stay."""
+    """Remove the round that is under way. The decisions that were made for it stay."""
     with database.write() as db:
         unfinished = [audit for audit in audits.of_group(db, group.id) if not audit.complete]
         if not unfinished or unfinished[-1].acceptance:
@@ -176,17 +144,9 @@ def abandon_audit(database: Database, group: Group) -> None:
 
 
 def describe_missing_work(audit: Audit) -> str:
-    """Return a sentence that says what keeps an audit from being complete."""
+    """Return a sentence that says what keeps a round from being complete."""
     if audit.unread:
-        return f"{len(audit.unread):,} of its {format_count(len(audit.sample), 'response')} have yet to be coded blind."
+        verb = "has" if len(audit.unread) == 1 else "have"
+        sample = format_count(len(audit.sample), "response")
+        return f"{len(audit.unread):,} of its {sample} {verb} yet to be coded blind."
     return f"Coders disagree on {len(audit.disputed):,} of its responses."
-
-
-def describe_model(model: StoredModel) -> str:
-    """Return the description of a model that is stored with an audit, and quoted in the methods report."""
-    settings = model.about.settings
-    uses_encoder = settings.get("encoder") and settings.get("embeddings", True)
-    encoder = f" ({settings['encoder']})" if uses_encoder else ""
-    size = format_count(model.about.trained_on, "response")
-    origin = " of another project" if model.loaded_from else ""
-    return f"{model.title}{encoder}, trained on {size}{origin} on {model.about.trained:%d %B %Y}"

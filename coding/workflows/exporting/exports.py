@@ -115,7 +115,7 @@ EXPORTS: Mapping[str, Export] = {
     ),
     "regression": Export(
         title="For regression",
-        description="Predictions, audit codes and inclusion probabilities, for dsl or ppi_py.",
+        description="Predictions, sampled codes and inclusion probabilities, for dsl or ppi_py.",
         file_stem="regression",
         write=_write_regression,
         reveals_predictions=True,

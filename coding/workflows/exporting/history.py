@@ -44,4 +44,10 @@ def history_variables(database: Database, group: Group, *, mask: bool) -> list[V
         Variable("model", [decision.model for decision in log]),
         Variable("unsure", [int(decision.unsure) for decision in log], value_labels=YES_NO),
         Variable("undone", [int(decision.request in undone_requests) for decision in log], value_labels=YES_NO),
+        Variable(
+            "seen before",
+            [int(decision.seen_before) for decision in log],
+            "The coder had once seen this sampled response's suggestion",
+            YES_NO,
+        ),
     ]

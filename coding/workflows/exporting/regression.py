@@ -5,52 +5,58 @@ from numpy.typing import NDArray
 
 from coding.domain.errors import NotReadyError
 from coding.domain.groups import Group
-from coding.domain.labels import UNKNOWN, YES, CodeSets, Labels
+from coding.domain.labels import UNKNOWN, YES
 from coding.formats.dataset_writers import YES_NO, Variable
 from coding.store.database import Database
 from coding.workflows.exporting.columns import identifying_variables, kept_variables, masked_entries
-from coding.workflows.results.coded_table import CodedTable
+from coding.workflows.results.coded_table import CodedTable, load_complete_table
 
 
 def regression_variables(database: Database, group: Group, *, mask: bool) -> list[Variable]:
     """Return the export's columns: predictions, people's codes, and the probability that people coded each row.
 
-    People's codes are given only where they belong to an audit's random sample, or were decided before the audit.
+    They are the estimator's own inputs. The mean of `probability + labelled * (coded - probability) /
+    inclusion_probability` is the unweighted share.
     """
-    table = CodedTable.of(database, group)
-    labels, predicted, inclusion_probability = _apply_audits(table)
+    table = load_complete_table(database, group)
+    sample = table.sample
     rows = np.flatnonzero(table.counted)
-    if np.isnan(inclusion_probability[rows]).any():
+    if sample.design.uncovered[rows].any():
         raise NotReadyError("This export needs every response to be decided, or covered by a complete audit. Draw one.")
+    is_labelled, inclusion_probability = _inclusion(table)
+    labels = np.where(is_labelled[:, None], table.state.labels, UNKNOWN)[rows]
+    predicted = (table.predictions.sets if table.predictions else table.current_codes)[rows]
+    probabilities = sample.trusted_predictions.astype(np.float64)
+    fit = sample.fit(table.counted.astype(np.float64))
+    probabilities[fit.rows] = fit.predictions
+
     entries = masked_entries((table.entries[row] for row in rows), group, mask=mask)
-    is_labelled = (labels[rows] != UNKNOWN).any(axis=1)
+    has_labels = (labels != UNKNOWN).any(axis=1)
     variables = [
         *identifying_variables(entries),
-        Variable("labelled", is_labelled.astype(int).tolist(), "People's codes are given", YES_NO),
+        Variable("labelled", has_labels.astype(int).tolist(), "People's codes are given", YES_NO),
         Variable(
             "inclusion_probability", inclusion_probability[rows].tolist(), "Chance that people's codes would be given"
         ),
     ]
     for column, name in enumerate(group.codebook.names):
-        coded_marks = [None if label == UNKNOWN else int(label == YES) for label in labels[rows, column].tolist()]
-        predicted_marks = predicted[rows, column].astype(int).tolist()
+        coded_marks = [None if label == UNKNOWN else int(label == YES) for label in labels[:, column].tolist()]
         variables.append(Variable(f"coded {name}", coded_marks, value_labels=YES_NO))
-        variables.append(Variable(f"predicted {name}", predicted_marks, value_labels=YES_NO))
-    return variables + kept_variables(database, [entry.kept for entry in entries], table.group.weight)
+        variables.append(Variable(f"predicted {name}", predicted[:, column].astype(int).tolist(), value_labels=YES_NO))
+    variables += kept_variables(database, [entry.kept for entry in entries], table.group.weight)
+    variables.append(Variable("sampling_unit", sample.design.units[rows].tolist(), "Rows that are drawn together"))
+    for column, name in enumerate(group.codebook.names):
+        variables.append(Variable(f"probability {name}", probabilities[rows, column].round(6).tolist()))
+    return variables
 
 
-def _apply_audits(table: CodedTable) -> tuple[Labels, CodeSets, NDArray[np.float64]]:
-    """Return the labels and the predictions, both responses × codes, and each response's inclusion probability.
+def _inclusion(table: CodedTable) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    """Return whether each response's codes are given, and the probability of that.
 
-    Within an audit's frame, only the sample has labels, and the predictions are the frozen ones. The probability is
-    NaN for a response that nobody has decided and no audit covers.
+    A decision made by choice between two rounds has a weight between 0 and 1, which is the inverse of no probability.
+    It is given as certain with a chance equal to that weight, which keeps every estimate unbiased.
     """
-    labels = table.labels.copy()
-    predicted = table.current_codes.copy()
-    inclusion_probability = np.where(table.read, 1.0, np.nan)
-    for frame in table.frames:
-        rows = table.rows_of(frame)
-        labels[rows] = np.where(frame.sampled[:, None], frame.labels, UNKNOWN)
-        predicted[rows] = frame.predicted
-        inclusion_probability[rows] = len(set(frame.units[frame.sampled])) / (frame.units.max() + 1)
-    return labels, predicted, inclusion_probability
+    design = table.sample.design
+    lots = np.random.default_rng(table.group.id).random(len(design.corrections))
+    is_labelled = lots < design.corrections
+    return is_labelled, np.where(is_labelled & (design.corrections <= 1), 1, design.inclusion)

@@ -20,6 +20,7 @@ from coding.formats.cells import escape_formula
 from coding.formats.table import Table
 from coding.store import codes, decisions, groups, respondents, responses
 from coding.store.database import Connection, Database
+from coding.workflows.audit.copies import copy_sampled_codes
 from coding.workflows.codebook.editing import add_or_update_codes
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.existing_codes import Coding
@@ -155,6 +156,8 @@ class _BatchImporter:
             if row.coding:
                 self._store_coding(response_key, row.coding)
         self._refuse_unnamed_wave()
+        if self.summary.coded:
+            copy_sampled_codes(self.db, groups.get(self.db, self.group.id))
         return self.summary
 
     def _refuse_too_many_responses(self) -> None:

@@ -11,34 +11,13 @@ from coding.store.audits import Audit
 from coding.store.database import Database
 from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.review.blind_view import BlindView
+from coding.workflows.review.queues import Order
 from coding.workflows.suggestions.stored_models import StoredModel, read_active_model
 
-REPEATED_ANSWERS_FIRST = 50
-"""How many of the most repeated answers are to be decided first."""
-
-# The benchmark's study of validity follows this advice, so changing these numbers changes what it measures.
-_RESPONSES_PER_TRAINING_DECISION = 7
-_MIN_TRAINING_DECISIONS = 200
-_MAX_TRAINING_DECISIONS = 1200
-_RESPONSES_PER_AUDITED_RESPONSE = 14
-_MIN_AUDIT_SIZE = 220
-_MAX_AUDIT_SIZE = 800
-
-_MIN_ANSWERS_WORTH_AUDITING = 600  # below this many distinct undecided answers, reading all is as fast as an audit
-_MIN_RESPONSES_WORTH_AUDITING = 3 * _MIN_ANSWERS_WORTH_AUDITING  # from here on, however many of them are identical
+WARM_UP = 30
+"""The decisions that try out the codebook before the first round. The benchmark follows this advice."""
+_MIN_ANSWERS_WORTH_AUDITING = 300  # below this many distinct undecided answers, reading all is as fast as an audit
 _MIN_CODED_IN_SMALL_GROUP = 10  # a group that is not worth auditing is told to train after this many decisions
-
-
-def advised_training_size(response_count: int) -> int:
-    """Return how many responses people are advised to code before the audit, in a group of that size."""
-    advised = round(response_count // _RESPONSES_PER_TRAINING_DECISION, -1)
-    return min(max(advised, _MIN_TRAINING_DECISIONS), _MAX_TRAINING_DECISIONS)
-
-
-def advised_audit_size(response_count: int) -> int:
-    """Return how many responses people are advised to audit, in a group of that size."""
-    advised = round(response_count // _RESPONSES_PER_AUDITED_RESPONSE, -1)
-    return min(max(advised, _MIN_AUDIT_SIZE), _MAX_AUDIT_SIZE)
 
 
 class NextStep(NamedTuple):
@@ -50,6 +29,8 @@ class NextStep(NamedTuple):
     """What to do, in words that can follow "Next:"."""
     why: str = ""
     """Any explanation, in whole sentences."""
+    order: Order | None = None
+    """The queue that the step needs, if it is taken in Review."""
 
 
 @dataclass(frozen=True)
@@ -65,14 +46,21 @@ class _GroupState:
     blind_for_this_coder: int
     unfinished_assignments: int
     latest_audit: Audit | None
+    has_accepted: bool
     model: StoredModel | None
 
     @property
     def worth_auditing(self) -> bool:
-        return self.distinct_undecided >= _MIN_ANSWERS_WORTH_AUDITING or self.undecided >= _MIN_RESPONSES_WORTH_AUDITING
+        return self.distinct_undecided >= _MIN_ANSWERS_WORTH_AUDITING
 
 
-def choose_next_step(database: Database, group: Group, coder: str) -> NextStep:
+def decisions_left_in_warm_up(database: Database, group: Group) -> int | None:
+    """Return how many more decisions the warm-up takes, or None if the group is too small to be worth an audit."""
+    state = _read_state(database, group, coder="")
+    return max(WARM_UP - state.coded_by_people, 0) if state.worth_auditing else None
+
+
+def choose_next_step(database: Database, group: Group, coder: str, *, margin_reached: bool = False) -> NextStep:
     """Return what this coder had best do next in a group. Work that has been begun comes before anything new."""
     state = _read_state(database, group, coder)
     if not (state.undecided or state.coded or state.disputed):
@@ -85,7 +73,7 @@ def choose_next_step(database: Database, group: Group, coder: str) -> NextStep:
     if not state.undecided:
         return NextStep("results", "see the results")
     if state.latest_audit is not None:
-        return _step_after_audit(state.latest_audit, state.undecided)
+        return _step_after_a_round(state, margin_reached=margin_reached)
     return _step_before_audit(state)
 
 
@@ -102,6 +90,7 @@ def _read_state(database: Database, group: Group, coder: str) -> _GroupState:
             distinct_undecided=len(answers),
             blind_for_this_coder=len(BlindView.of(db, group, coder).waiting),
             unfinished_assignments=sum(not assignment.done for assignment in blinding.assignments(db, group.id)),
+            has_accepted=any(audit.acceptance for audit in group_audits),
             latest_audit=group_audits[-1] if group_audits else None,
             model=read_active_model(database, db, group),
         )
@@ -109,44 +98,42 @@ def _read_state(database: Database, group: Group, coder: str) -> _GroupState:
 
 def _step_for_unfinished_work(state: _GroupState) -> NextStep | None:
     if state.blind_for_this_coder:
-        return NextStep("review", f"code {format_count(state.blind_for_this_coder, 'response')} blind")
+        step = f"code {format_count(state.blind_for_this_coder, 'response')} blind"
+        return NextStep("review", step, order=Order.BLIND)
     if state.unfinished_assignments:
         why = f"Assigned and not yet done: {state.unfinished_assignments:,}."
         return NextStep("coders", "follow the blind coding", why)
     if state.disputed:
         return NextStep("coders", f"settle {format_count(state.disputed, 'disagreement')}")
     if state.latest_audit is not None and not state.latest_audit.complete:
-        return NextStep("audit", "have the audit finished")
+        return NextStep("audit", "have the round finished")
     return None
 
 
-def _step_after_audit(audit: Audit, undecided: int) -> NextStep:
-    advice = "review them" if audit.acceptance else "see under Audit how many can be accepted unread"
-    remaining = format_count(undecided, "response")
-    why = f"They are valid already. If you need final codes for the {remaining} left, {advice}."
+def _step_after_a_round(state: _GroupState, *, margin_reached: bool) -> NextStep:
+    left = format_count(state.undecided, "response")
+    if not margin_reached:
+        return NextStep("audit", "check the margin, and draw another round")
+    if state.has_accepted:
+        why = "The shares are valid already. Halfway through, accept again under Audit: more will qualify."
+        return NextStep("review", f"review the {left} left", why, Order.LEAST_SURE)
+    why = f"They meet your margin. If you need final codes for the {left} left, accept the surest under Audit."
     return NextStep("results", "see the corrected shares", why)
 
 
 def _step_before_audit(state: _GroupState) -> NextStep:
-    """Advise coding, then training, and then an audit or, in a small group, reviewing all the rest."""
-    total = state.undecided + state.coded
-    enough_coded = advised_training_size(total) if state.worth_auditing else _MIN_CODED_IN_SMALL_GROUP
-    if state.coded_by_people < enough_coded:
-        return NextStep("review", "code some responses", _describe_least_reading(total) if state.worth_auditing else "")
-    if state.model is None or (state.model.replaceable and state.worth_auditing):
-        return NextStep("models", "train a model")
+    """Advise a warm-up and then a random sample or, in a small group, reviewing everything."""
+    if state.worth_auditing and state.coded_by_people < WARM_UP:
+        why = (
+            f"Warm up on about {WARM_UP}, and add or change codes until the codebook fits. After that, you code a "
+            "random sample until the shares are as precise as you need."
+        )
+        return NextStep("review", "code some responses", why)
     if state.worth_auditing:
-        why = f"{advised_audit_size(total)} correct the shares, and may vouch for most of the rest."
-        return NextStep("audit", "draw an audit", why)
+        why = "Coding it blind both teaches the model and corrects it, which is the least reading for valid shares."
+        return NextStep("audit", "draw a random sample", why)
+    if state.coded_by_people < _MIN_CODED_IN_SMALL_GROUP:
+        return NextStep("review", "code some responses")
+    if state.model is None:
+        return NextStep("models", "train a model")
     return NextStep("review", f"review the {format_count(state.undecided, 'response')} left")
-
-
-def _describe_least_reading(total: int) -> str:
-    return (
-        f"For the least reading: code the {REPEATED_ANSWERS_FIRST} most repeated answers, "
-        f"then what teaches the model most, "
-        f"up to about {advised_training_size(total):,}. "
-        f"Train, audit {advised_audit_size(total)}, and accept the rest unread. Until the "
-        "audit, switch “Identical answers once” off: easy repeats left undecided let it vouch for harder "
-        "responses too."
-    )

@@ -14,7 +14,7 @@ from coding.stats.agreement import Coefficient, alpha, coefficients, kappa
 from coding.store import audits, blinding, decisions, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import Filter
-from coding.workflows.audit.frames import to_current_codes
+from coding.workflows.audit.state import to_current_codes
 from coding.workflows.suggestions.stored_models import open_suggester, read_active_model
 from coding.workflows.suggestions.training_data import label_matrix
 
@@ -70,7 +70,7 @@ def measure_agreement(
     one more coder, on the answers that it had not been trained on.
     """
     with database.read() as db:
-        ratings_by_key = _read_blind_ratings(db, group, round_number)
+        ratings_by_key = read_blind_ratings(db, group, round_number)
         if with_model:
             for key, rating in _read_model_ratings(database, db, group, list(ratings_by_key)).items():
                 ratings_by_key[key][MODEL_AS_CODER] = rating
@@ -106,7 +106,7 @@ def _compute_agreement(group: Group, shared_responses: list[dict[str, _Rating]])
     )
 
 
-def _read_blind_ratings(db: Connection, group: Group, round_number: int | None) -> dict[int, dict[str, _Rating]]:
+def read_blind_ratings(db: Connection, group: Group, round_number: int | None) -> dict[int, dict[str, _Rating]]:
     """Return people's blind ratings, by response key and then by coder."""
     logs = decisions.of_group(db, group.id, blind_only=True)
     if round_number is not None:
@@ -117,13 +117,13 @@ def _read_blind_ratings(db: Connection, group: Group, round_number: int | None) 
         logs = {key: log for key, log in logs.items() if key in round_keys}
     ratings_by_key = {}
     for key, log in logs.items():
-        opinions = blind_opinions(log, group.changes)
+        opinions = blind_opinions([decision for decision in log if not decision.seen_before], group.changes)
         ratings_by_key[key] = {coder: (opinion.codes, opinion.judged) for coder, opinion in opinions.items()}
     return ratings_by_key
 
 
 def _read_model_ratings(database: Database, db: Connection, group: Group, keys: list[int]) -> dict[int, _Rating]:
-    """Return the model's ratings: its suggestion if it was not trained on the answer, or else an audit's frozen one."""
+    """Return the model's suggestion where it was not trained on the answer, or else its prediction at a draw."""
     return _read_frozen_ratings(db, group, set(keys)) | _read_out_of_sample_ratings(database, db, group, keys)
 
 
@@ -154,3 +154,9 @@ def _read_out_of_sample_ratings(
         for entry, times in zip(entries, times_in_training, strict=True)
         if entry.suggestion and not times
     }
+
+
+def format_coefficient(coefficient: Coefficient) -> str:
+    """Return a coefficient of agreement with its interval, such as "0.81 (0.74 to 0.88)"."""
+    value, low, high = coefficient
+    return "undefined" if value is None else f"{value:.2f} ({low:.2f} to {high:.2f})"

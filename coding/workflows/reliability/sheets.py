@@ -16,7 +16,7 @@ from coding.formats.table import Table
 from coding.store import audits, codes, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import Filter
-from coding.workflows.audit.frames import audits_in_use
+from coding.workflows.audit.state import audits_in_use
 from coding.workflows.codebook.files import codebook_variables
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.importer import ImportSummary, import_table

@@ -1,7 +1,7 @@
 """The table from which shares are worked out: each response with its codes, and the audits in use."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,19 +9,20 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from coding.domain.decisions import CodeIds, Source, Standing, Status
+from coding.domain.decisions import CodeIds
 from coding.domain.errors import NotFoundError
 from coding.domain.groups import Group
-from coding.domain.labels import UNKNOWN, YES, CodeSets, Labels
+from coding.domain.labels import YES, CodeSets
 from coding.domain.phrases import format_names
-from coding.domain.progress import Progress, no_progress
+from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.tokens import normalize_text
-from coding.store import audits, groups, purging, respondents, responses
-from coding.store.audits import Audit
+from coding.stats.sampling.estimator import Sample
+from coding.store import purging, respondents
 from coding.store.database import Database
 from coding.store.respondents import RespondentKey
 from coding.store.responses import Entry
-from coding.workflows.audit.frames import AuditFrame, audits_in_use, read_frame
+from coding.workflows.audit.predictions import HeldOutPredictions, predictions_for_results
+from coding.workflows.audit.state import AuditState
 from coding.workflows.respondents.variables import parse_weight
 from coding.workflows.suggestions.predicting import complete_suggestions
 from coding.workflows.suggestions.training_data import label_matrix
@@ -36,15 +37,11 @@ _MAX_VARIABLES_NAMED = 30  # in an error message
 
 @dataclass(frozen=True, eq=False)
 class CodedTable:
-    """A group's responses and audits, read at one moment. Every array has one row for each of the `entries`."""
+    """A group's responses and audit, read at one moment. Every array has one row for each of the `entries`."""
 
-    group: Group
-    entries: list[Entry]
-    """Every response in import order, including the blank ones, which have no weight."""
-    frames: list[AuditFrame]
-    """The frames of the audits in use."""
-    audits: list[Audit]
-    """Every audit, in use or not."""
+    state: AuditState
+    predictions: HeldOutPredictions | None
+    """None until a round of the audit is complete."""
     excluded: Mapping[RespondentKey, str]
     """The excluded respondents, with the reason for each."""
     purged: int
@@ -53,76 +50,40 @@ class CodedTable:
     """The wording of each kept column that has one."""
 
     @classmethod
-    def of(cls, database: Database, group: Group) -> Self:
+    def of(cls, database: Database, group: Group, progress: Progress = no_progress) -> Self:
         """Read the group as it stands, without predicting the suggestions that are missing."""
         with database.read() as db:
-            entries = list(responses.entries(db, group.id))
-            entries_by_key = {entry.response.key: entry for entry in entries}
-            all_audits = audits.of_group(db, group.id)
-            return cls(
-                group=groups.get(db, group.id),
-                entries=entries,
-                frames=[read_frame(db, group, audit, entries_by_key) for audit in audits_in_use(all_audits)],
-                audits=all_audits,
-                excluded=respondents.excluded(db, group.id),
-                purged=purging.count(db),
-                wordings=respondents.wordings(db),
-            )
+            state = AuditState.read(db, group.id)
+            excluded = respondents.excluded(db, group.id)
+            purged = purging.count(db)
+            wordings = respondents.wordings(db)
+        has_predictions = state.in_use and state.group.codebook
+        predictions = predictions_for_results(database, state, progress) if has_predictions else None
+        return cls(state, predictions, excluded, purged, wordings)
 
     @property
-    def open_audit(self) -> Audit | None:
-        """The audit that is not complete, if there is one."""
-        return next((audit for audit in self.audits if not audit.complete), None)
+    def group(self) -> Group:
+        """The group, as it was when the table was read."""
+        return self.state.group
 
-    def rows_of(self, frame: AuditFrame) -> NDArray[np.intp]:
-        """Return the table's row for each row of the frame."""
-        return np.searchsorted([entry.response.key for entry in self.entries], frame.keys)
-
-    @cached_property
-    def _distinct_standings(self) -> tuple[list[Standing], NDArray[np.intp]]:
-        """The distinct standings and, for each entry, the index of its standing.
-
-        Undecided responses share one object, so a check that runs once for each standing is much quicker.
-        """
-        identities = [id(entry.standing) for entry in self.entries]
-        _, first_rows, standing_indices = np.unique(identities, return_index=True, return_inverse=True)
-        return [self.entries[row].standing for row in first_rows], standing_indices
-
-    def _rows_where(self, condition: Callable[[Standing], bool]) -> NDArray[np.bool_]:
-        standings, standing_indices = self._distinct_standings
-        return np.array(list(map(condition, standings)), dtype=bool)[standing_indices]
-
-    @cached_property
-    def with_text(self) -> NDArray[np.bool_]:
-        """Whether each response has text."""
-        return self._rows_where(lambda standing: standing.status is not Status.BLANK)
+    @property
+    def entries(self) -> list[Entry]:
+        """Every response in import order, including the blank ones, which have no weight."""
+        return self.state.entries
 
     @cached_property
     def counted(self) -> NDArray[np.bool_]:
         """Whether each response counts in the results: it has text, and its respondent is not excluded."""
         if not self.excluded:
-            return self.with_text
+            return self.state.with_text
         included = [(response.id, response.wave) not in self.excluded for response, *_ in self.entries]
-        return np.asarray(self.with_text & included)
-
-    @cached_property
-    def read(self) -> NDArray[np.bool_]:
-        """Whether people have decided each response. In a dispute, they have decided the codes that they agree on."""
-        return self._rows_where(lambda standing: standing.read_or_disputed)
-
-    @cached_property
-    def labels(self) -> Labels:
-        """The labels that people gave, as responses × codes. Undecided responses are UNKNOWN."""
-        standings, standing_indices = self._distinct_standings
-        by_standing = label_matrix(self.group, [(standing.codes, standing.judged) for standing in standings])
-        return np.where(self.read[:, None], by_standing[standing_indices], UNKNOWN).astype(np.int8)
+        return np.asarray(self.state.with_text & included)
 
     @cached_property
     def current_codes(self) -> CodeSets:
         """The codes as they stand, as responses × codes.
 
-        A response has its final codes, or else its suggestion, or else, if the model is retired, the prediction that
-        an audit froze.
+        A response has its final codes, or else its suggestion, or else the audit's prediction.
         """
         no_codes: CodeIds = frozenset()
         code_sets = [
@@ -130,29 +91,30 @@ class CodedTable:
             for _, standing, suggestion, _ in self.entries
         ]
         given = np.asarray(label_matrix(self.group, code_sets) == YES)
-        for frame in self.frames:
-            rows = self.rows_of(frame)
-            needs_frozen = self._without_codes[rows]
-            given[rows[needs_frozen]] = frame.predicted[needs_frozen]
+        if self.predictions:
+            given[self._without_codes] = self.predictions.sets[self._without_codes]
         return given
 
     @cached_property
     def _without_codes(self) -> NDArray[np.bool_]:
         """Whether each response has neither a decision nor a suggestion."""
         has_codes = np.array([bool(entry.standing.judged or entry.suggestion) for entry in self.entries], dtype=bool)
-        return np.asarray(~(has_codes | self.read))
+        return np.asarray(~(has_codes | self.state.is_read))
 
     @property
     def has_gaps(self) -> bool:
-        """Whether any response that counts has no codes, no suggestion and no frozen prediction."""
+        """Whether any response that counts has no codes, no suggestion and no prediction of the audit."""
         gaps = self._without_codes & self.counted
-        for frame in self.frames:
-            gaps[self.rows_of(frame)] = False
+        if self.predictions:
+            gaps &= self.state.design.uncovered & self.state.is_frozen
         return bool(gaps.any())
 
-    def count(self, *sources: Source) -> int:
-        """Return the number of responses whose final codes come from one of these sources."""
-        return int(self._rows_where(lambda standing: standing.source in sources).sum())
+    @cached_property
+    def sample(self) -> Sample:
+        """What the estimator takes. Without an audit, the codes as they stand take the place of predictions."""
+        if self.predictions:
+            return self.state.sample(self.predictions.probabilities)
+        return self.state.sample(self.current_codes.astype(np.float32))
 
     def weights(self, *, weighted: bool) -> NDArray[np.float64]:
         """Return each response's weight, which is 1 without weighting. It is 0 if it is missing or not counted."""
@@ -197,18 +159,11 @@ class CodedTable:
             return values
         return _cut_into_bands(distinct, value_indices)
 
-    @cached_property
-    def respondents(self) -> NDArray[np.intp]:
-        """The number of each response's respondent, from 0. The same person in another wave has another number."""
-        numbers: dict[tuple[str, str], int] = {}
-        keys = ((response.wave, response.id) for response, *_ in self.entries)
-        return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
-
 
 def load_complete_table(database: Database, group: Group, progress: Progress = no_progress) -> CodedTable:
     """Predict the suggestions that are missing, and then read the group's table, ready for counting."""
-    complete_suggestions(database, group, progress)
-    return CodedTable.of(database, group)
+    complete_suggestions(database, group, sub_progress(progress, 0, 0.3))
+    return CodedTable.of(database, group, sub_progress(progress, 0.3, 1))
 
 
 def _cut_into_bands(distinct: NDArray[np.str_], value_indices: NDArray[np.intp]) -> NDArray[np.str_]:

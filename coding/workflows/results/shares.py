@@ -9,9 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coding.domain.errors import InvalidInputError, NotReadyError
-from coding.stats.shares import Estimate, Floats, design_variance, with_sampling_error
+from coding.domain.phrases import format_names
+from coding.stats.sampling.intervals import Estimate, Floats
+from coding.stats.sampling.survey_design import SurveyDesign, add_sampling_error
 from coding.workflows.results.coded_table import CodedTable
-from coding.workflows.results.notes import write_notes
+from coding.workflows.results.notes import advise_on_uncorrected, write_notes
+from coding.workflows.results.precision import Precision, measure_precision
 from coding.workflows.results.tally import Breakdown, Tally
 
 MAX_LEVELS = 30
@@ -50,6 +53,10 @@ class Results:
     """The shares in each subgroup, by the value of the variable that was compared by."""
     differences: dict[tuple[str, str], Shares] = field(default_factory=dict)
     """For each pair of subgroups, the first one's shares less the second one's."""
+    precision: Precision | None = None
+    """The margin so far and what the decisions are worth, without sampling error. None for uncorrected shares."""
+    advice: str = ""
+    """What to do about uncorrected shares. It is also the last of the notes."""
 
     def to_json(self) -> dict[str, Any]:
         """Return the results as plain data for JSON."""
@@ -62,6 +69,7 @@ class Results:
                 for (first, second), shares in self.differences.items()
             ],
             "notes": self.notes,
+            "precision": self.precision and self.precision.to_json(),
         }
 
 
@@ -72,13 +80,6 @@ def _shares_to_json(shares: Shares) -> dict[str, Any]:
 def has_intervals(results: Results) -> bool:
     """Return whether any overall share is corrected, and so has an interval."""
     return any(share.low is not None for share in results.codes.values())
-
-
-class _SurveyDesign(NamedTuple):
-    """The number of each tally row's stratum and cluster."""
-
-    strata: NDArray[np.intp]
-    clusters: NDArray[np.intp]
 
 
 class _ShareArrays(NamedTuple):
@@ -92,7 +93,7 @@ class _ShareArrays(NamedTuple):
 
 
 def estimate_shares(table: CodedTable, breakdown: Breakdown) -> Results:
-    """Estimate each code's share, corrected by the audits in use."""
+    """Estimate each code's share, corrected by the audit."""
     _check_countable(table, breakdown)
     tally = Tally(table, breakdown)
     if not tally.weights.any():
@@ -100,10 +101,16 @@ def estimate_shares(table: CodedTable, breakdown: Breakdown) -> Results:
     design = _read_design(tally, breakdown) if breakdown.adds_sampling_error else None
     weights_by_level = _weights_by_level(tally, breakdown.by) if breakdown.by else {}
     by_level = {level: _estimate(tally, weights, design) for level, weights in weights_by_level.items()}
+    notes = write_notes(tally, breakdown)
+    if design is not None and breakdown.clusters:
+        notes += _widen_single_clusters(by_level, weights_by_level or {"All": tally.weights}, design)
+    advice = advise_on_uncorrected(tally)
     return Results(
         codes=_name_shares(tally, _estimate(tally, tally.weights, design)),
         count=int((tally.weights > 0).sum()),
-        notes=write_notes(tally, breakdown),
+        notes=[*notes, advice] if advice else notes,
+        precision=measure_precision(tally),
+        advice=advice,
         levels={level: _name_shares(tally, arrays) for level, arrays in by_level.items()},
         differences={
             (first, second): _name_shares(tally, by_level[first].minus(by_level[second]), lowest=-1)
@@ -113,7 +120,7 @@ def estimate_shares(table: CodedTable, breakdown: Breakdown) -> Results:
 
 
 def _check_countable(table: CodedTable, breakdown: Breakdown) -> None:
-    if table.with_text.any() and not table.counted.any():
+    if table.state.with_text.any() and not table.counted.any():
         raise NotReadyError("Every respondent is excluded from results. Bring some back.")
     if not table.group.codebook or not table.counted.any():
         raise NotReadyError("Shares need responses and a codebook. Import them first.")
@@ -123,7 +130,7 @@ def _check_countable(table: CodedTable, breakdown: Breakdown) -> None:
         raise InvalidInputError("A respondent answers several questions. For shares by question, count responses.")
 
 
-def _read_design(tally: Tally, breakdown: Breakdown) -> _SurveyDesign:
+def _read_design(tally: Tally, breakdown: Breakdown) -> SurveyDesign:
     """Return the survey's design. By default there is one stratum, and each respondent is a cluster."""
     table = tally.table
     people = np.unique([entry.response.id for entry in table.entries], return_inverse=True)[1]
@@ -132,9 +139,26 @@ def _read_design(tally: Tally, breakdown: Breakdown) -> _SurveyDesign:
         numbers = np.unique(table.values(variable), return_inverse=True)[1] if variable else default
         return numbers[tally.first_responses]
 
-    return _SurveyDesign(
+    return SurveyDesign.nested(
         strata=number_rows(breakdown.strata, np.zeros_like(people)), clusters=number_rows(breakdown.clusters, people)
     )
+
+
+def _widen_single_clusters(
+    by_level: dict[str, _ShareArrays], weights_by_level: dict[str, Floats], design: SurveyDesign
+) -> list[str]:
+    """Give each subgroup that lies within one cluster the interval from 0 to 1, and return a note on them."""
+    single = [level for level, weights in weights_by_level.items() if len(np.unique(design.clusters[weights > 0])) < 2]
+    if len(single) == len(weights_by_level):
+        raise InvalidInputError(
+            "One cluster gives no variance, and each of these shares comes from one cluster. Leave the clusters out, "
+            "or compare by another variable."
+        )
+    for level in single:
+        value = by_level[level].corrected.value
+        by_level[level] = by_level[level]._replace(corrected=Estimate(value, below=value, above=1 - value))
+    note = f"One cluster gives no variance, so the intervals reach from 0 to 100% for {format_names(single)}."
+    return [note] if single else []
 
 
 def _weights_by_level(tally: Tally, variable: str) -> dict[str, Floats]:
@@ -154,19 +178,17 @@ def _natural_order(level: str) -> tuple[float, str]:
     return float(number[0]) if number else np.inf, level
 
 
-def _estimate(tally: Tally, weights: Floats, design: _SurveyDesign | None) -> _ShareArrays:
-    corrected = tally.corrected_share(weights)
-    uncorrected = tally.uncorrected_share(weights)
+def _estimate(tally: Tally, weights: Floats, design: SurveyDesign | None) -> _ShareArrays:
+    corrected = tally.sample.share(weights)
     if design is not None:
-        variance = design_variance(tally.uncorrected.astype(np.float64), weights, design.strata, design.clusters)
-        kish_sample_size = weights.sum() ** 2 / np.square(weights).sum()
-        corrected = with_sampling_error(corrected, uncorrected, variance, kish_sample_size)
-    return _ShareArrays(corrected, uncorrected)
+        corrected = add_sampling_error(corrected, tally.sample, weights, design)
+    return _ShareArrays(corrected, tally.uncorrected_share(weights))
 
 
 def _name_shares(tally: Tally, arrays: _ShareArrays, lowest: float = 0) -> Shares:
     """Return a `Share` for each column, cut off at `lowest` and at 1."""
-    estimates, lows, highs = (array.tolist() for array in arrays.corrected.bounds(lowest))
+    corrected = arrays.corrected.limited_to(lowest, 1)
+    estimates, lows, highs = (array.tolist() for array in (corrected.value, *corrected.bounds()))
     shares = {}
     for column, (name, uncorrected) in enumerate(zip(tally.names, arrays.uncorrected.tolist(), strict=True)):
         if tally.correctable[column]:

@@ -1,4 +1,4 @@
-"""The coded table in the rows and columns that were asked for, and the estimate of a share from them."""
+"""The coded table in the rows and columns that were asked for."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from coding.domain.codebook import Code
 from coding.domain.errors import NotReadyError
-from coding.domain.labels import UNKNOWN, YES, CodeSets
-from coding.stats.shares import Estimate, Floats, Frame
-from coding.workflows.audit.frames import AuditFrame
+from coding.domain.labels import CodeSets, Probabilities
+from coding.stats.sampling.design import NO_BAND, Design, Round, combine_rounds
+from coding.stats.sampling.estimator import Sample
+from coding.stats.sampling.intervals import Floats
 from coding.workflows.results.coded_table import CodedTable
 
 
@@ -52,12 +53,12 @@ class Tally:
 
     Attributes:
         names: The name of each column.
+        row_of_response: For each row of the table, its row here.
         first_responses: For each row, the table's row of its first response.
         weights: Each row's weight.
         uncorrected: The codes as they stand, as rows × columns.
-        unframed: Whether each row lies outside every audit's frame.
-        unaudited: Whether each row has a response that nobody has decided and no audit covers.
-        unjudged: Where a row outside the frames has neither a yes nor a no, as rows × columns.
+        sample: What the estimator takes, in these rows and columns.
+        unaudited: Whether each row counts, has not been read, and could not have been drawn by any round.
         correctable: Whether each column's share can be corrected and given an interval.
     """
 
@@ -66,75 +67,82 @@ class Tally:
         column_names = [breakdown.column_name(code) for code in table.group.codebook]
         self.names = list(dict.fromkeys(column_names))
         self._column_of_code = np.array([self.names.index(name) for name in column_names])
-        self._row_of_response = table.respondents if breakdown.per_respondent else np.arange(len(table.entries))
-        self.first_responses = np.unique(self._row_of_response, return_index=True)[1]
+        self.row_of_response = table.state.respondents if breakdown.per_respondent else np.arange(len(table.entries))
+        self.first_responses = np.unique(self.row_of_response, return_index=True)[1]
         self.weights = np.zeros(len(self.first_responses))
-        np.maximum.at(self.weights, self._row_of_response, table.weights(weighted=breakdown.weighted))
+        np.maximum.at(self.weights, self.row_of_response, table.weights(weighted=breakdown.weighted))
+        self.uncorrected = self._merge_cells(table.current_codes)
 
-        predicted = table.current_codes.copy()
-        labels = table.labels.copy()
-        framed = np.zeros(len(table.entries), dtype=bool)
-        for audit_frame in table.frames:
-            rows = table.rows_of(audit_frame)
-            predicted[rows] = audit_frame.predicted
-            labels[rows] = audit_frame.labels
-            framed[rows] = True
+        by_response = table.sample
+        labels = self._merge_cells(by_response.labels)
+        disputed = self._merge_cells(by_response.disputed) & ~labels
+        is_row_for_row = len(self.first_responses) == len(table.entries)
+        self.sample = Sample(
+            design=by_response.design if is_row_for_row else self._design_of_respondents(),
+            labels=labels,
+            predictions=self._merge_probabilities(by_response.predictions),
+            copied=by_response.copied if is_row_for_row else np.zeros(len(labels), dtype=bool),
+            disputed=disputed,
+            unjudged=self._merge_cells(by_response.unjudged) & ~labels & ~disputed,
+            frozen=by_response.frozen,
+        )
+        self.unaudited = self.sample.design.uncovered & (self.weights > 0)
+        unasked = self.sample.unjudged[self.sample.design.corrections > 1].any(axis=0)
+        self.correctable = np.asarray(~unasked & (not self.unaudited.any()))
 
-        counted = table.counted[:, None]
-        self.uncorrected = self._merge_cells(table.current_codes & counted)
-        self._predicted = self._merge_cells(predicted & counted)
-        self._truth = self._merge_cells((labels == YES) & counted)
-        self._unknown = self._merge_cells((labels == UNKNOWN) & counted) & ~self._truth
-        self.unframed = ~self._merge_rows(framed)
-        self.unaudited = self._merge_rows(table.counted & ~table.read & ~framed)
-        self.unjudged = self._unknown & self.unframed[:, None]
-        self.correctable = np.full(len(self.names), not self.unaudited.any())
-        self._certain = self.unframed.copy()
-        self._frames: list[tuple[NDArray[np.intp], Frame]] = []
-        for audit_frame in table.frames:
-            self._add_frame(audit_frame, per_respondent=breakdown.per_respondent)
-
-    def corrected_share(self, weights: Floats) -> Estimate:
-        """Estimate each column's share, corrected by the audits. A weight of 0 leaves a row out."""
-        total = Estimate.exact((weights * self.unframed) @ self._truth)
-        for rows, frame in self._frames:
-            total = total.plus(frame.total(weights[rows]))
-        # Where a decision says nothing on a code, the code may apply.
-        total = total._replace(above=total.above + weights @ self.unjudged)
-        return total.at_least((weights * self._certain) @ self._truth).over(weights.sum())
+    @property
+    def is_fully_read(self) -> bool:
+        """Whether people have read everything that counts, so that no prediction has a part in the shares."""
+        return bool(self.sample.design.read[self.weights > 0].all())
 
     def uncorrected_share(self, weights: Floats) -> Floats:
         """Return each column's share of the codes as they stand. A weight of 0 leaves a row out."""
         return np.asarray(weights @ self.uncorrected / weights.sum())
 
-    def _add_frame(self, audit_frame: AuditFrame, *, per_respondent: bool) -> None:
-        rows, positions = np.unique(self._row_of_response[self.table.rows_of(audit_frame)], return_inverse=True)
-        overlaps = any(np.isin(rows, earlier_rows).any() for earlier_rows, _ in self._frames)
-        if per_respondent and (overlaps or len(np.unique(audit_frame.units)) != len(rows)):
+    def _design_of_respondents(self) -> Design:
+        """Return the design of the rounds that drew whole respondents. Other decisions count as chosen by hand."""
+        state = self.table.state
+        read = ~self._merge_rows(self.table.counted & ~state.is_read)
+        pairs = zip(state.rounds, state.in_use, strict=True)
+        rounds = [self._round_of_respondents(each) for each, audit in pairs if audit.by_respondent]
+        if state.in_use and not rounds and not read.all():
             raise NotReadyError(
-                "Shares of respondents need one audit that draws whole respondents. Draw such an audit."
+                "Shares of respondents need a sample of whole respondents. Draw a round of them, under Audit."
             )
-        sampled = np.zeros(len(rows), dtype=bool)
-        sampled[positions] = audit_frame.sampled
-        units = np.zeros(len(rows), dtype=np.intp)
-        units[positions] = audit_frame.units
-        # A band counts as reviewed once every row in it is settled on every code.
-        unsettled = ~audit_frame.decided | self._unknown[rows][positions].any(axis=1)
-        reviewed = np.bincount(positions, np.isin(audit_frame.bands, audit_frame.bands[unsettled])) == 0
-        self._certain[rows[sampled | reviewed]] = True
-        self.correctable &= ~self._unknown[rows[sampled]].any(axis=0)
-        frame = Frame(
-            predicted=self._predicted[rows], truth=self._truth[rows], sampled=sampled, reviewed=reviewed, units=units
+        return combine_rounds(rounds, read)
+
+    def _round_of_respondents(self, by_response: Round) -> Round:
+        state = self.table.state
+        # A round cannot speak for a respondent who has had a response added since.
+        was_open = np.any([each.available for each in state.rounds], axis=0) | ~state.is_read
+        was_there = ~self._merge_rows(was_open & (by_response.bands == NO_BAND))
+        probabilities = np.zeros(len(was_there))
+        np.maximum.at(probabilities, self.row_of_response, by_response.probabilities)
+        return Round(
+            probabilities=probabilities * was_there,
+            available=self._merge_rows(by_response.available) & was_there,
+            drawn=self._merge_rows(by_response.drawn) & was_there,
+            units=np.arange(len(was_there)),
+            bands=np.full(len(was_there), NO_BAND),
         )
-        self._frames.append((rows, frame))
 
     def _merge_rows(self, by_response: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Return, for each row, whether any of its responses is marked."""
-        return np.asarray(np.bincount(self._row_of_response, by_response) > 0)
+        return np.asarray(np.bincount(self.row_of_response, by_response) > 0)
 
     def _merge_cells(self, by_response_and_code: CodeSets) -> CodeSets:
-        """Turn responses × codes into rows × columns."""
+        """Turn responses × codes into rows × columns. Responses that do not count are left out."""
         merged = np.zeros((len(self.first_responses), len(self.names)), dtype=bool)
-        responses, codes = np.nonzero(by_response_and_code)
-        merged[self._row_of_response[responses], self._column_of_code[codes]] = True
+        responses, codes = np.nonzero(by_response_and_code & self.table.counted[:, None])
+        merged[self.row_of_response[responses], self._column_of_code[codes]] = True
         return merged
+
+    def _merge_probabilities(self, by_response_and_code: Probabilities) -> Probabilities:
+        """Return the probability that any of a cell's responses and codes is a yes, as if they were independent."""
+        if by_response_and_code.shape == self.uncorrected.shape:
+            return by_response_and_code
+        counted = self.table.counted
+        none_yet = np.ones(self.uncorrected.shape)
+        for code, column in enumerate(self._column_of_code):
+            np.multiply.at(none_yet[:, column], self.row_of_response[counted], 1 - by_response_and_code[counted, code])
+        return 1 - none_yet

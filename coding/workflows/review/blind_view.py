@@ -26,7 +26,7 @@ class BlindView:
     waiting: tuple[int, ...]
     """The keys of the responses that the coder has yet to code, and can still code blind."""
     already_seen: int
-    """How many more responses would be waiting, had the coder not seen their suggestions."""
+    """How many more assigned responses would be waiting, had the coder not seen their suggestions."""
 
     @classmethod
     def of(cls, db: Connection, group: Group, coder: str) -> Self:
@@ -35,14 +35,16 @@ class BlindView:
         unfinished_rounds = {assignment.round for assignment in assignments if not assignment.done}
         hidden = {assignment.key for assignment in assignments if assignment.round in unfinished_rounds}
         to_code = {assignment.key for assignment in assignments if not assignment.done}
+        seen = blinding.keys_shown_to(db, coder, to_code)
+        to_code -= seen
         for audit in audits.of_group(db, group.id):
             if audit.unread:
                 hidden.update(audit.sample)
-                to_code.update(audit.unread)
-        seen = blinding.keys_shown_to(db, coder, to_code)
+                to_code.update(audit.unread)  # even if the coder has seen their suggestions, which is then disclosed
         # Each coder gets a different order, so that two who share an audit do not work on the same response.
-        waiting = sorted(to_code - seen, key=lambda key: hash_text(coder, str(key)))
-        return cls(group=group, coder=coder, hidden=frozenset(hidden), waiting=tuple(waiting), already_seen=len(seen))
+        waiting = sorted(to_code, key=lambda key: hash_text(coder, str(key)))
+        already_seen = len(seen - to_code)
+        return cls(group, coder, hidden=frozenset(hidden), waiting=tuple(waiting), already_seen=already_seen)
 
     def masked(self, db: Connection, entry: Entry, always: bool = False) -> Entry:
         """Return the entry as the coder may see it: if it is hidden, with their decisions alone and no suggestion.
@@ -82,14 +84,8 @@ def mask_entry(database: Database, blind_view: BlindView, entry: Entry) -> Entry
         return blind_view.masked(db, entry, always=True)
 
 
-def count_seen_undecided(database: Database, group: Group, coder: str) -> int:
-    """Return the number of responses that no person has decided, and that the coder can no longer code blind."""
-    with database.read() as db:
-        return len(blinding.undecided_shown_to(db, group.id, coder))
-
-
 def record_shown(database: Database, coder: str, keys: Sequence[int]) -> None:
-    """Note that the coder has seen these responses' suggestions or codes, and can no longer code them blind."""
+    """Note that the coder has seen these responses' suggestions or codes."""
     with database.read() as db:
         newly_shown = set(keys) - blinding.keys_shown_to(db, coder, keys)
     if newly_shown:

@@ -12,6 +12,7 @@ from coding.domain.resolution import opinions_by_coder, resolve_standing
 from coding.store import audits, blinding, codes, decisions, groups, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import UNDECIDED, Filter
+from coding.workflows.audit.copies import copy_sampled_codes
 from coding.workflows.codebook.editing import add_or_update_codes, restore_retired_codes
 from coding.workflows.codebook.files import validate_codes
 
@@ -73,6 +74,7 @@ def record_decisions(database: Database, group: Group, requests: Sequence[Decisi
                 _write_decision(db, group, replace(request, decision=decision), log)
             if decision.action is Action.CODE and not request.blind and _has_unseen_conflict(decision, log):
                 notices.append(ConflictNotice(entry.response.id))
+        copy_sampled_codes(db, group, [request.decision.response for request in requests])
     return notices
 
 
@@ -149,7 +151,10 @@ def _write_decision(db: Connection, group: Group, request: DecisionRequest, log:
     decision = request.decision
     source = _infer_source(group, replace(decision, after=None) if request.blind else decision, log)
     if source is Source.BLIND and blinding.keys_shown_to(db, decision.coder, [decision.response]):
-        source = Source.CORRECTED
+        if audits.is_in_a_sample(db, decision.response):  # a lone researcher has nobody else to code it
+            decision = replace(decision, seen_before=True)
+        else:
+            source = Source.CORRECTED
     decisions.append(db, replace(decision, source=source), group.changes)
     if decision.suggestion is not None or (source and source.assisted):
         blinding.record_shown(db, decision.coder, [decision.response])
@@ -194,8 +199,7 @@ def _keys_to_copy_to(db: Connection, group: Group, request: DecisionRequest) -> 
     """Return the keys of the identical answers that get a copy of the decision.
 
     A copy never outranks a person's own judgement, so an answer about a new code can go to every identical answer
-    that is coded. Nothing is copied within an open audit's frame, nor to an audited or automatically accepted
-    response, nor from a blind decision.
+    that is coded. Nothing is copied to a sampled or automatically accepted response, nor from a blind decision.
     """
     if not request.propagate or request.blind:
         return []
@@ -207,7 +211,7 @@ def _keys_to_copy_to(db: Connection, group: Group, request: DecisionRequest) -> 
     if not keys:
         return []
     for audit in audits.of_group(db, group.id):
-        keys -= set(audit.sample) if audit.complete else audits.within_frame(db, audit.id, keys)
+        keys -= set(audit.sample)
     return sorted(keys)
 
 

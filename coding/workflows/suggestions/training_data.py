@@ -10,7 +10,7 @@ from coding.domain.groups import Group
 from coding.domain.labels import NO, UNKNOWN, YES, Labels
 from coding.domain.phrases import format_count
 from coding.models.base.training_set import TrainingSet
-from coding.store import decisions, purging, responses
+from coding.store import audits, decisions, purging, responses
 from coding.store.database import Database
 from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.suggestions.stored_models import project_cache
@@ -32,6 +32,8 @@ class TrainingData:
     """How many distinct answers the group has, coded or not."""
     purge_count: int
     """How many respondents had been purged."""
+    is_audited: bool = False
+    """Whether a round of the audit is complete, and responses are left that it has to speak for."""
 
     @property
     def coded_answer_count(self) -> int:
@@ -70,6 +72,8 @@ def read_training_data(database: Database, group: Group) -> TrainingData:
         corpus = responses.distinct_texts(db)
         answer_count = responses.count_answers(db, group.id)
         purge_count = purging.count(db)
+        has_round = any(audit.complete for audit in audits.of_group(db, group.id))
+        is_audited = has_round and responses.count(db, group.id, Filter(unread=True)) > 0
     if not entries and not uncoded:
         raise NotReadyError(f"The group “{group.name}” has no responses with text. Import some first.")
     labels = label_matrix(group, [(entry.standing.codes, entry.standing.judged) for entry in entries])
@@ -80,6 +84,7 @@ def read_training_data(database: Database, group: Group) -> TrainingData:
         last_decision=last_decision,
         answer_count=answer_count,
         purge_count=purge_count,
+        is_audited=is_audited,
     )
 
 

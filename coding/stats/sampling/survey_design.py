@@ -1,0 +1,72 @@
+"""The survey's own sampling error, for speaking of the population and not only of these responses."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coding.stats.sampling.estimator import Sample
+from coding.stats.sampling.intervals import Estimate, Floats, Influence, Numbers, wilson_interval
+
+
+class SurveyDesign(NamedTuple):
+    """Each row's stratum and cluster, both numbered from 0. Clusters count as drawn with replacement."""
+
+    strata: Numbers
+    clusters: Numbers
+    """No number occurs in two strata."""
+
+    @classmethod
+    def nested(cls, strata: Numbers, clusters: Numbers) -> "SurveyDesign":
+        """Return the design in which a cluster's name counts only within its stratum."""
+        pairs = strata * (clusters.max() + 1) + clusters
+        return cls(np.unique(strata, return_inverse=True)[1], np.unique(pairs, return_inverse=True)[1])
+
+    def influences(self, values: Floats, weights: Floats) -> dict[str, Influence]:
+        """Linearise the weighted mean of each column of `values`, which has the rows with a weight only.
+
+        A stratum with one cluster is measured against the overall mean, like `survey.lonely.psu = "adjust"` in R.
+        """
+        rows = weights > 0
+        shares = weights[rows] / weights.sum()
+        scores = shares[:, None] * (values - shares @ values)
+        counts = np.bincount(self.strata[np.unique(self.clusters, return_index=True)[1]])[self.strata[rows], None]
+        others = np.maximum(counts - 1, 1)
+        return {
+            "clusters": Influence.summed(self.clusters[rows], scores * np.sqrt(counts / others)),
+            "strata": Influence.summed(self.strata[rows], scores * (counts > 1) / np.sqrt(others), sign=-1),
+        }
+
+
+def add_sampling_error(estimate: Estimate, sample: Sample, weights: Floats, survey: SurveyDesign) -> Estimate:
+    """Widen a share's interval by the variance that the survey would have if people had coded every response.
+
+    That variance is estimated from each row's prediction plus its weighted residual. The weighting inflates it by a
+    known amount, which is taken off again.
+    """
+    design = sample.design
+    fit = sample.fit(weights)
+    rows = weights > 0
+    expected = sample.outcomes[rows].astype(np.float64)
+    expected[fit.rows[rows]] = fit.predictions
+    corrected = expected.copy()
+    corrected[fit.rows[rows]] += design.corrections[fit.rows, None] * fit.residuals
+
+    influences = survey.influences(corrected, weights)
+    pairs = survey.clusters[fit.rows] * len(design.units) + design.units[fit.rows]
+    scales = (design.error_scales * weights / weights.sum())[fit.rows, None]
+    influences["inflation"] = Influence.summed(pairs, scales * fit.residuals, sign=-1)
+    variance = np.maximum(_variance(influences), _variance(survey.influences(expected, weights)))
+
+    # The variance gives an effective sample size. For a code that nobody or everybody has, Kish's is used.
+    share = estimate.value
+    spread = share * (1 - share)
+    usable = (variance > 1e-18) & (spread > 0)
+    kish = weights.sum() ** 2 / np.square(weights).sum()
+    sampling = wilson_interval(share, np.where(usable, spread / np.maximum(variance, 1e-18), kish))
+    below = np.hypot(estimate.below, sampling.below)
+    above = np.hypot(estimate.above, sampling.above)
+    return Estimate(share, below, above, {**estimate.influences, **influences}).limited_to(0, 1)
+
+
+def _variance(influences: dict[str, Influence]) -> Floats:
+    return np.asarray(sum(influence.covariance(influence) for influence in influences.values()))
