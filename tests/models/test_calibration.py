@@ -29,6 +29,16 @@ def test_a_handful_of_responses_changes_little():
     assert Calibration().fitted_to_codes(raw, np.ones((3, 2)), np.zeros(2)).probabilities(raw).max() < 0.95
 
 
+@pytest.mark.parametrize(("stored", "expected"), [("{}", 0.6 * 0.8), ('{"never_empty": true}', 0.48 / (1 - 0.4 * 0.8))])
+def test_the_empty_set_is_ruled_out_only_where_the_stored_model_says_so(stored, expected):
+    confidence = Calibration.model_validate_json(stored).confidence(np.array([[0.6, 0.2]]), np.array([[True, False]]))
+    assert confidence == pytest.approx([expected])
+
+
+def test_confidence_is_finite_when_no_code_is_possible():
+    assert Calibration(never_empty=True).confidence(np.zeros((1, 2)), np.array([[True, False]])) < 0.01
+
+
 @pytest.mark.parametrize("worth", [0.3, 5])
 def test_how_far_repeats_agree_is_recovered(worth):
     random = np.random.default_rng(0)

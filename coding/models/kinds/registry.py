@@ -16,6 +16,7 @@ from coding.models.base.settings import (
     TunedSettings,
     VectorsSettings,
 )
+from coding.models.decoding.calibration import NEUTRAL_PRIOR, CalibrationPrior, WeightPrior
 
 if TYPE_CHECKING:
     from coding.models.base.protocol import Model
@@ -23,6 +24,14 @@ if TYPE_CHECKING:
 AUTO = "auto"
 """Leaves the choice to the product: the better of the quick and the fine-tuned model or, in a search, the best of the
 kinds searched."""
+
+# With few coded responses, the fine-tuned model's probabilities are too low in much the same way on every survey, and
+# a held-out fifth is too small to find that out afresh. The values are from 500 coded responses of `candidate`,
+# `pelosi`, `brown` and the German `global_concerns`.
+_TUNED_CALIBRATION_PRIOR = CalibrationPrior(
+    codes=WeightPrior(centre=(1.1, -0.15, 0.65), spread=(0.1, 0.1, 0.3)),
+    sets=WeightPrior(centre=(1.2, 0, 0.05), spread=(0.15, 0.15, 0.15)),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +63,10 @@ class Kind:
     """Whether it has an `entities` setting, which needs the named-entity tagger."""
     profile_sample: int = 400
     """How many responses with a code, and how many others, a code profile can afford to explain."""
+    calibration_prior: CalibrationPrior = NEUTRAL_PRIOR
+    """What its calibration is expected to be, while few responses are coded."""
+    calibrated_on_all_folds: bool = False
+    """Whether it trains so fast that, while few responses are coded, each fifth is held out in turn to calibrate it."""
 
     @property
     def model(self) -> "type[Model]":
@@ -79,6 +92,7 @@ KINDS = {
             can_be_searched=False,
             search_folds=5,
             profile_sample=100,
+            calibrated_on_all_folds=True,
         ),
         Kind(
             name="tuned",
@@ -90,6 +104,7 @@ KINDS = {
             trained_by_auto=True,
             can_be_searched=False,
             profile_sample=100,
+            calibration_prior=_TUNED_CALIBRATION_PRIOR,
         ),
         Kind(
             name="linear",

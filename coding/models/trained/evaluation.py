@@ -1,13 +1,16 @@
 """Scoring and calibrating a model on held-out responses."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from coding.domain.labels import YES, CodeSets, Labels, Probabilities
 from coding.models.base.training_set import TrainingSet
-from coding.models.decoding.calibration import Calibration, Floats
+from coding.models.decoding.calibration import NEUTRAL_PRIOR, Calibration, CalibrationPrior, Floats
 from coding.models.decoding.code_sets import DecodingRules, always_has_a_code
 from coding.models.decoding.known_answers import KnownAnswers
 from coding.models.trained.metadata import CodeScore, Confusion, Evaluation
@@ -15,6 +18,17 @@ from coding.stats import metrics
 
 _CALIBRATION_FOLDS = 4  # each fold of the held-out answers is scored under a calibration fitted to the other folds
 _MAX_CONFUSIONS = 12  # pairs of confused codes that are kept, the most frequent first
+# From this many distinct answers on, the fine-tuned model is blended in another way, so its prior no longer holds,
+# and further fits of the quick model would hold up a refresh.
+_FEW_ANSWERS = 1000
+
+
+class Fold(NamedTuple):
+    """Coded responses, and what a model that has not seen them says of them."""
+
+    held_out: TrainingSet
+    raw: Probabilities
+    """The uncalibrated probabilities, as responses × codes."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +47,19 @@ def untested_result(data: TrainingSet) -> HeldOutResult:
     return HeldOutResult(codes=codes, evaluation=None, calibration=Calibration())
 
 
-def evaluate(raw: Probabilities, held_out: TrainingSet, data: TrainingSet, assisted: set[int]) -> HeldOutResult:
+def has_few_answers(data: TrainingSet) -> bool:
+    """Return whether so few distinct answers are coded that a held-out fifth is too small to calibrate on alone."""
+    return int(data.answers.max(initial=-1)) + 1 < _FEW_ANSWERS
+
+
+def evaluate(
+    raw: Probabilities,
+    held_out: TrainingSet,
+    data: TrainingSet,
+    assisted: set[int],
+    prior: CalibrationPrior = NEUTRAL_PRIOR,
+    other_folds: Sequence[Fold] = (),
+) -> HeldOutResult:
     """Score and calibrate a model. Each response is scored under a calibration that has not seen it.
 
     Args:
@@ -41,6 +67,9 @@ def evaluate(raw: Probabilities, held_out: TrainingSet, data: TrainingSet, assis
         held_out: The held-out responses.
         data: All coded responses, including the held-out ones.
         assisted: The keys of the responses that were coded with a suggestion in view.
+        prior: What the calibration of this kind of model is expected to be. It is used only with few answers.
+        other_folds: More responses to fit the returned calibration to. Their models have learnt from the held-out
+            responses, so they play no part in the scores.
     """
     rules = DecodingRules.of(data.codebook, always_has_a_code(data.labels))
     labels = held_out.labels
@@ -50,7 +79,7 @@ def evaluate(raw: Probabilities, held_out: TrainingSet, data: TrainingSet, assis
     folds = held_out.answers % _CALIBRATION_FOLDS
     for fold in np.unique(folds):
         rows = folds == fold
-        calibration = _fit_calibration(raw[~rows], labels[~rows], data, rules)
+        calibration = _fit_calibration(raw[~rows], labels[~rows], data, rules, prior)
         probabilities[rows] = calibration.probabilities(raw[rows])
         suggested[rows] = rules.decode(probabilities[rows])
         confidence[rows] = calibration.confidence(probabilities[rows], suggested[rows])
@@ -65,22 +94,41 @@ def evaluate(raw: Probabilities, held_out: TrainingSet, data: TrainingSet, assis
         reliability=metrics.reliability(confidence, outcomes.exact),
         confusions=_count_confusions(outcomes),
     )
-    every_row = folds >= 0
-    calibration = _fit_calibration(raw[every_row], labels[every_row], data, rules)
-    calibration = _fit_to_identical_answers(calibration, held_out, data, suggested, confidence)
+    pooled = _pool_folds([Fold(held_out, raw), *other_folds])
+    calibration = _fit_calibration(pooled.raw, pooled.held_out.labels, data, rules, prior)
+    if other_folds:  # so many responses that a calibration hardly flatters those that it was fitted to
+        probabilities = calibration.probabilities(pooled.raw)
+        suggested = rules.decode(probabilities)
+        confidence = calibration.confidence(probabilities, suggested)
+    calibration = _fit_to_identical_answers(calibration, pooled.held_out, data, suggested, confidence)
     hits, false_alarms, misses = (outcome.sum(axis=0).tolist() for outcome in outcomes)
     codes = _score_codes(data, hits=hits, false_alarms=false_alarms, misses=misses)
     return HeldOutResult(codes=codes, evaluation=evaluation, calibration=calibration)
 
 
-def _fit_calibration(raw: Probabilities, labels: Labels, data: TrainingSet, rules: DecodingRules) -> Calibration:
-    """Calibrate each code's probability, and then the confidence in whole sets."""
+def _pool_folds(folds: Sequence[Fold]) -> Fold:
+    responses = tuple(chain.from_iterable(fold.held_out.responses for fold in folds))
+    labels = np.vstack([fold.held_out.labels for fold in folds])
+    return Fold(replace(folds[0].held_out, responses=responses, labels=labels), np.vstack([fold.raw for fold in folds]))
+
+
+def _fit_calibration(
+    raw: Probabilities, labels: Labels, data: TrainingSet, rules: DecodingRules, prior: CalibrationPrior
+) -> Calibration:
+    """Calibrate each code's probability, and then the confidence in whole sets.
+
+    With few answers, it draws on what is known beforehand: the kind's prior, and whether every response has a code.
+    """
     if len(raw) == 0:
         return Calibration()
-    calibration = Calibration().fitted_to_codes(raw, labels, data.prior)
+    is_few = has_few_answers(data)
+    expected = prior if is_few else NEUTRAL_PRIOR
+    calibration = Calibration(never_empty=is_few and rules.at_least_one)
+    calibration = calibration.fitted_to_codes(raw, labels, data.prior, expected=expected)
     probabilities = calibration.probabilities(raw)
     suggested = rules.decode(probabilities)
-    return calibration.fitted_to_sets(probabilities, suggested, metrics.compare(labels, suggested).exact)
+    right = metrics.compare(labels, suggested).exact
+    return calibration.fitted_to_sets(probabilities, suggested, right, expected=expected)
 
 
 def _fit_to_identical_answers(

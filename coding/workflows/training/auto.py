@@ -117,7 +117,8 @@ def _test_quick_model(fitting: Fitting, settings: QuickSettings, progress: Progr
     if not fitting.coded.enough:
         return untested_result(fitting.coded.data)
     training, _ = fitting.split
-    return fitting.score_held_out(QUICK.model.fit(training, settings, progress))
+    test_model = QUICK.model.fit(training, settings, sub_progress(progress, 0, 0.6))
+    return fitting.score_held_out(QUICK, test_model, sub_progress(progress, 0.6, 1))
 
 
 def _store_quick_model(
@@ -142,7 +143,7 @@ def _fine_tune(fitting: Fitting, recipe: Recipe, quick_result: HeldOutResult, pr
     test_model = _fit_test_run(
         fitting, settings, sub_progress(progress, 0.18, test_end, "Fine-tuning: "), afresh=afresh
     )
-    result = fitting.score_held_out(test_model)
+    result = fitting.score_held_out(TUNED, test_model)
     if not _is_better(result, quick_result):
         fitting.notes.append("The fine-tuned model did worse on the held-out responses, so the quick model stays.")
         return None

@@ -6,17 +6,20 @@ from datetime import UTC, datetime
 from functools import cached_property
 from itertools import compress
 
+import numpy as np
+
 from coding.domain.groups import Group
 from coding.domain.labels import YES
 from coding.domain.phrases import format_names
-from coding.domain.progress import Progress
+from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.models.base.protocol import Model
+from coding.models.base.settings import Settings
 from coding.models.base.training_set import MIN_JUDGED, TrainingSet
 from coding.models.decoding.code_sets import always_has_a_code
 from coding.models.decoding.known_answers import KnownAnswers
 from coding.models.kinds.registry import Kind
 from coding.models.search.plan import Trial
-from coding.models.trained.evaluation import HeldOutResult, evaluate
+from coding.models.trained.evaluation import Fold, HeldOutResult, evaluate, has_few_answers
 from coding.models.trained.metadata import FILE_NAME, ModelMetadata
 from coding.models.trained.predictor import Predictor
 from coding.store import model_files
@@ -24,6 +27,8 @@ from coding.store.database import Database
 from coding.workflows.suggestions.predicting import publish_model
 from coding.workflows.suggestions.stored_models import StoredModel
 from coding.workflows.suggestions.training_data import TrainingData
+
+_OTHER_FOLDS = 4  # so that each is as large as the held-out fifth
 
 
 @dataclass
@@ -41,10 +46,28 @@ class Fitting:
         """The four fifths that a test run is fitted to, and the held-out fifth."""
         return self.coded.data.held_out_fifth(self.seed)
 
-    def score_held_out(self, test_model: Model) -> HeldOutResult:
+    def score_held_out(self, kind: Kind, test_model: Model, progress: Progress = no_progress) -> HeldOutResult:
         """Score and calibrate a model that was fitted without the held-out fifth."""
+        data = self.coded.data
         _, held_out = self.split
-        return evaluate(test_model.probabilities(held_out.responses), held_out, self.coded.data, self.coded.assisted)
+        raw = test_model.probabilities(held_out.responses)
+        other_folds = []
+        if kind.calibrated_on_all_folds and has_few_answers(data):
+            other_folds = self._predict_other_folds(kind, test_model.settings, progress)
+        return evaluate(raw, held_out, data, self.coded.assisted, kind.calibration_prior, other_folds)
+
+    def _predict_other_folds(self, kind: Kind, settings: Settings, progress: Progress) -> list[Fold]:
+        """Hold out each of the other four fifths in turn, and predict it with a model fitted to all the rest."""
+        data = self.coded.data
+        training, _ = self.split
+        folds = []
+        for index, (_, held_out) in enumerate(training.splits(_OTHER_FOLDS, self.seed)):
+            answers = {response.answer for response in held_out.responses}
+            rest = data.take(np.flatnonzero([response.answer not in answers for response in data.responses]))
+            step = sub_progress(progress, index / _OTHER_FOLDS, (index + 1) / _OTHER_FOLDS, "Calibrating: ")
+            model = kind.model.fit(rest, settings, step)
+            folds.append(Fold(held_out, model.probabilities(held_out.responses)))
+        return folds
 
     def store(
         self,

@@ -68,8 +68,8 @@ def _train_named_kind(fitting: Fitting, recipe: Recipe, progress: Progress) -> S
     settings = kind.defaults.changed(**changes)
     if fitting.coded.enough:
         training, _ = fitting.split
-        test_model = kind.model.fit(training, settings, sub_progress(progress, 0, 0.55, "Test run: "))
-        result = fitting.score_held_out(test_model)
+        test_model = kind.model.fit(training, settings, sub_progress(progress, 0, 0.5, "Test run: "))
+        result = fitting.score_held_out(kind, test_model, sub_progress(progress, 0.5, 0.55))
     else:
         test_model = None
         result = untested_result(data)
