@@ -231,6 +231,7 @@ class Card {
   // would not.
   renderText(pointed) {
     const { card, draft } = this.deck;
+    if (!card) return; // the queue ran out under the pointer
     this.pointed = pointed;
     const pieces = card.pieces.map(([text, codes]) => {
       const shown = codes.filter((code) => (pointed ? code === pointed : draft.chosen.has(code)));

@@ -19,8 +19,9 @@ def code_by_cues(app, count):
         app.on_card()
         words = set(app.card.locator("#text").inner_text().split())
         codes = {name for name, cues in CUES.items() if words & set(cues)}
-        changes = codes ^ set(app.ticked())
-        app.keys(*([*(str(list(CUES).index(name) + 1) for name in changes), "Enter"] if codes else ["0"]))
+        rows = app.card.locator(".row .name").all_text_contents()
+        toggles = [str(rows.index(name) + 1) for name in codes ^ set(app.ticked())]
+        app.keys(*([*toggles, "Enter"] if codes else ["0"]))
     app.saved()
 
 

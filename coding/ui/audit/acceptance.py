@@ -22,7 +22,6 @@ from coding.workflows.review.queues import Order, Queue
 
 _BY_KAPPA = "Agreement with a person"
 _BY_ERROR = "Share of wrong responses"
-_FEWEST_STEPS_TO_CHART = 2  # a line needs two points
 
 
 def show_acceptance(workspace: Workspace, audits: list[Audit]) -> None:
@@ -82,7 +81,7 @@ def _show_accepted(workspace: Workspace, audits: list[Audit]) -> None:
 
 def _show_chart(acceptance: Acceptance) -> None:
     steps = [step for step in acceptance.tested if step.unread]
-    if len(steps) < _FEWEST_STEPS_TO_CHART:
+    if not steps:
         return
     frame = pd.DataFrame({"accepted": [step.unread for step in steps]})
     # A failed step ends the search, so a later one is worth no more than the worst before it.
