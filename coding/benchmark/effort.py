@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from coding.benchmark.audit_study import study_audits
+from coding.benchmark.audits.study import study_audits
+from coding.benchmark.audits.workflow_study import study_workflow
 from coding.benchmark.calibration import CALIBRATION_STUDIES, study_calibration
 from coding.benchmark.replay import replay
 from coding.benchmark.results import Cell, Result
 from coding.benchmark.surveys import Rows, scratch_project
-from coding.benchmark.workflow_study import study_workflow
 from coding.domain.labels import NO, YES, Labels
 from coding.domain.tokens import normalize_text
 from coding.models.base.cache import Cache

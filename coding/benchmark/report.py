@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
-from coding.benchmark.audit_report import audit_sections
+from coding.benchmark.audits.report import audit_sections
 from coding.benchmark.calibration import calibration_section
 from coding.benchmark.columns import COLUMNS
 from coding.benchmark.default_report import default_sections

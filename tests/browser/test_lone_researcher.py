@@ -9,7 +9,7 @@ from coding import Project
 from tests.surveys import CUES, toy_rows, write_csv
 
 ROWS = toy_rows(700)
-MARGIN = 4  # percentage points
+MARGIN = 5  # percentage points
 MOST_ROUNDS = 3
 
 

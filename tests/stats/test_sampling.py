@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import binomtest
 
-from coding.benchmark.audit_study import pooled_kappa
+from coding.benchmark.audits.study import pooled_kappa
 from coding.domain.labels import UNKNOWN
 from coding.stats.sampling import acceptance, planning
 from coding.stats.sampling.design import combine_rounds

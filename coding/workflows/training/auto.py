@@ -22,14 +22,16 @@ from coding.runtime.drafts import draft_of
 from coding.runtime.error_log import log_error
 from coding.store import responses
 from coding.workflows.suggestions.stored_models import StoredModel, active_model
+from coding.workflows.training.cross_fitting import add_fold_predictions
 from coding.workflows.training.fitting import Fitting
 from coding.workflows.training.recipe import Recipe
-from coding.workflows.training.time_estimate import TrainingEstimate, estimate_training
+from coding.workflows.training.time_estimate import TrainingEstimate, estimate_training, fold_settings
 
 _FIRST_MODEL_ROWS = 1500  # coded responses behind the very first suggestions, at most
 _QUICKLY_READ_CHARACTERS = 60_000  # what the encoder reads in a second or two
 _MIN_CODED_FOR_NGRAMS = 200  # with fewer coded responses, n-grams alone make poor first suggestions
 _MAX_NEW_SHARE = 0.25  # if more of the coded responses are new, fine-tuning starts afresh
+_END_BEFORE_CROSS_FITTING = 0.5  # of the progress bar; the folds take about as long as all that comes before
 _QUICK_SHARE = 0.15  # the quick model's part of the progress bar, if fine-tuning follows
 _OFFLINE_NOTE = (
     "The language model could not be downloaded, so this model reads word and character n-grams only, and is less "
@@ -71,7 +73,11 @@ def train_auto(fitting: Fitting, recipe: Recipe, progress: Progress) -> StoredMo
     if not active or active.replaceable:  # any other model serves on, until there is a winner
         _store_quick_model(fitting, settings, quick_result, sub_progress(quick_progress, 0.5, 1), is_final=False)
         progress(quick_end, "The quick model's suggestions are ready. Fine-tuning may improve on them.")
-    tuned = _fine_tune(fitting, recipe, quick_result, progress)
+    tuning_end = _END_BEFORE_CROSS_FITTING if fitting.coded.is_audited else 1
+    tuned = _fine_tune(fitting, recipe, quick_result, sub_progress(progress, 0, tuning_end))
+    if tuned and fitting.coded.is_audited:
+        progress(tuning_end, "The fine-tuned model is active. It is now cross-fitted, to narrow the audit's intervals.")
+        add_fold_predictions(fitting, tuned, fold_settings(estimate, recipe), sub_progress(progress, tuning_end, 1))
     return tuned or _store_quick_model(fitting, settings, quick_result, sub_progress(progress, 0.7, 1), is_final=True)
 
 
@@ -150,7 +156,9 @@ def _fine_tune(fitting: Fitting, recipe: Recipe, quick_result: HeldOutResult, pr
     final_progress = sub_progress(progress, test_end, 0.9, "With the held-out responses: ")
     final_model = TUNED.model.fit(fitting.coded.data, settings, final_progress, None if afresh else test_model)
     del test_model  # frees its weights before storing loads another copy
-    return fitting.store(TUNED, final_model, result, sub_progress(progress, 0.9, 1))
+    return fitting.store(
+        TUNED, final_model, result, sub_progress(progress, 0.9, 1), is_final=not fitting.coded.is_audited
+    )
 
 
 def _is_better(tuned: HeldOutResult, quick: HeldOutResult) -> bool:

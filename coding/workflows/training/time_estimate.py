@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from coding.models.base.settings import DEEPER_ENCODER, DEFAULT_ENCODER, TunedSettings
+from coding.models.cross_fitting.fold_predictions import FOLDS
 from coding.models.kinds.tuned.plan import TuningPlan, encoder_to_tune, usual_epochs
 from coding.models.text.downloads import DOWNLOAD_MEGABYTES, find_local_weights, work_per_token
 from coding.models.text.language import encoder_for
@@ -101,6 +102,10 @@ def estimate_training(coded: TrainingData, recipe: Recipe, *, in_bf16: bool = Tr
             epochs = _MIN_THOROUGH_EPOCHS
             tuned = tuned.changed(epochs=epochs)
         work += _count_tuning_readings(coded, epochs, afresh=is_thorough) * work_per_token(tuned.encoder)
+        if coded.is_audited:
+            rows = (FOLDS - 1) * (coded.coded_answer_count + len(data.codebook))
+            readings = _TRAINING_COST * epochs * rows + coded.answer_count
+            work += readings * work_per_token(tuned.encoder if is_thorough else encoder)
 
     tokens_per_text = float(np.mean([len(text) for text in set(texts)])) / _CHARACTERS_PER_TOKEN + _MARKER_TOKENS
     encoder_seconds = work * tokens_per_text / (_SHARE_OF_PEAK_SPEED * _measure_operations_per_second())
@@ -111,6 +116,14 @@ def estimate_training(coded: TrainingData, recipe: Recipe, *, in_bf16: bool = Tr
     )
     seconds = (other_seconds + encoder_seconds / _BF16_SPEEDUP, other_seconds + encoder_seconds)
     return TrainingEstimate(encoder=encoder, tuned=tuned, fine_tunes=fine_tunes, seconds=seconds)
+
+
+def fold_settings(estimate: TrainingEstimate, recipe: Recipe) -> TunedSettings:
+    """Return the settings for cross-fitting. Unless the effort is thorough, they take the shallower encoder.
+
+    That takes half the time of the deeper one, and gives over half of its gain.
+    """
+    return estimate.tuned if recipe.effort == "thorough" else estimate.tuned.changed(encoder=estimate.encoder)
 
 
 def _count_tuning_readings(coded: TrainingData, epochs: int, *, afresh: bool) -> float:

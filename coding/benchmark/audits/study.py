@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
+from coding.benchmark.audits.simulation import Population, Predict, Run
 from coding.benchmark.results import Cell, Result
-from coding.benchmark.simulation import Population, Predict, Run
 from coding.domain.labels import CodeSets
 from coding.models.base.cache import Cache
 from coding.models.cross_fitting.stacking import predict_held_out

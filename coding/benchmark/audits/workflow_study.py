@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from coding.benchmark.audit_study import budget_for, pooled_kappa
+from coding.benchmark.audits.simulation import with_text_only
+from coding.benchmark.audits.study import budget_for, pooled_kappa
 from coding.benchmark.results import Cell, Result
-from coding.benchmark.simulation import with_text_only
 from coding.benchmark.surveys import scratch_project
 from coding.domain.decisions import Source
 from coding.domain.labels import YES, CodeSets

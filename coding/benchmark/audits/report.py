@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from coding.benchmark.audit_study import MARGIN, MAX_ERROR, RUNS, RUNS_WITH_SECOND_ACCEPTANCE, VIEWS
+from coding.benchmark.audits.study import MARGIN, MAX_ERROR, RUNS, RUNS_WITH_SECOND_ACCEPTANCE, VIEWS
 from coding.benchmark.tables import ResultIndex, Section, groups_with_runs
 from coding.workflows.audit.auto_accept import USUAL_KAPPA
 from coding.workflows.projects.next_step import WARM_UP
