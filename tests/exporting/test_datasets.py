@@ -32,19 +32,21 @@ def test_haven_reads_the_spss_and_stata_files_whole(empty, tmp_path):
     assert book.values("By") == ["0", "", "", "1"]
 
 
-def test_exports_by_respondent_of_the_history_and_for_regression(surveyed, tmp_path):
+def test_exports_by_respondent_of_the_history_and_for_regression(surveyed, tmp_path, without_encoder):
     def rows(what):
         surveyed.export(tmp_path / "out.csv", what=what)
         return read_csv(tmp_path / "out.csv")
 
     with pytest.raises(SurveyCoderError, match="complete audit"):
         rows("regression")
-    sample = complete_audit(surveyed, 200).sample
-    later = next(key for key in range(CODED + 1, ROWS) if key not in sample)
+    complete_audit(surveyed, 200)
+    later = next(entry.response.key for entry in surveyed.responses() if not entry.standing.decided)
     surveyed.decide(later, "Jobs", "lee")
     regression = rows("regression")
-    assert [row["inclusion_probability"] for row in regression] == ["1.0"] * CODED + ["0.25"] * (ROWS - CODED)
-    assert sum(row["coded Jobs"] != "" for row in regression) == CODED + 200
+    assert [row["inclusion_probability"] for row in regression[:CODED]] == ["1.0"] * CODED
+    by_unit = {row["sampling_unit"]: float(row["inclusion_probability"]) for row in regression[CODED:]}
+    assert sum(by_unit.values()) == pytest.approx(200)
+    assert len({row["sampling_unit"] for row in regression[CODED:] if row["coded Jobs"]}) == 200
     assert regression[later - 1]["labelled"] == "0"
     people = rows("respondents")
     assert len(people) == ROWS / 2

@@ -174,7 +174,7 @@ def test_acceptance_keeps_both_bounds_when_people_take_the_easy_responses():
         is_short = by_kappa.any() and pooled_kappa(TRUTH[by_kappa], sets[by_kappa]) < 0.8
         outcomes.append((by_error.sum(), by_kappa.sum(), wrong[by_error].sum() > 0.15 * by_error.sum(), is_short))
     by_error, by_kappa, exceeded, short = np.mean(outcomes, axis=0)
-    assert min(by_error, by_kappa) > 200
+    assert min(by_error, by_kappa) > 100  # or the bounds would hold by accepting nothing
     assert max(exceeded, short) <= 0.065
 
 

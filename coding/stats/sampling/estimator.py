@@ -84,21 +84,21 @@ class Sample:
 
     def share(self, weights: Floats) -> Estimate:
         """Estimate each code's weighted share. A weight of 0 leaves a row out, which gives a subgroup's share."""
-        weights = weights / weights.sum()
         design = self.design
+        parts = weights / weights.sum()
         if design.read[weights > 0].all():
-            estimate = Estimate.exact(weights @ self.outcomes)
-            counted = weights
+            estimate = Estimate.exact(weights @ self.outcomes / weights.sum())  # so that all of them is exactly 1
+            counted = parts
         else:
-            estimate = self._corrected(weights)
-            counted = weights * design.corrections
+            estimate = self._corrected(parts)
+            counted = parts * design.corrections
         half_disputed = counted @ self.disputed / 2
         estimate = replace(
             estimate,
             below=estimate.below + half_disputed,
             above=estimate.above + half_disputed + counted @ self.unjudged,
         )
-        return self._within_what_was_read(estimate, weights)
+        return self._within_what_was_read(estimate, parts)
 
     def _corrected(self, weights: Floats) -> Estimate:
         design = self.design
