@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 from coding.benchmark.audits import study
 from coding.benchmark.cell import BenchmarkData, run_cell
 from coding.benchmark.report import Report
-from coding.benchmark.results import Cell
+from coding.benchmark.results import Cell, Result
 from coding.samples.anes import CodedSurvey
 from tests.surveys import toy_set
 
@@ -20,7 +20,8 @@ def test_a_model_that_can_learn_the_codes_is_worth_more_than_a_useless_one(monke
     scores = result.scores
     assert scores["plain worth"] > 2 * scores["useless worth"] > 1
     assert scores["budget"] / 400 <= scores["decided"] < 0.7
-    assert f"| toy | 200 | {scores['plain worth']:.2f} |" in Report([result]).markdown()
+    report = Report([Result(Cell("party", "audits"), scores)])  # the tables list known groups only
+    assert f"| party | 200 | {scores['plain worth']:.2f} |" in report.markdown()
 
 
 def test_pooled_kappa_of_one_code_is_cohens():

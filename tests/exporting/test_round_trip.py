@@ -1,6 +1,5 @@
 """Any table of ids, texts and codes survives export and import, in every format."""
 
-from tests.surveys import write_csv
 import tempfile
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from coding.formats.table import Table
 from coding.store.database import Database
 from coding.workflows.importing.columns import Columns, guess_columns
 from coding.workflows.importing.importer import import_table
-from tests.surveys import exported
+from tests.surveys import exported, write_csv
 
 AWKWARD = [
     *("NA", "None", "007", "1e5", "9007199254740993", "=1+1", "'=x", "@SUM(A1)", "-lower taxes", "+1", "_x000D_"),

@@ -90,8 +90,8 @@ class Predictor:
         return replace(
             raw,
             codes=self.codes,
-            probabilities=probabilities[columns],
-            values=values[columns],
+            probabilities=probabilities[columns].astype(np.float64),
+            values=values[columns].astype(np.float64),
             bias=None if raw.bias is None else (slope * raw.bias + calibration.offsets)[columns],
             question=None if raw.question is None else slope * raw.question[columns],
             suggested=tuple(name for name in likeliest_first if name in suggested_names),

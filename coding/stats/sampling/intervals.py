@@ -70,7 +70,7 @@ class Estimate:
         shared = Z**2 * self.covariance(other)
 
         def reach(one: Floats, two: Floats) -> Floats:
-            return np.sqrt(one**2 + two**2 - 2 * shared.clip(-one * two, one * two) + 1e-30)
+            return np.asarray(np.sqrt(one**2 + two**2 - 2 * shared.clip(-one * two, one * two) + 1e-30))
 
         return Estimate(self.value - other.value, reach(self.below, other.above), reach(self.above, other.below))
 

@@ -34,7 +34,7 @@ def equivalent_by_hand(estimate: Estimate, weights: Floats) -> int:
     def excess_precision(decisions: int) -> float:
         return float(ours - margin_by_hand(estimate.value[common], decisions, responses, design_effect).mean())
 
-    return 1 + bisect_left(range(1, responses), 0, key=excess_precision)
+    return 1 + bisect_left(range(1, responses), 0.0, key=excess_precision)
 
 
 class Forecast(NamedTuple):

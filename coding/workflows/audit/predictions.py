@@ -164,8 +164,10 @@ def _outside_probabilities(
     """Return the newest model that has held-out predictions of these answers, and those, for each distinct answer."""
     for model in stored_models.list_models(database, state.group):
         stored = FoldPredictions.load(model.folder)
-        probabilities = stored and _in_codebook(state, model, stored.of(state.answer_hashes[first_rows]))
-        if probabilities is not None and not np.isnan(probabilities).all():
+        if stored is None:
+            continue
+        probabilities = _in_codebook(state, model, stored.of(state.answer_hashes[first_rows]))
+        if not np.isnan(probabilities).all():
             return model, probabilities
     return None, None
 
