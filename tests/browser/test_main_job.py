@@ -24,7 +24,8 @@ def test_on_anes_party(open_app, shared, offline, monkeypatch):
     app.sees("4,393 responses added, 3,948 coded")
     app.fill("Your name", "kim")
 
-    app.press_button("Next: train a model")
+    app.sees("Next: draw a random sample")
+    app.go("Models")
     app.sees("Training will take")
     app.click("Quick")
     app.press_button("Train")
