@@ -3,10 +3,8 @@
 `resolve_standing` takes these steps:
 
 1. Leave out the decisions that were undone, or made on an earlier text.
-2. Collect each judge's latest yes or no on each code, and carry these marks over to the current codebook.
-3. Drop the marks that were imported without a coder's name, where a named coder has reviewed the code since.
-4. For each code, count only the marks of the highest rank: adjudicated, else people's, else copied, else automatic.
-5. If the marks that count disagree on a code, that code is in dispute.
+2. Have `marks.counting_marks` find the yeses and noes that count on each current code.
+3. If those disagree on a code, that code is in dispute.
 """
 
 from collections import Counter, defaultdict
@@ -14,28 +12,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from coding.domain.changes import Change, Mark, Marks, carry_over_marks
+from coding.domain.changes import Change
 from coding.domain.decisions import Action, CodeIds, Decision, Source, Standing, Status, decisions_in_force
-
-# A mark outranks every mark of a lower rank on the same code, whichever came first.
-_ADJUDICATED_RANK = 3
-_PERSON_RANK = 2
-_RANKS: dict[Source | None, int] = {Source.ADJUDICATED: _ADJUDICATED_RANK, Source.PROPAGATED: 1, Source.AUTOMATIC: 0}
-
-
-class _Judge(NamedTuple):
-    """Whoever holds one opinion on a response. A judge's later mark on a code replaces their earlier mark.
-
-    A person is identified by `coder`. All copies from identical answers together are one more judge, and so are all
-    automatic codes. These two are identified by `source`, so they never replace a person's own marks.
-    """
-
-    coder: str = ""
-    source: Source | None = None
-
-
-_UNNAMED_CODER = _Judge()
-"""The judge of codes that came from a file without a coder's name."""
+from coding.domain.marks import Mark, counting_marks
 
 
 class _Tally(NamedTuple):
@@ -79,24 +58,39 @@ def resolve_standing(log: Sequence[Decision], blank: bool, changes: Sequence[Cha
 
 
 def opinions_by_coder(log: Sequence[Decision], changes: Sequence[Change] = ()) -> dict[str, Decision]:
-    """Return each person's latest yes or no on each current code, gathered into one decision for each person.
+    """Return the yeses and noes that count on the current codes, gathered into one decision for each person.
 
     The decision's other fields are those of the latest decision that supplied one of these marks.
     """
     in_force = decisions_in_force(log)
+    marks_by_coder: dict[str, dict[int, Mark]] = defaultdict(dict)
+    for code, rival_marks in counting_marks(in_force, changes).items():
+        for mark in rival_marks:
+            decision = in_force[mark.position]
+            if decision.source is None or decision.source.by_person:
+                marks_by_coder[decision.coder][code] = mark
     opinions = {}
-    for judge, marks in _collect_marks(in_force, changes).items():
-        if marks and judge.source is None:
-            latest = in_force[max(mark.position for mark in marks.values())]
-            given = frozenset(code for code, mark in marks.items() if mark.given)
-            opinions[judge.coder] = replace(latest, codes=given, judged=frozenset(marks))
+    for coder, marks in marks_by_coder.items():
+        latest = in_force[max(mark.position for mark in marks.values())]
+        given = frozenset(code for code, mark in marks.items() if mark.given)
+        opinions[coder] = replace(latest, codes=given, judged=frozenset(marks))
     return opinions
 
 
+def blind_decisions(log: Sequence[Decision]) -> list[Decision]:
+    """Return the decisions in force that were made before seeing a suggestion or anyone else's codes."""
+    return [decision for decision in decisions_in_force(log) if decision.source is Source.BLIND]
+
+
 def blind_opinions(log: Sequence[Decision], changes: Sequence[Change]) -> dict[str, Decision]:
-    """Return what each coder decided before seeing a suggestion or anyone else's codes."""
-    blind_decisions = [decision for decision in decisions_in_force(log) if decision.source is Source.BLIND]
-    return opinions_by_coder(blind_decisions, changes)
+    """Return what each coder decided blind, on the current codes, whatever anybody else has said."""
+    logs_by_coder = defaultdict(list)
+    for decision in blind_decisions(log):
+        logs_by_coder[decision.coder].append(decision)
+    opinions: dict[str, Decision] = {}
+    for own_log in logs_by_coder.values():
+        opinions |= opinions_by_coder(own_log, changes)
+    return opinions
 
 
 def _tally_marks(in_force: Sequence[Decision], coded_positions: list[int], changes: Sequence[Change]) -> _Tally:
@@ -105,15 +99,11 @@ def _tally_marks(in_force: Sequence[Decision], coded_positions: list[int], chang
         # A shortcut for nearly every response: there is one decision, and no code has been replaced.
         decision = in_force[coded_positions[0]]
         return _Tally(decision.codes, decision.judged - decision.codes, Counter(coded_positions))
-    marks_by_code = defaultdict(list)
-    for marks in _collect_marks(in_force, changes).values():
-        for code, mark in marks.items():
-            marks_by_code[code].append(mark)
     yes: set[int] = set()
     no: set[int] = set()
     positions = []
-    for code, rival_marks in marks_by_code.items():
-        for mark in _highest_ranking(rival_marks, in_force):
+    for code, rival_marks in counting_marks(in_force, changes).items():
+        for mark in rival_marks:
             if mark.given:
                 yes.add(code)
             else:
@@ -121,71 +111,6 @@ def _tally_marks(in_force: Sequence[Decision], coded_positions: list[int], chang
             positions.append(mark.position)
     # A response stays coded even if none of its marks has carried over. It is then credited to its latest decision.
     return _Tally(frozenset(yes), frozenset(no), Counter(positions or coded_positions[-1:]))
-
-
-def _collect_marks(in_force: Sequence[Decision], changes: Sequence[Change]) -> dict[_Judge, Marks]:
-    """Return each judge's latest mark on each current code."""
-    original: dict[_Judge, Marks] = defaultdict(dict)
-    for position, decision in enumerate(in_force):
-        if decision.action is Action.CODE:
-            yes = Mark(position, given=True)
-            no = Mark(position, given=False)
-            original[_judge_of(decision)] |= {code: yes if code in decision.codes else no for code in decision.judged}
-    carried = {judge: carry_over_marks(marks, changes) for judge, marks in original.items()}
-    unnamed_marks = carried.get(_UNNAMED_CODER)
-    if unnamed_marks:
-        for judge in original:
-            if judge.coder:
-                review = _reviewed_codes(original[judge], carried[judge], unnamed_marks, changes)
-                _drop_reviewed_marks(unnamed_marks, review, in_force)
-    return carried
-
-
-def _judge_of(decision: Decision) -> _Judge:
-    if decision.source is None or decision.source.by_person:
-        return _Judge(coder=decision.coder)
-    return _Judge(source=decision.source)
-
-
-def _reviewed_codes(original: Marks, carried: Marks, unnamed_marks: Marks, changes: Sequence[Change]) -> Marks:
-    """Return the current codes on which a named coder overrules the unnamed coder, each with the overruling mark.
-
-    `original` holds the named coder's marks as they were made, and `carried` the same marks on the current codes.
-
-    A yes on a code that was later split does not carry over, because it does not say which part applies. It still
-    overrules a file that has only noes on those parts. If the file has a yes on one, the two agree and the file's
-    marks stay.
-    """
-    # A no does carry over a split. So turning every mark into a no finds all the current codes that were considered.
-    as_noes = {code: Mark(mark.position, given=False) for code, mark in original.items()}
-    considered = carry_over_marks(as_noes, changes)
-    left_unknown = considered.keys() - carried.keys()
-    file_agrees = any(code in unnamed_marks and unnamed_marks[code].given for code in left_unknown)
-    return carried if file_agrees else considered | carried
-
-
-def _drop_reviewed_marks(unnamed_marks: Marks, review: Marks, in_force: Sequence[Decision]) -> None:
-    """Remove the unnamed coder's marks, in place, on the codes that a named coder has reviewed since.
-
-    Codes without a coder's name are nobody's opinion to defend, so a review replaces them and opens no dispute.
-    Importing a named coder's codes is not a review.
-    """
-    for code, mark in review.items():
-        is_later = code in unnamed_marks and unnamed_marks[code].position < mark.position
-        if is_later and not in_force[mark.position].imported:
-            del unnamed_marks[code]
-
-
-def _highest_ranking(marks: list[Mark], in_force: Sequence[Decision]) -> list[Mark]:
-    """Return the marks that count, out of the different judges' marks on one code.
-
-    That is the latest adjudication, else every person's mark, else a copy of a person's, else the automatic mark.
-    """
-    ranked = [(_RANKS.get(in_force[mark.position].source, _PERSON_RANK), mark) for mark in marks]
-    top_rank, latest = max(ranked)
-    if top_rank == _ADJUDICATED_RANK:
-        return [latest]
-    return [mark for rank, mark in ranked if rank == top_rank]
 
 
 def _main_source(in_force: Sequence[Decision], marks_per_decision: Counter[int]) -> Source | None:

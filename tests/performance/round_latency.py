@@ -50,7 +50,7 @@ def project_one_decision_short(data, folder):
 
 def seconds_until_new_margin(app):
     """Finish the round, and go on deciding. Return the seconds, and the number of decisions made meanwhile."""
-    app.sees(f"you made {EARLIER_DECISIONS}")
+    app.sees(f"you made {EARLIER_DECISIONS + ROUND - 1}")
     app.sees("1 left to code blind")
     finished = app.main.get_by_text(re.compile(r"you made 9\d\d decisions"))
     started = time.monotonic()

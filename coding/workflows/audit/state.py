@@ -11,7 +11,7 @@ from coding.domain.changes import Change, successor_of
 from coding.domain.decisions import CodeIds, Source, Standing, Status
 from coding.domain.groups import Group
 from coding.domain.labels import UNKNOWN, YES, CodeSets, Labels, Probabilities
-from coding.domain.resolution import blind_opinions, opinions_by_coder
+from coding.domain.resolution import blind_decisions, opinions_by_coder, resolve_standing
 from coding.stats.sampling.design import NO_BAND, Design, Round, combine_rounds
 from coding.stats.sampling.estimator import Sample
 from coding.stats.sampling.intervals import Numbers, Rows
@@ -253,12 +253,9 @@ def _blind_codes(db: Connection, group: Group, entry: Entry) -> tuple[CodeIds, C
     standing = entry.standing
     given = standing.codes if standing.read else _NO_CODES
     judged = standing.judged if standing.read else _NO_CODES
-    opinions = blind_opinions(decisions.log(db, entry.response.key), group.changes).values()
-    blind_yes = _NO_CODES.union(*(opinion.codes for opinion in opinions))
-    blind_no = _NO_CODES.union(*(opinion.judged - opinion.codes for opinion in opinions))
-    agreed_yes = blind_yes - blind_no
-    agreed_no = blind_no - blind_yes
-    return (given | agreed_yes) - agreed_no, judged | agreed_yes | agreed_no
+    log = blind_decisions(decisions.log(db, entry.response.key))
+    blind = resolve_standing(log, blank=False, changes=group.changes)
+    return given - blind.judged | blind.codes, judged | blind.judged
 
 
 def _disputed_codes(db: Connection, group: Group, entry: Entry) -> CodeIds:
