@@ -9,7 +9,14 @@ from coding.ui.shell import run_app
 # The sidebar lists the steps. A step's further views are tabs on its page.
 STEPS = {
     "Overview": {"home": "Overview"},
-    "Data": {"data": "Add responses", "responses": "Browse", "respondents": "Respondents", "backups": "Backups"},
+    "Data": {
+        "data": "Add responses",
+        "responses": "Browse",
+        "respondents": "Respondents",
+        "imports": "Imports",
+        "organise": "Rename or delete",
+        "backups": "Backups",
+    },
     "Codebook": {"codebook": "Codes", "themes": "Find themes"},
     "Models": {"models": "Train", "inspect": "Inspect", "what_if": "What-if", "benchmark": "Benchmark"},
     "Review": {"review": "One at a time", "batch": "Many at once"},

@@ -4,6 +4,7 @@ import streamlit as st
 
 from coding.ui.auth import roles
 from coding.ui.codebook import editor
+from coding.ui.codebook.restructuring import restructuring_tabs
 from coding.ui.common import session
 from coding.ui.projects import overview
 
@@ -23,6 +24,6 @@ else:
 editor.add_codes_form(workspace)
 if workspace.group.changes:
     st.header("Merge, split and retire", anchor=False)
-    editor.restructuring_tabs(workspace)
+    restructuring_tabs(workspace)
 st.header("Questions", anchor=False)
 editor.questions_editor(workspace)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from coding.ui.auth import roles
 from coding.ui.common import session
-from coding.ui.projects import accounts, home, overview
+from coding.ui.projects import accounts, home, organise, overview
 
 workspace = session.current_workspace()
 if workspace:
@@ -19,6 +19,7 @@ if roles.is_lead():
     home.show_new_project_choices()
 home.show_project_list()
 if roles.is_lead():
+    organise.show_deleted_projects()
     with st.expander("Open a project from elsewhere"):
         home.show_open_from_elsewhere()
     if roles.account():

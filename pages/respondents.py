@@ -3,7 +3,7 @@
 import streamlit as st
 
 from coding.ui.common import session
-from coding.ui.respondents.forms import choose_scope, exclusion_form, join_form, purge_form
+from coding.ui.respondents.forms import exclusion_form, join_form, purge_form
 
 workspace = session.require_workspace()
 forms = {
@@ -12,4 +12,4 @@ forms = {
     "Erase for good": purge_form,
 }
 chosen = st.segmented_control("Task", forms, default=next(iter(forms)), required=True, label_visibility="collapsed")
-forms[chosen](workspace, choose_scope(workspace))
+forms[chosen](workspace)

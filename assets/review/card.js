@@ -61,7 +61,7 @@ class Card {
   onKey(event) {
     const [target] = event.composedPath();
     if (event.isComposing || event.altKey) return;
-    const undo = (event.ctrlKey || event.metaKey) && event.key === "z";
+    const undo = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
     if ((event.ctrlKey || event.metaKey) && !undo) return;
     let handled;
     if (target === this.$("search")) handled = this.finder.onKey(event.key);
@@ -71,7 +71,8 @@ class Card {
     else if (event.key === "Enter" && target.closest?.("button, a, summary") && target.matches(":focus-visible")) return;
     else if (/^[1-9]$/.test(event.key)) handled = event.repeat || this.act("toggle", this.deck.codes.get(this.deck.draft?.rows[event.key - 1]));
     else {
-      const action = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
+      let action = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
+      if (action === "undo" && event.shiftKey) action = "redo";
       handled = action && (event.repeat || this.act(action)); // a key held down decides once
     }
     if (handled) {
@@ -92,10 +93,12 @@ class Card {
   act(action, code) {
     const { deck } = this;
     this.hint = "";
+    this.$("taken-back").textContent = "";
     const tabbedTo = this.root.activeElement?.matches(".row input:focus-visible") && action === "toggle";
     this.$("card").focus({ preventScroll: true });
     if (action === "back") deck.back();
-    else if (action === "undo" && deck.undoable.length) deck.undo();
+    else if (action === "undo" && deck.undoable.length) this.tell("Undone", deck.undo());
+    else if (action === "redo" && deck.redoable.length) this.tell("Redone", deck.redo());
     else if (action === "help") this.$("help").open = !this.$("help").open;
     else if (action === "dismiss") this.notice = "";
     else if (action === "order") this.$("order").focus();
@@ -108,6 +111,12 @@ class Card {
     else if (action === "help" && this.$("help").open) this.speak(this.$("keys").innerText);
     else if (this.hint) this.speak(this.hint);
     return true;
+  }
+
+  // Says what an undo or a redo did, since a batch reaches further than the card on screen.
+  tell(verb, { card, together }) {
+    const others = together ? `, and ${together.toLocaleString()} more that ${together > 1 ? "were" : "was"} decided with it` : "";
+    this.$("taken-back").textContent = `${verb}: the decision on response ${card.id}${others}.`;
   }
 
   actOnCard(action, code) {
@@ -301,6 +310,7 @@ class Card {
     }
     this.$("back").disabled = this.deck.at <= 0;
     this.$("undo").disabled = !this.deck.undoable.length;
+    this.$("redo").disabled = !this.deck.redoable.length;
   }
 }
 

@@ -17,10 +17,11 @@ class Deck {
     this.codes = new Map();
     this.trail = []; // the cards shown so far
     this.undoable = [];
+    this.redoable = [];
     this.queue = data.chosen;
     this.take(data);
-    for (const { request, card, before } of data.history) {
-      this.undoable.push({ request, card: this.adopt(card), before });
+    for (const { card, ...step } of data.history) {
+      this.undoable.push({ ...step, card: this.adopt(card) });
       this.trail.push(this.cards.get(card.key));
     }
     this.show(this.trail.length);
@@ -142,7 +143,9 @@ class Deck {
       newCodes: (codes ?? []).filter(isNew).map((id) => id.slice(4)),
       propagate: Boolean(codes) && this.queue.propagate,
     });
-    this.undoable.push({ request, card, before: card.standing });
+    const together = codes && this.queue.propagate ? card.identical : 0;
+    this.undoable.push({ request, card, before: card.standing, together });
+    this.redoable = [];
     const others = earlier.filter((id) => !ousted.includes(id));
     const outcome = codes ? { status: "coded", codes: [...others, ...codes], who: this.data.coder } : {};
     const status = card.standing.status === "open" ? "skipped" : card.standing.status;
@@ -163,14 +166,30 @@ class Deck {
     if (this.at > 0) this.show(this.at - 1);
   }
 
+  // Returns the step that it undid.
   undo() {
-    const { request, card, before } = this.undoable.pop();
-    card.standing = { ...before, last: this.post(card, { action: "undo", undoes: request }) };
+    const step = this.undoable.pop();
+    const { card } = step;
+    const undo = this.post(card, { action: "undo", undoes: step.request });
+    this.redoable.push({ ...step, undo, after: card.standing });
+    card.standing = { ...step.before, last: undo };
     // The undone card goes just before the card that was on screen, so that going on retraces the way back.
     const [behind, ahead] = [this.trail.slice(0, this.at), this.trail.slice(this.at)].map((cards) =>
       cards.filter((other) => other !== card),
     );
     this.trail = [...behind, card, ...ahead];
     this.show(behind.length);
+    return step;
+  }
+
+  // Returns the step that it redid. The server knows what the undo took back, so only the undo is named.
+  redo() {
+    const { undo, after, ...step } = this.redoable.pop();
+    const { card } = step;
+    const request = this.post(card, { action: "code", undoes: undo });
+    this.undoable.push({ ...step, request });
+    card.standing = { ...after, last: request };
+    if (card === this.card) this.advance();
+    return step;
   }
 }

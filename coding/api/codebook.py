@@ -39,12 +39,13 @@ class ProjectCodebook(ProjectPart):
         codes = [Code(name, definition) for name, definition in definitions.items()]
         return str(editing.add_codes(self._database, self._group_name, codes))
 
-    def import_file(self, file: File) -> str:
+    def import_file(self, file: File, *, dry_run: bool = False) -> str:
         """Add the codes in a file to the codebook, and fill in the codes that are there already.
 
         Args:
             file: A table with the column `name`, and any of `definition`, `number`, `parent`, `examples` and
                 `exclusive`, as `export` writes them.
+            dry_run: Only say what would change, and change nothing.
 
         Returns:
             A sentence that says how many codes were added and updated, then a line for each guess about the file.
@@ -53,7 +54,7 @@ class ProjectCodebook(ProjectPart):
             InvalidInputError: The file is no table, or its codes cannot stand together in one codebook.
         """
         name, content = read_name_and_content(file)
-        return str(editing.import_codes(self._database, self._group_name, name, content))
+        return str(editing.import_codes(self._database, self._group_name, name, content, dry_run=dry_run))
 
     def export(self, file: File) -> None:
         """Write the codebook to a file that `import_file` can read.
@@ -118,15 +119,15 @@ class ProjectCodebook(ProjectPart):
         """Merge several codes into one. A response has the merged code if it had any of them.
 
         Args:
-            codes: The names of two or more codes.
-            into: The name of the merged code, which may be one of theirs.
+            codes: The names of the codes.
+            into: The name of the merged code. If a code has that name already, it is merged too.
 
         Returns:
             A sentence that says what was merged.
 
         Raises:
             NotFoundError: The codebook lacks one of the codes.
-            InvalidInputError: Fewer than two codes were named, or a code outside the merge is called `into`.
+            InvalidInputError: The merge has fewer than two codes.
         """
         return str(editing.merge_codes(self._database, self._group(), as_list(codes), into))
 
@@ -175,6 +176,17 @@ class ProjectCodebook(ProjectPart):
             InvalidInputError: The change added a code that responses have been given since. Retire it instead.
         """
         return str(editing.undo_change(self._database, self._group()))
+
+    def redo(self) -> str:
+        """Put back the change that was undone last.
+
+        Returns:
+            A sentence that says what was redone.
+
+        Raises:
+            NotReadyError: Nothing was undone since the codebook's last change.
+        """
+        return str(editing.redo_change(self._database, self._group()))
 
     def themes(self, count: int | None = None, *, misfits: bool = False, progress: Progress = no_progress) -> Themes:
         """Find themes among the responses. Nothing is stored; `adopt` turns themes into codes.

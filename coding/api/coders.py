@@ -4,7 +4,7 @@ from pathlib import Path
 
 from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_content
 from coding.formats.writing import open_output_file
-from coding.workflows.importing.importer import ImportSummary
+from coding.workflows.importing.summary import ImportSummary
 from coding.workflows.reliability import agreement, assignment, sheets
 from coding.workflows.reliability.agreement import Agreement
 from coding.workflows.reliability.model_comparison import ModelComparison, compare_model_with_coders
@@ -32,16 +32,17 @@ class ProjectCoders(ProjectPart):
         """
         return str(assignment.assign_round(self._database, self._group(), as_list(names), overlap, each, seed))
 
-    def withdraw(self, coder: str) -> str:
+    def withdraw(self, coder: str, *, round: int | None = None) -> str:
         """Take back the assigned responses that a coder has not coded yet.
 
         Args:
             coder: The coder's name.
+            round: The number of the only round to withdraw from. By default, all of them.
 
         Returns:
             A sentence that says how many responses were withdrawn.
         """
-        return str(assignment.withdraw_assignments(self._database, self._group(), coder))
+        return str(assignment.withdraw_assignments(self._database, self._group(), coder, round))
 
     def write_sheet(self, file: File, coder: str) -> int:
         """Write the responses that wait for a coder as a blind sheet, to be filled in on another computer.
@@ -63,12 +64,13 @@ class ProjectCoders(ProjectPart):
         with open_output_file(Path(file)) as out:
             return sheets.write_sheet(self._database, group, keys, out, Path(file).suffix)
 
-    def import_sheet(self, file: File, coder: str) -> ImportSummary:
+    def import_sheet(self, file: File, coder: str, *, dry_run: bool = False) -> ImportSummary:
         """Import a filled-in sheet as a coder's blind coding.
 
         Args:
             file: The sheet. A 1 or an x in a cell is a yes, and a row with no mark is left for later.
             coder: The name of the coder who filled it in.
+            dry_run: Only say what would change, and change nothing.
 
         Returns:
             What the import changed. `str()` puts it into words.
@@ -79,7 +81,7 @@ class ProjectCoders(ProjectPart):
         """
         group = self._group()
         file_name, content = read_name_and_content(file)
-        return sheets.import_sheet(self._database, group, file_name, content, coder)
+        return sheets.import_sheet(self._database, group, file_name, content, coder, dry_run=dry_run)
 
     def agreement(self, *, round: int | None = None, with_model: bool = False) -> Agreement:
         """Measure how well the coders agree. Only blind decisions count, from before any dispute was settled.

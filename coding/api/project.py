@@ -1,15 +1,19 @@
 """`Project`, the entry to the API: the main job from import to export, with the other parts as its attributes."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from coding.api.audit import ProjectAudit
-from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_content
+from coding.api.base import File, Names, as_list
 from coding.api.codebook import ProjectCodebook
 from coding.api.coders import ProjectCoders
 from coding.api.explanation import Explanation
+from coding.api.history import ProjectDeletions, ProjectImports
+from coding.api.importing import ImportingMethods
+from coding.api.keeping import KeepingMethods
 from coding.api.models import ProjectModels
 from coding.api.respondents import ProjectRespondents
 from coding.domain.decisions import Action, Decision
@@ -17,27 +21,20 @@ from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress
 from coding.domain.responses import Response
-from coding.formats.reading import open_input_file, read_table
-from coding.formats.table import Reading
 from coding.formats.writing import open_output_file
 from coding.models.kinds.registry import AUTO
 from coding.models.search.plan import Search
-from coding.store.copies.backups import Backup
 from coding.store.database import Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.workflows.codebook import editing
 from coding.workflows.exporting.columns import ExportOptions
 from coding.workflows.exporting.exports import ExportRequest, write_export
-from coding.workflows.importing import samples
-from coding.workflows.importing.columns import Columns
-from coding.workflows.importing.importer import ImportSummary, import_table
-from coding.workflows.projects import backups
 from coding.workflows.projects.question_groups import list_groups
 from coding.workflows.results.coded_table import load_complete_table
 from coding.workflows.results.methods_report import render_methods_report
 from coding.workflows.results.shares import Results, estimate_shares
 from coding.workflows.results.tally import Breakdown
-from coding.workflows.review import browsing, recording
+from coding.workflows.review import browsing, recording, undoing
 from coding.workflows.review.blind_view import load_blind_view
 from coding.workflows.review.queues import Order, Queue, next_in_queue, prepare_queue
 from coding.workflows.review.recording import DecisionRequest
@@ -48,7 +45,7 @@ from coding.workflows.training import trainer
 from coding.workflows.training.recipe import Recipe
 
 
-class Project(ProjectPart):
+class Project(ImportingMethods, KeepingMethods):
     """A project's folder, and the question group in it to work on.
 
     Whatever the user can put right raises a `SurveyCoderError`, and changes nothing. Beside the errors that it lists,
@@ -67,6 +64,8 @@ class Project(ProjectPart):
         coders: Assigns blind coding, and measures the coders' agreement.
         audit: Draws audits, and accepts predictions on their strength.
         respondents: Joins variables to respondents, and excludes or erases respondents.
+        imports: Lists the imports, and takes any of them back.
+        deleted: Lists and recovers deleted groups and questions.
 
     Raises:
         NotFoundError: The folder is not a project, and `create` is not set.
@@ -74,15 +73,15 @@ class Project(ProjectPart):
         UnavailableError: The project was made by a newer version of Survey Coder.
     """
 
-    def __init__(self, folder: File, group: str | None = None, *, create: bool = False) -> None:
-        database = Database(Path(folder), create=create)
-        super().__init__(database, group)
-        self.folder = database.folder
+    def _attach(self, database: Database, group: str | None) -> None:
+        super()._attach(database, group)
         self.codebook = ProjectCodebook(database, group)
         self.models = ProjectModels(database, group)
         self.coders = ProjectCoders(database, group)
         self.audit = ProjectAudit(database, group)
         self.respondents = ProjectRespondents(database, group)
+        self.imports = ProjectImports(database, group)
+        self.deleted = ProjectDeletions(database, group)
 
     def __repr__(self) -> str:
         return f"Project({str(self.folder)!r}, {self._group_name!r})"
@@ -117,98 +116,9 @@ class Project(ProjectPart):
         Returns:
             A new `Project`. This one keeps its group.
         """
-        return type(self)(self.folder, name, create=True)
-
-    def import_file(
-        self,
-        file: File,
-        text: Names,
-        *,
-        id: str | None = None,
-        question: str | None = None,
-        codes: Names = (),
-        code_columns: tuple[str, str] | None = None,
-        weight: str | None = None,
-        keep: Names = (),
-        coder: str = "",
-        wave: str = "",
-        wave_column: str | None = None,
-        reading: Reading = Reading(),
-        progress: Progress = no_progress,
-    ) -> ImportSummary:
-        """Import responses from a file, with any codes that they already have.
-
-        Args:
-            file: A CSV, Excel, OpenDocument, SPSS, Stata or JSON Lines file.
-            text: The column of responses, or several.
-            id: The column of respondents' ids. Without it, the row number is the id.
-            question: The column that names each row's question. Without it, each text column is a question.
-            codes: Columns of existing codes, with semicolons between the codes in a cell.
-            code_columns: The first and the last of a run of 0/1 columns, one for each existing code.
-            weight: The column of survey weights.
-            keep: Columns to carry into results and exports.
-            coder: The name of the person who gave the existing codes. With it, they count as that person's blind
-                coding.
-            wave: The name of this file's wave, which keeps its responses apart from those of other waves.
-            wave_column: The column that names each row's wave.
-            reading: The sheet, the encoding, the header row or the last row, where they are not found by themselves.
-            progress: Called with the share done and a message.
-
-        Returns:
-            What was added and changed. `str()` puts it into words.
-
-        Raises:
-            NotFoundError: The file has no column or sheet of that name.
-            InvalidInputError: The file is not a table that can be read, or its content cannot be imported as it is.
-        """
-        text_columns = as_list(text)
-        file_name, content = read_name_and_content(file)
-        table = read_table(file_name, content, reading, text_columns)
-        columns = Columns(
-            text=text_columns,
-            id=id,
-            question=question,
-            codes=as_list(codes),
-            code_columns=code_columns,
-            weight=weight,
-            keep=as_list(keep),
-            wave=wave_column,
-            groups=dict.fromkeys(text_columns, self._group_name),
-        )
-        return import_table(self._database, table, columns, coder, wave, progress)[0]
-
-    def load_sample(self) -> ImportSummary:
-        """Import the built-in sample survey, as the group `neighbourhood`.
-
-        Its responses are model-written and its codes model-labelled, so scores on it say nothing about real surveys.
-
-        Returns:
-            What was added.
-        """
-        return samples.load_sample(self._database)[0]
-
-    def load_anes(
-        self, names: Names, folder: File | None = None, *, all_codes: bool = False, progress: Progress = no_progress
-    ) -> list[ImportSummary]:
-        """Import question groups of the American National Election Study (ANES) of 2008.
-
-        Args:
-            names: The groups, such as `party`, `issues` or `cheney`.
-            folder: The folder that holds the ANES files. Without it, they are downloaded.
-            all_codes: Import every response's codes. By default the test tenth comes uncoded, to be reviewed.
-            progress: Called with the share done and a message.
-
-        Returns:
-            What was added, for each group.
-
-        Raises:
-            NotFoundError: ANES has no group of that name, or the folder lacks one of its files.
-            UnavailableError: The files cannot be downloaded.
-        """
-        data_folder = Path(folder) if folder else None
-        return samples.load_anes(
-            self._database, as_list(names), data_folder, leave_test_uncoded=not all_codes, progress=progress
-        )
+        other = copy(self)
+        other._attach(self._database, name)
+        return other
 
     def describe_question(self, name: str, *, wording: str | None = None, attributes: Names | None = None) -> None:
         """Set a question's wording or attributes. An argument that is left out keeps its value.
@@ -394,16 +304,34 @@ class Project(ProjectPart):
             requests.append(DecisionRequest(decision, propagate=propagate, one_question=among is not None))
         recording.record_batch(self._database, group, requests)
 
-    def undo(self, coder: str) -> None:
+    def undo(self, coder: str) -> str:
         """Undo a coder's latest decision, or their latest batch of decisions.
 
         Args:
             coder: The coder's name.
 
+        Returns:
+            A sentence that says what was undone.
+
         Raises:
             NotReadyError: That coder has no decision to undo in this group.
         """
-        recording.undo_last(self._database, self._group(), coder)
+        return str(undoing.undo_last(self._database, self._group(), coder))
+
+    def redo(self, coder: str) -> str:
+        """Put back what a coder's latest undo took back.
+
+        Args:
+            coder: The coder's name.
+
+        Returns:
+            A sentence that says what was redone.
+
+        Raises:
+            NotReadyError: That coder has undone nothing in this group since their last decision.
+            InvalidInputError: The response's text has been replaced since.
+        """
+        return str(undoing.redo_last(self._database, self._group(), coder))
 
     def shares(
         self,
@@ -503,65 +431,3 @@ class Project(ProjectPart):
         )
         with open_output_file(Path(file)) as out:
             return write_export(what, request, out)
-
-    def backups(self) -> list[Backup]:
-        """List the project's backups.
-
-        Returns:
-            Every backup, newest first.
-        """
-        return backups.list_backups(self.folder)
-
-    def back_up(self) -> Backup:
-        """Make a backup of the project now.
-
-        Returns:
-            The new backup. `restore` takes its `name`.
-        """
-        return backups.back_up(self._database)
-
-    @staticmethod
-    def restore(folder: File, backup: str | None = None) -> str:
-        """Put a project back as it was at one of its backups. Its present state is kept among the backups.
-
-        Args:
-            folder: The project's folder. This method needs no `Project`, since a damaged project cannot be opened.
-            backup: The backup's `name`. By default, the newest.
-
-        Returns:
-            A message that says which backup was restored.
-
-        Raises:
-            NotFoundError: The project has no backup, or none of that name.
-        """
-        return str(backups.restore(Path(folder).expanduser().resolve(), backup))
-
-    def write_archive(self, file: File) -> None:
-        """Write the whole project as one file, to keep or to send to a colleague.
-
-        Args:
-            file: Where to write the archive.
-
-        Raises:
-            StorageError: The file cannot be written.
-        """
-        with open_output_file(Path(file)) as out:
-            backups.write_archive(self._database, out)
-
-    @classmethod
-    def open_archive(cls, file: File, folder: File) -> Self:
-        """Unpack an archive as a new project.
-
-        Args:
-            file: An archive that `write_archive` wrote.
-            folder: The new project's folder.
-
-        Returns:
-            The new project.
-
-        Raises:
-            InvalidInputError: The file is not an archive or is damaged, or the folder exists already.
-        """
-        with open_input_file(Path(file)) as archive:
-            database = backups.open_archive(Path(file).name, archive, Path(folder))
-        return cls(database.folder)

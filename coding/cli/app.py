@@ -81,7 +81,7 @@ def add_account(
         password = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     else:
         password = sys.stdin.readline().rstrip("\r\n")
-    print_text(coding.Accounts().add(name, password, lead=lead))
+    print_text(coding.Accounts().add(name, password, lead=lead or None))
 
 
 def list_accounts() -> None:

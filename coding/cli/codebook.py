@@ -5,16 +5,16 @@ from typing import Annotated
 
 import typer
 
-from coding.cli.shared import DataFile, Folder, GroupName, open_project, print_text, progress_bar
+from coding.cli.shared import DataFile, DryRun, Folder, GroupName, open_project, print_text, progress_bar
 
 CodeName = Annotated[str, typer.Argument(metavar="CODE", help="A code's name.")]
 
 _MAX_QUOTE_LENGTH = 100  # characters of the response that is printed under each theme
 
 
-def import_codebook(project: Folder, file: DataFile, group: GroupName = None) -> None:
+def import_codebook(project: Folder, file: DataFile, dry_run: DryRun = False, group: GroupName = None) -> None:
     """Add codes from a file with the column name, and any of definition, number, parent, examples and exclusive."""
-    print_text(open_project(project, group, create=True).codebook.import_file(file))
+    print_text(open_project(project, group, create=True).codebook.import_file(file, dry_run=dry_run))
 
 
 def export(
@@ -59,8 +59,8 @@ def one_code(
 
 def merge(
     project: Folder,
-    codes: Annotated[list[str], typer.Argument(help="Two or more.")],
-    into: Annotated[str, typer.Option(metavar="NAME", help="The merged code's name.")],
+    codes: Annotated[list[str], typer.Argument(help="The codes to merge.")],
+    into: Annotated[str, typer.Option(metavar="NAME", help="The merged code's name, new or existing.")],
     group: GroupName = None,
 ) -> None:
     """Merge several codes into one. A response has the merged code if it had any of them."""
@@ -85,6 +85,11 @@ def retire(project: Folder, code: CodeName, group: GroupName = None) -> None:
 def undo(project: Folder, group: GroupName = None) -> None:
     """Undo the latest change to the codebook."""
     print_text(open_project(project, group).codebook.undo())
+
+
+def redo(project: Folder, group: GroupName = None) -> None:
+    """Put back the change that was undone last."""
+    print_text(open_project(project, group).codebook.redo())
 
 
 def history(project: Folder, group: GroupName = None) -> None:

@@ -7,6 +7,7 @@ import typer
 
 from coding.cli.shared import (
     DataFile,
+    DryRun,
     Encoding,
     Folder,
     GroupName,
@@ -46,6 +47,7 @@ def import_file(
     encoding: Encoding = None,
     header_row: HeaderRow = None,
     last_row: LastRow = None,
+    dry_run: DryRun = False,
     group: GroupName = None,
 ) -> None:
     """Import responses, and any codes that they have. Creates the project if need be."""
@@ -64,6 +66,7 @@ def import_file(
             wave=wave,
             wave_column=wave_column,
             reading=reading,
+            dry_run=dry_run,
             progress=progress,
         )
     print_text(summary)
@@ -116,10 +119,17 @@ def question(
     name: Annotated[str, typer.Argument(help="The question's name.")],
     wording: Annotated[str | None, typer.Option(help="As it was asked.")] = None,
     attribute: Annotated[list[str] | None, typer.Option(help="Such as 'like'; may be repeated.")] = None,
+    rename: Annotated[str | None, typer.Option(metavar="NAME", help="Its new name.")] = None,
+    delete: Annotated[bool, typer.Option("--delete", help="With its responses. It can be recovered.")] = False,
     group: GroupName = None,
 ) -> None:
-    """Give a question its wording, or the attributes that it shares with others."""
-    open_project(project, group).describe_question(name, wording=wording, attributes=attribute)
+    """Give a question its wording or attributes, rename it, or delete it."""
+    opened = open_project(project, group)
+    opened.describe_question(name, wording=wording, attributes=attribute)
+    if rename is not None:
+        print_text(opened.rename_question(name, rename))
+    if delete:
+        print_text(opened.delete_question(rename or name))
 
 
 def export(

@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 from coding import __version__
-from coding.cli import app, backups, benchmark, codebook, data, models, respondents, statistics
+from coding.cli import app, backups, benchmark, codebook, data, history, models, respondents, statistics
 from coding.cli.shared import option_hint, print_text
 from coding.domain.errors import SurveyCoderError, user_message
 from coding.runtime.error_log import log_error
@@ -33,6 +33,7 @@ _COMMANDS: Mapping[str, Command | _Family] = {
     "import": data.import_file,
     "sample": data.sample,
     "anes": data.anes,
+    "imports": _Family("List imports, and take one back.", {"list": history.list_imports, "undo": history.undo_import}),
     "question": data.question,
     "respondents": _Family(
         "Join variables to respondents; exclude or purge them.",
@@ -56,6 +57,7 @@ _COMMANDS: Mapping[str, Command | _Family] = {
             "split": codebook.split,
             "retire": codebook.retire,
             "undo": codebook.undo,
+            "redo": codebook.redo,
             "history": codebook.history,
         },
     ),
@@ -86,6 +88,17 @@ _COMMANDS: Mapping[str, Command | _Family] = {
     "shares": statistics.shares,
     "report": statistics.report,
     "export": data.export,
+    "group": _Family(
+        "List, rename and delete question groups.",
+        {"list": history.list_groups, "rename": history.rename_group, "delete": history.delete_group},
+    ),
+    "deleted": _Family(
+        "Recover deleted groups and questions.", {"list": history.list_deleted, "recover": history.recover_deleted}
+    ),
+    "project": _Family(
+        "Rename, delete and recover a whole project.",
+        {"rename": history.rename_project, "delete": history.delete_project, "recover": history.recover_project},
+    ),
     "backup": _Family(
         "List, make and restore backups.",
         {"list": backups.list_backups, "create": backups.create, "restore": backups.restore},
@@ -162,13 +175,21 @@ def expand_shorthands(arguments: list[str]) -> list[str]:
     """Expand the shorthands: supply the command `app`, and read `--text a b` as `--text a --text b`."""
     first = arguments[0] if arguments else ""
     is_typo = get_close_matches(first, _COMMANDS, cutoff=_TYPO_SIMILARITY) and not Path(first).exists()
-    if first not in (*_COMMANDS, *_TOP_LEVEL_OPTIONS) and not is_typo:
+    if (first not in (*_COMMANDS, *_TOP_LEVEL_OPTIONS) and not is_typo) or _is_project_named_like_family(arguments):
         return ["app", *arguments]
     if first == "import":
         return _repeat_options(arguments, positional_count=3)  # import PROJECT FILE
     if arguments[:2] == ["respondents", "join"]:
         return _repeat_options(arguments, positional_count=4)  # respondents join PROJECT FILE
     return arguments
+
+
+def _is_project_named_like_family(arguments: list[str]) -> bool:
+    """Return whether the arguments open a project whose folder is called, for example, `project`."""
+    family = _COMMANDS.get(arguments[0])
+    if not isinstance(family, _Family) or {*family.commands, "-h", "--help"} & set(arguments[1:2]):
+        return False
+    return (Path(arguments[0]) / "project.sqlite").is_file()
 
 
 def _repeat_options(arguments: list[str], positional_count: int) -> list[str]:

@@ -6,6 +6,7 @@ import typer
 
 from coding.cli.shared import (
     DataFile,
+    DryRun,
     Encoding,
     Folder,
     HeaderRow,
@@ -13,6 +14,7 @@ from coding.cli.shared import (
     LastRow,
     Sheet,
     Weight,
+    Yes,
     open_project,
     print_text,
 )
@@ -37,11 +39,12 @@ def join(
     encoding: Encoding = None,
     header_row: HeaderRow = None,
     last_row: LastRow = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Add weights or other variables from a file, by id."""
     reading = Reading(sheet=sheet, encoding=encoding, header_row=header_row, last_row=last_row)
     respondents = open_project(project, group).respondents
-    print_text(respondents.join(file, id, weight=weight, keep=keep or (), wave=wave, reading=reading))
+    print_text(respondents.join(file, id, weight=weight, keep=keep or (), wave=wave, reading=reading, dry_run=dry_run))
 
 
 def exclude(
@@ -89,7 +92,7 @@ def purge(
     ids: Annotated[list[str], typer.Argument(help="Respondents' ids.")],
     wave: OnlyWave = None,
     group: OnlyGroup = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Erase respondents for good, from backups too, and retire the models that may have read them."""
     respondents = open_project(project, group).respondents

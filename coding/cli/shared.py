@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Folder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
 GroupName = Annotated[str | None, typer.Option("--group", help="Needed where the project has several groups.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 AsJson = Annotated[bool, typer.Option("--json", help="For programs.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
 DataFile = Annotated[Path, typer.Argument(help="CSV, Excel, OpenDocument, SPSS, Stata or JSON Lines.")]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coding.cli.shared import AsJson, Folder, GroupName, open_project, print_text, progress_bar
+from coding.cli.shared import AsJson, DryRun, Folder, GroupName, open_project, print_text, progress_bar
 from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import format_count
 
@@ -50,9 +50,9 @@ def write_sheet(
     print_text(f"Wrote {rows:,} responses to {out}.")
 
 
-def import_sheet(project: Folder, file: Path, coder: Coder, group: GroupName = None) -> None:
+def import_sheet(project: Folder, file: Path, coder: Coder, dry_run: DryRun = False, group: GroupName = None) -> None:
     """Read a filled-in sheet as that coder's blind coding."""
-    print_text(open_project(project, group).coders.import_sheet(file, coder))
+    print_text(open_project(project, group).coders.import_sheet(file, coder, dry_run=dry_run))
 
 
 def agreement(

@@ -4,7 +4,7 @@ Decisions are never rewritten. A merge or a split makes new codes, and each judg
 `marks.counting_marks` does so for coders' decisions, and `successor_of` for the codes of models and audits.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -72,21 +72,34 @@ def successor_of(code: int, changes: Sequence[Change]) -> int | None:
     return code
 
 
-def past_histories(changes: Sequence[Change]) -> Iterator[tuple[Change, ...]]:
-    """Yield a codebook's history as it stood after each change and after each undo, oldest first."""
-    history: list[Change] = []
-    for change in changes:
-        history.append(replace(change, undone=False))
-        yield tuple(history)
-        for position in reversed(range(len(history))):
-            earlier = changes[position]
-            if earlier.undone and max(earlier.undone_after, earlier.id) == change.id:
-                history[position] = earlier
-                yield tuple(history)
+def descendants_of(codes: frozenset[int], changes: Sequence[Change]) -> frozenset[int]:
+    """Return these codes, together with every code that has been made out of them by a merge or a split."""
+    for sources, targets in forward_replacements(changes):
+        if not codes.isdisjoint(sources):
+            codes |= frozenset(targets)
+    return codes
 
 
-def active_codes(changes: Sequence[Change]) -> frozenset[int]:
-    """Return the ids of the codes that a history leaves in the codebook."""
-    in_force = [change for change in changes if not change.undone]
-    added = frozenset(code for change in in_force for code in change.new)
-    return added.difference(*(change.old for change in in_force))
+def past_histories(changes: Sequence[Change]) -> list[tuple[Change, ...]]:
+    """Return the forms that a codebook's history can have had, as far as they differ in what they do to decisions.
+
+    A redo leaves no trace, so each form comes with those that undoing its latest changes would give.
+    """
+    forms: dict[tuple[Change, ...], None] = {(): None}  # an ordered set
+    for length, latest in enumerate(changes, start=1):
+        history = [
+            replace(change, undone=change.undone and max(change.undone_after, change.id) < latest.id)
+            for change in changes[:length]
+        ]
+        forms[structural_changes(history)] = None
+        undone_next = [position for position in range(length) if changes[position].undone_after == latest.id]
+        for position in (*reversed(undone_next), *reversed(range(length))):
+            if history[position].old or changes[position].undone:
+                history[position] = replace(history[position], undone=True)
+                forms[structural_changes(history)] = None
+    return list(forms)
+
+
+def structural_changes(history: Sequence[Change]) -> tuple[Change, ...]:
+    """Return the changes that took codes out of the codebook: merges, splits, retirements and undone additions."""
+    return tuple(change for change in history if change.old or (change.new and change.undone))

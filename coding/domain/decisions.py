@@ -95,7 +95,7 @@ class Decision:
     It is empty if the response had no decision, and None if this decision did not come from a screen.
     """
     undoes: str = ""
-    """The request that an undo takes back."""
+    """The request that an undo takes back. On a coding or a skip, it is the undo that this redoes."""
     batch: str = ""
     """The request of the first of several decisions that were made at once. They are undone together."""
     imported: bool = False

@@ -1,6 +1,7 @@
 """A question group: one or more questions that share a codebook and models."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from coding.domain.changes import Change
 from coding.domain.codebook import Code, Codebook
@@ -37,11 +38,20 @@ class Group:
         """Return the question with that name, or the first if `name` is None. An unknown name is a `NotFoundError`."""
         if name is None:
             return self.questions[0] if self.questions else Question("")
-        for question in self.questions:
-            if normalize_text(question.name) == normalize_text(name):
-                return question
-        names = format_names(question.name for question in self.questions)
-        raise NotFoundError(f"The group “{self.name}” has no question “{name}”. Its questions are {names}.")
+        question = self.find_question(name)
+        if question is None:
+            names = format_names(question.name for question in self.questions)
+            raise NotFoundError(f"The group “{self.name}” has no question “{name}”. Its questions are {names}.")
+        return question
+
+    def find_question(self, name: str) -> Question | None:
+        """Return the question that has that name or else once had it, ignoring case and spacing, or None."""
+        return self._questions_by_name.get(normalize_text(name))
+
+    @cached_property
+    def _questions_by_name(self) -> dict[str, Question]:
+        former = {normalize_text(name): question for question in self.questions for name in question.former_names}
+        return former | {normalize_text(question.name): question for question in self.questions}
 
     def code_id(self, name: str) -> int:
         """Return the id of the code with that name. An unknown name is a `NotFoundError`."""

@@ -1,6 +1,11 @@
 """Pieces of the sentences that users read: counts, and lists of names."""
 
+import itertools
 from collections.abc import Iterable
+
+from coding.domain.tokens import normalize_text
+
+DRY_RUN_NOTICE = "Nothing has been changed yet. This is what would happen:"
 
 
 def format_names(names: Iterable[object], most: int = 8) -> str:
@@ -13,3 +18,10 @@ def format_names(names: Iterable[object], most: int = 8) -> str:
 def format_count(count: int, noun: str) -> str:
     """Return a count with its noun, such as "1 code" or "1,200 codes". The plural is made by adding an s."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def unused_name(name: str, taken: Iterable[str]) -> str:
+    """Return the name or, if it is taken, the first free one of "name (2)", "name (3)" and so on."""
+    used = set(map(normalize_text, taken))
+    candidates = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+    return next(candidate for candidate in candidates if normalize_text(candidate) not in used)

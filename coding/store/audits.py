@@ -9,7 +9,7 @@ import numpy as np
 
 from coding.domain.decisions import CodeIds
 from coding.store.blinding import CODED_BLIND
-from coding.store.conditions import NOT_READ
+from coding.store.conditions import IN_JSON_LIST, NOT_DELETED, NOT_READ
 from coding.store.database import Connection, timestamp
 
 DESIGN_ROW = np.dtype([("key", "<i8"), ("probability", "<f8"), ("unit", "<i4"), ("band", "i1"), ("available", "?")])
@@ -113,7 +113,9 @@ def of_group(db: Connection, group_id: int) -> list[Audit]:
     ).fetchall()
     audits = []
     for audit_id, model, seed, by_respondent, replaces, time, acceptance in rows:
-        sample = _read_sample(db, audit_id)
+        sample = _read_sample(db, audit_id, group_id)
+        if not sample:  # all of it is in a deleted question
+            continue
         audit = Audit(
             id=audit_id,
             model=model,
@@ -130,17 +132,19 @@ def of_group(db: Connection, group_id: int) -> list[Audit]:
     return audits
 
 
-def _read_sample(db: Connection, audit_id: int) -> list[tuple[int, bool, bool]]:
+def _read_sample(db: Connection, audit_id: int, group_id: int) -> list[tuple[int, bool, bool]]:
     """Return each drawn response's key, whether it is still unread, and whether it is in dispute."""
     query = f"""SELECT r.id, status != 'blank' AND NOT EXISTS ({CODED_BLIND}), status = 'disputed'
                 FROM frames INDEXED BY frames_sampled JOIN responses r ON r.id = response_id
-                WHERE audit_id = ? AND sampled"""
-    return db.execute(query, [audit_id]).fetchall()
+                WHERE audit_id = ? AND sampled AND +group_id = ?"""
+    return db.execute(query, [audit_id, group_id]).fetchall()
 
 
 def frame(db: Connection, audit_id: int) -> list[FrameRow]:
-    """Return a round's stored responses, in import order."""
-    query = "SELECT response_id, codes, confidence, band, unit, sampled FROM frames WHERE audit_id = ? ORDER BY 1"
+    """Return a round's stored responses, in import order, without those of deleted questions."""
+    query = f"""SELECT response_id, f.codes, confidence, band, unit, sampled
+                FROM frames f CROSS JOIN responses r ON r.id = response_id
+                WHERE audit_id = ? AND {NOT_DELETED} ORDER BY 1"""
     return [
         FrameRow(key, db.members(codes), confidence, band, unit, bool(sampled))
         for key, codes, confidence, band, unit, sampled in db.execute(query, [audit_id]).fetchall()
@@ -175,5 +179,5 @@ def unread_identical_answers(db: Connection, audit_id: int) -> dict[int, list[in
 def count_seen_before(db: Connection, keys: Iterable[int]) -> int:
     """Count the responses, out of `keys`, that were coded blind by somebody who had once seen their suggestion."""
     query = f"""SELECT count(*) FROM responses r
-                WHERE id IN (SELECT value FROM json_each(?)) AND EXISTS ({CODED_BLIND} AND d.seen_before)"""
+                WHERE id {IN_JSON_LIST} AND EXISTS ({CODED_BLIND} AND d.seen_before)"""
     return int(db.execute(query, [json.dumps(list(keys))]).fetchone()[0])

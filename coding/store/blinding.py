@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from coding.store.conditions import IN_JSON_LIST
 from coding.store.database import Connection, timestamp
 
 CODED_BLIND = """SELECT 1 FROM decisions d WHERE d.response_id = r.id AND d.source = 'blind' AND d.action = 'code'
@@ -60,7 +61,7 @@ def record_shown(db: Connection, coder: str, keys: Iterable[int]) -> None:
 
 def keys_shown_to(db: Connection, coder: str, keys: Iterable[int]) -> set[int]:
     """Return the keys, out of `keys`, of the responses whose suggestions or codes a coder has seen."""
-    query = "SELECT response_id FROM shown WHERE coder = ? AND response_id IN (SELECT value FROM json_each(?))"
+    query = f"SELECT response_id FROM shown WHERE coder = ? AND response_id {IN_JSON_LIST}"
     return {key for [key] in db.execute(query, [coder, json.dumps(list(keys))])}
 
 

@@ -51,7 +51,8 @@ def set_one_code(db: Connection, group_id: int, one_code: bool) -> None:
 
 def history(db: Connection, group_id: int) -> list[Change]:
     """Return the changes to a group's codebook, oldest first, including the undone ones."""
-    query = "SELECT edit, summary, old, new, coder, time, undone, id FROM changes WHERE group_id = ? ORDER BY id"
+    query = """SELECT edit, summary, old, new, coder, time, undone, id, undone_after FROM changes
+               WHERE group_id = ? ORDER BY id"""
     return [
         Change(
             edit=Edit(edit),
@@ -62,8 +63,9 @@ def history(db: Connection, group_id: int) -> list[Change]:
             time=time,
             undone=bool(undone),
             id=change_id,
+            undone_after=undone_after,
         )
-        for edit, summary, old, new, coder, time, undone, change_id in db.execute(query, [group_id])
+        for edit, summary, old, new, coder, time, undone, change_id, undone_after in db.execute(query, [group_id])
     ]
 
 
@@ -78,32 +80,94 @@ def former_codes(db: Connection, group_id: int) -> list[Code]:
     return former
 
 
-def record(db: Connection, group_id: int, change: Change, before: Codebook) -> None:
-    """Add a change to the history, and take its old codes out of the codebook.
+def all_names(db: Connection, group_id: int) -> dict[int, set[str]]:
+    """Return every name that each of a group's codes has ever had, by the code's id."""
+    names = {code: {name} for code, name in db.execute("SELECT id, name FROM codes WHERE group_id = ?", [group_id])}
+    for [before] in db.execute("SELECT before FROM changes WHERE group_id = ?", [group_id]):
+        for fields in json.loads(before)["codes"]:
+            names[fields["id"]].add(fields["name"])
+    return names
+
+
+def record(db: Connection, group_id: int, change: Change, before: Codebook) -> int:
+    """Add a change to the history, take its old codes out of the codebook, and return the change's id.
 
     `before` holds the codes and the one-code rule that undoing the change must put back.
     """
-    before_json = json.dumps({"codes": [asdict(code) for code in before], "one_code": before.one_code})
-    old_json = json.dumps(change.old)
-    new_json = json.dumps(change.new)
-    db.execute(
-        "INSERT INTO changes (group_id, edit, summary, old, new, coder, time, before) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        [group_id, change.edit, change.summary, old_json, new_json, change.coder, timestamp(), before_json],
+    forget_redos(db, group_id)
+    fields = [change.edit, change.summary, json.dumps(change.old), json.dumps(change.new), change.coder, timestamp()]
+    added = db.execute(
+        """INSERT INTO changes (edit, summary, old, new, coder, time, group_id, before, import_id)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        [*fields, group_id, _to_json(before), db.import_id],
     )
+    _set_active(db, change.old, active=False)
+    return added.lastrowid or 0
+
+
+def _to_json(codebook: Codebook) -> str:
+    return json.dumps({"codes": [asdict(code) for code in codebook], "one_code": codebook.one_code})
+
+
+def state_before(db: Connection, change: Change) -> Codebook:
+    """Return the codes that a change edited and the one-code rule, as they were before it."""
+    before = json.loads(db.execute("SELECT before FROM changes WHERE id = ?", [change.id]).fetchone()[0])
+    edited = (Code(**fields | {"examples": tuple(fields["examples"])}) for fields in before["codes"])
+    return Codebook(tuple(edited), before["one_code"])
+
+
+def narrow(db: Connection, change: Change, before: Codebook) -> None:
+    """Overwrite which codes a stored change added and edited, when some of them are taken out of it."""
+    query = "UPDATE changes SET new = ?, before = ? WHERE id = ?"
+    db.execute(query, [json.dumps(change.new), _to_json(before), change.id])
+
+
+def undo(db: Connection, change: Change, *, redoable: bool = False) -> None:
+    """Mark a change as undone, and put the codebook back as it was before the change."""
+    group_id = _exchange_descriptions(db, change)
+    if not redoable:
+        forget_redos(db, group_id)
+    db.execute(
+        """UPDATE changes SET undone = 1, redoable = ?, undone_by_import = ?,
+           undone_after = (SELECT max(id) FROM changes WHERE group_id = ?) WHERE id = ?""",
+        [redoable, db.import_id, group_id, change.id],
+    )
+    _set_active(db, change.new, active=False)
+    _set_active(db, change.old, active=True)
+
+
+def redo(db: Connection, change: Change) -> None:
+    """Put an undone change back in force."""
+    _exchange_descriptions(db, change)
+    query = "UPDATE changes SET undone = 0, redoable = 0, undone_by_import = 0, undone_after = 0 WHERE id = ?"
+    db.execute(query, [change.id])
+    _set_active(db, change.new, active=True)
     _set_active(db, change.old, active=False)
 
 
-def undo(db: Connection, change: Change) -> None:
-    """Mark a change as undone, and put the codebook back as it was before the change."""
-    group_id, before_json = db.execute("SELECT group_id, before FROM changes WHERE id = ?", [change.id]).fetchone()
-    before = json.loads(before_json)
-    db.execute("UPDATE changes SET undone = 1 WHERE id = ?", [change.id])
-    _set_active(db, change.new, active=False)
-    _set_active(db, change.old, active=True)
-    for fields in before["codes"]:
-        update(db, Code(**fields))
+def next_redo(db: Connection, group_id: int) -> Change | None:
+    """Return the change that was undone last, or None if there is none or the codebook has been changed since."""
+    [change_id] = db.execute("SELECT min(id) FROM changes WHERE group_id = ? AND redoable", [group_id]).fetchone()
+    return next((change for change in history(db, group_id) if change.id == change_id), None)
+
+
+def forget_redos(db: Connection, group_id: int) -> None:
+    """Make the undone changes final, since they may not fit the codebook any more."""
+    db.execute("UPDATE changes SET redoable = 0 WHERE group_id = ? AND redoable", [group_id])
+
+
+def _exchange_descriptions(db: Connection, change: Change) -> int:
+    """Swap the descriptions that a change has stored with those in the codebook, and return the group's id."""
+    query = "SELECT group_id, one_code FROM changes JOIN groups ON groups.id = group_id WHERE changes.id = ?"
+    group_id, one_code = db.execute(query, [change.id]).fetchone()
     if change.edit is Edit.DESCRIBE:
-        set_one_code(db, group_id, before["one_code"])
+        stored = state_before(db, change)
+        present = [code for code in of_group(db, group_id) if code.id in stored.ids]
+        narrow(db, change, Codebook(tuple(present), bool(one_code)))
+        for code in stored:
+            update(db, code)
+        set_one_code(db, group_id, stored.one_code)
+    return int(group_id)
 
 
 def _set_active(db: Connection, code_ids: Sequence[int], *, active: bool) -> None:

@@ -45,11 +45,17 @@ class Connection(sqlite3.Connection):
 
     Each distinct set of codes is stored once, in `code_sets`, and other tables refer to it by id. The connection
     remembers the sets that it has looked up.
+
+    Attributes:
+        import_id: The import that the transaction belongs to, or 0. The rows that it writes carry this id.
+        purpose: What the transaction does, in words. A backup that is taken before it says so.
     """
 
     def __init__(self, path: Path | str) -> None:
         super().__init__(path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
         self.execute("PRAGMA trusted_schema = OFF")
+        self.import_id = 0
+        self.purpose = ""
         self._members: dict[int, CodeIds] = {}
         self._set_ids: dict[CodeIds, int] = {}
 
@@ -97,6 +103,7 @@ class Database:
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder.expanduser().resolve()
         self.path = self.folder / FILE_NAME
+        self._has_existed = False
         if self.folder.is_file():
             raise InvalidInputError(f"“{folder}” is a file, but a project is a folder. Name the project's folder.")
         if not create and not self.path.is_file():
@@ -131,7 +138,7 @@ class Database:
     @contextmanager
     def _begin_read(self) -> Iterator[Connection]:
         """Yield a read transaction on the project or, if it does not exist yet, an empty project in memory."""
-        with closing(Connection(self.path if self.path.exists() else ":memory:")) as db:
+        with closing(Connection(self.path if self._exists() else ":memory:")) as db:
             db.execute("BEGIN")
             if check_format(db, self.folder.name):
                 yield db
@@ -139,6 +146,27 @@ class Database:
         with closing(Connection(":memory:")) as empty:
             schema.create(empty)
             yield empty
+
+    def _exists(self) -> bool:
+        """Return whether the project has been created. Raise an error if it was there once, and is gone."""
+        exists = self.path.exists()
+        if self._has_existed and not exists:
+            raise NotFoundError(
+                f"The project “{self.folder.name}” has been moved, renamed or deleted since it was opened. Open it "
+                "where it is now. Nothing was changed."
+            )
+        self._has_existed = exists
+        return exists
+
+    @contextmanager
+    def rehearse(self, *, foreign_keys: bool = True) -> Iterator[Connection]:
+        """Yield a connection like `write`, but drop all its changes at the end. It shows what a write would do."""
+        with explain_storage_errors(self.folder):
+            path = self.path if self._exists() else ":memory:"
+            with transaction(path, foreign_keys=foreign_keys, commit=False) as db:
+                if not check_format(db, self.folder.name):
+                    schema.create(db)
+                yield db
 
     @contextmanager
     def write(
@@ -150,9 +178,11 @@ class Database:
         backup is kept only if something changes. `foreign_keys` and `wait` are as in `transaction`.
         """
         with explain_storage_errors(self.folder):
-            self.folder.mkdir(parents=True, exist_ok=True)
+            if not self._exists():
+                self.folder.mkdir(parents=True, exist_ok=True)
             with transaction(self.path, foreign_keys=foreign_keys, wait=wait) as db:
                 stored_format = check_format(db, self.folder.name)
+                self._has_existed = True
                 is_new = stored_format == 0
                 if is_new:
                     schema.create(db)
@@ -162,11 +192,13 @@ class Database:
                 with backups.draft_backup(self.path) as draft:
                     yield db
                     if db.total_changes or stored_format != schema.FORMAT or backup == "request":
-                        backups.keep(draft, backup)
+                        backups.keep(draft, backup, db.purpose)
 
 
 @contextmanager
-def transaction(path: Path, *, foreign_keys: bool = True, wait: bool = True) -> Iterator[Connection]:
+def transaction(
+    path: Path | str, *, foreign_keys: bool = True, wait: bool = True, commit: bool = True
+) -> Iterator[Connection]:
     """Yield a connection that holds a file's write lock from the start, and commit if the block ends without an error.
 
     Without `foreign_keys`, the caller must check them. Without `wait`, it gives up soon if another writer has the lock.
@@ -183,7 +215,7 @@ def transaction(path: Path, *, foreign_keys: bool = True, wait: bool = True) -> 
         db.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KB}")  # a negative size counts kilobytes instead of pages
         db.execute("BEGIN IMMEDIATE")
         yield db
-        db.execute("COMMIT")
+        db.execute("COMMIT" if commit else "ROLLBACK")
 
 
 def check_format(db: Connection, name: str) -> int:

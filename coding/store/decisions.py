@@ -7,13 +7,14 @@ from typing import Any
 from coding.domain.changes import Change
 from coding.domain.decisions import Action, Decision, Source, Standing
 from coding.domain.resolution import resolve_standing
-from coding.store.conditions import NOT_COPIED_OR_AUTOMATIC
+from coding.store.conditions import NOT_COPIED_OR_AUTOMATIC, NOT_UNDONE
 from coding.store.database import Connection, timestamp
 
 _COLUMNS = """response_id, action, codes, judged, coder, source, unsure, reason, suggestion, model_id, request, after,
               undoes, batch, imported, time, seen_before"""
 _PLACEHOLDERS = ", ".join("?" for _ in _COLUMNS.split(","))
-_NOT_UNDONE = "NOT EXISTS (SELECT 1 FROM decisions u WHERE u.response_id = d.response_id AND u.undoes = d.request)"
+_REST_OF_BATCH = f"""FROM decisions d
+    WHERE batch = ? AND batch != '' AND request != batch AND action != 'undo' AND {NOT_UNDONE}"""
 _HAS_BLIND_DECISION = "EXISTS (SELECT 1 FROM decisions b WHERE b.response_id = r.id AND b.source = 'blind')"
 
 
@@ -41,23 +42,25 @@ def append(db: Connection, decision: Decision, changes: Sequence[Change]) -> Sta
         timestamp(),
         decision.seen_before,
     ]
-    decision_id = db.execute(f"INSERT INTO decisions ({_COLUMNS}) VALUES ({_PLACEHOLDERS})", values).lastrowid
-    db.execute("UPDATE responses SET last_decision = ? WHERE id = ?", [decision_id, decision.response])
-    return _update_standing(db, decision.response, changes)
+    db.execute(f"INSERT INTO decisions ({_COLUMNS}, import_id) VALUES ({_PLACEHOLDERS}, ?)", [*values, db.import_id])
+    return update_standing(db, decision.response, changes)
 
 
 def resolve_all_standings(db: Connection, group_id: int, changes: Sequence[Change]) -> None:
     """Work out and store the standing of each of a group's responses again, after a change to the codebook."""
     for [key] in db.execute("SELECT id FROM responses WHERE group_id = ? AND last_decision", [group_id]).fetchall():
-        _update_standing(db, key, changes)
+        update_standing(db, key, changes)
 
 
-def _update_standing(db: Connection, key: int, changes: Sequence[Change]) -> Standing:
+def update_standing(db: Connection, key: int, changes: Sequence[Change]) -> Standing:
+    """Work out a response's standing from its log, store it, and return it."""
     [text] = db.execute("SELECT text FROM responses WHERE id = ?", [key]).fetchone()
     standing = resolve_standing(log(db, key), blank=not text.strip(), changes=changes)
     db.execute(
         """UPDATE responses SET (status, codes, judged, source, coder, unsure, reason, last_request)
-           = (?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?""",
+           = (?, ?, ?, ?, ?, ?, ?, ?),
+           last_decision = (SELECT coalesce(max(id), 0) FROM decisions WHERE response_id = responses.id)
+           WHERE id = ?""",
         [
             standing.status,
             db.set_id(standing.codes),
@@ -87,18 +90,44 @@ def latest_undoable(db: Connection, group_id: int, coder: str, limit: int) -> li
     rows = db.execute(
         f"""SELECT {_COLUMNS} FROM decisions d
             WHERE coder = ? AND NOT imported AND batch IN ('', request) AND action != 'undo'
-              AND (SELECT group_id FROM responses WHERE id = d.response_id) = ? AND {_NOT_UNDONE}
+              AND (SELECT group_id FROM responses WHERE id = d.response_id) = ? AND {NOT_UNDONE}
             ORDER BY id DESC LIMIT ?""",
         [coder, group_id, limit],
     )
     return [_decision_from_row(db, row) for row in rows]
 
 
+def latest_redoable(db: Connection, group_id: int, coder: str) -> Decision | None:
+    """Return the coder's latest undo that has not been redone, or None if they have decided anything since."""
+    rows = db.execute(
+        f"""SELECT {_COLUMNS} FROM decisions d
+            WHERE coder = ? AND NOT imported AND batch IN ('', request)
+              AND (SELECT group_id FROM responses WHERE id = d.response_id) = ?
+              AND (undoes = '' OR (action = 'undo' AND {NOT_UNDONE}))
+            ORDER BY id DESC LIMIT 1""",
+        [coder, group_id],
+    )
+    return next((undo for undo in (_decision_from_row(db, row) for row in rows) if undo.undoes), None)
+
+
+def taken_back_by(db: Connection, undo_request: str) -> list[Decision]:
+    """Return the decisions that an undo took back, with the rest of their batch, oldest first."""
+    query = f"""SELECT {_COLUMNS} FROM decisions WHERE request IN (
+                    SELECT undoes FROM decisions WHERE request = :undo
+                    UNION SELECT undoes FROM decisions WHERE batch = :undo AND batch != '') ORDER BY id"""
+    return [_decision_from_row(db, row) for row in db.execute(query, {"undo": undo_request})]
+
+
 def rest_of_batch(db: Connection, request: str) -> list[Decision]:
     """Return the other decisions of the batch that began with `request`, leaving out any that have been undone."""
-    query = f"""SELECT {_COLUMNS} FROM decisions d
-                WHERE batch = ? AND batch != '' AND request != batch AND action != 'undo' AND {_NOT_UNDONE}"""
-    return [_decision_from_row(db, row) for row in db.execute(query, [request]).fetchall()]
+    return [
+        _decision_from_row(db, row) for row in db.execute(f"SELECT {_COLUMNS} {_REST_OF_BATCH}", [request]).fetchall()
+    ]
+
+
+def count_rest_of_batch(db: Connection, request: str) -> int:
+    """Count the decisions that `rest_of_batch` returns."""
+    return int(db.execute(f"SELECT count(*) {_REST_OF_BATCH}", [request]).fetchone()[0])
 
 
 def of_group(db: Connection, group_id: int, blind_only: bool = False) -> dict[int, list[Decision]]:
@@ -153,5 +182,5 @@ def _decision_from_row(db: Connection, row: tuple[Any, ...]) -> Decision:
 def suggesting_models(db: Connection, group_id: int) -> set[int]:
     """Return the ids of the models whose suggestions were in view for a decision that has not been undone."""
     query = f"""SELECT DISTINCT model_id FROM decisions d JOIN responses r ON r.id = response_id
-                WHERE group_id = ? AND action = 'code' AND model_id AND suggestion AND {_NOT_UNDONE}"""
+                WHERE group_id = ? AND action = 'code' AND model_id AND suggestion AND {NOT_UNDONE}"""
     return {model_id for [model_id] in db.execute(query, [group_id])}

@@ -1,6 +1,7 @@
 """Question groups, with their questions and codes."""
 
 import json
+from collections.abc import Sequence
 
 from coding.domain.codebook import Codebook
 from coding.domain.errors import InvalidInputError, NotFoundError, NotReadyError
@@ -12,6 +13,7 @@ from coding.store import codes
 from coding.store.database import Connection
 
 _MAX_NAMES_IN_MESSAGE = 20
+_NOT_DELETED = "id NOT IN (SELECT group_id FROM deletions)"
 
 
 def all_groups(db: Connection) -> list[Group]:
@@ -21,13 +23,16 @@ def all_groups(db: Connection) -> list[Group]:
 
 def ids(db: Connection) -> list[int]:
     """Return the id of every group of the project, oldest first."""
-    return [group_id for [group_id] in db.execute("SELECT id FROM groups ORDER BY id")]
+    return [group_id for [group_id] in db.execute(f"SELECT id FROM groups WHERE {_NOT_DELETED} ORDER BY id")]
 
 
-def get(db: Connection, group_id: int) -> Group:
+def get(db: Connection, group_id: int, *, even_if_deleted: bool = False) -> Group:
     """Return the group with that id, with its questions, its codebook and the codebook's history."""
-    query = "SELECT name, about, one_code, weight, active_model FROM groups WHERE id = ?"
-    name, about, one_code, weight, active_model = db.execute(query, [group_id]).fetchone()
+    query = f"SELECT name, about, one_code, weight, active_model FROM groups WHERE id = ? AND (? OR {_NOT_DELETED})"
+    row = db.execute(query, [group_id, even_if_deleted]).fetchone()
+    if row is None:
+        raise NotFoundError("This question group has just been deleted or taken back. Choose another, or recover it.")
+    name, about, one_code, weight, active_model = row
     return Group(
         id=group_id,
         name=name,
@@ -45,7 +50,7 @@ def find(db: Connection, name: str | None) -> Group | None:
 
     Without a name, return the project's only group, and raise `InvalidInputError` if it has several.
     """
-    ids_by_name = dict(db.execute("SELECT name, id FROM groups ORDER BY id"))
+    ids_by_name = dict(db.execute(f"SELECT name, id FROM groups WHERE {_NOT_DELETED} ORDER BY id"))
     if name is None and len(ids_by_name) > 1:
         names = format_names(ids_by_name, most=_MAX_NAMES_IN_MESSAGE)
         raise InvalidInputError(f"This project has several groups: {names}. Name one.", argument="group")
@@ -74,17 +79,32 @@ def ensure(db: Connection, name: str | None, about: str = "") -> Group:
     group = find(db, name)
     if group is not None:
         return group
-    added = db.execute("INSERT INTO groups (name, about) VALUES (?, ?)", [(name or DEFAULT_GROUP).strip(), about])
-    return get(db, added.lastrowid or 0)
+    return get(db, add(db, (name or DEFAULT_GROUP).strip(), about))
+
+
+def add(db: Connection, name: str, about: str = "") -> int:
+    """Store a new group, and return its id."""
+    query = "INSERT INTO groups (name, about, import_id) VALUES (?, ?, ?)"
+    return db.execute(query, [name, about, db.import_id]).lastrowid or 0
+
+
+def rename(db: Connection, group_id: int, name: str) -> None:
+    """Give a group another name."""
+    db.execute("UPDATE groups SET name = ? WHERE id = ?", [name, group_id])
 
 
 def questions(db: Connection, group_id: int) -> dict[int, Question]:
     """Return a group's questions by id, in import order."""
-    rows = db.execute("SELECT id, name, wording, attributes FROM questions WHERE group_id = ? ORDER BY id", [group_id])
+    query = "SELECT id, name, wording, attributes, former_names FROM questions WHERE group_id = ? ORDER BY id"
     return {
-        question_id: Question(name, wording, tuple(json.loads(attributes)))
-        for question_id, name, wording, attributes in rows
+        question_id: Question(name, wording, tuple(json.loads(attributes)), tuple(json.loads(former_names)))
+        for question_id, name, wording, attributes, former_names in db.execute(query, [group_id])
     }
+
+
+def question_ids(db: Connection, group_id: int) -> dict[str, int]:
+    """Return the id of each of a group's questions, by its present name."""
+    return dict(db.execute("SELECT name, id FROM questions WHERE group_id = ?", [group_id]))
 
 
 def add_question(db: Connection, group_id: int, question: Question) -> int:
@@ -104,20 +124,24 @@ def update_question(db: Connection, group_id: int, question: Question) -> None:
     )
 
 
-def set_weight(db: Connection, group_id: int, column: str) -> None:
-    """Set which kept column holds a group's survey weights."""
-    db.execute("UPDATE groups SET weight = ? WHERE id = ?", [column, group_id])
+def rename_question(db: Connection, question_id: int, name: str, former_names: Sequence[str]) -> None:
+    """Give a question another name. The first of `former_names` must be the name that its answers are hashed with."""
+    db.execute(
+        "UPDATE questions SET name = ?, former_names = ? WHERE id = ?", [name, json.dumps(former_names), question_id]
+    )
 
 
-def record_numbering_file(db: Connection, group_id: int, file: str) -> None:
-    """Record that a group took this file's row numbers as respondent ids. Only the first such file is kept."""
-    db.execute("UPDATE groups SET numbered_from = ? WHERE id = ? AND numbered_from = ''", [file, group_id])
+def set_weight(db: Connection, group_id: int, variable: str) -> None:
+    """Set which variable holds a group's survey weights, as part of the current import."""
+    query = "INSERT OR REPLACE INTO weightings (group_id, import_id, weight) VALUES (?, ?, ?)"
+    db.execute(query, [group_id, db.import_id, variable])
+    db.execute("UPDATE groups SET weight = ? WHERE id = ?", [variable, group_id])
 
 
-def groups_share_ids(db: Connection) -> bool:
-    """Return whether a respondent id means the same person in every group.
-
-    It does not if some groups took their ids from the row numbers of another file: number 2 is then not one person.
-    """
-    query = "SELECT count(DISTINCT numbered_from) FROM groups WHERE id IN (SELECT group_id FROM questions)"
-    return bool(db.execute(query).fetchone()[0] <= 1)
+def remove_weightings(db: Connection, import_id: int) -> None:
+    """Give each group the weights that it would have without an import."""
+    db.execute("DELETE FROM weightings WHERE import_id = ?", [import_id])
+    db.execute(
+        """UPDATE groups SET weight = coalesce(
+               (SELECT weight FROM weightings WHERE group_id = groups.id ORDER BY import_id DESC), '')"""
+    )

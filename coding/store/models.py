@@ -4,6 +4,7 @@ import json
 from typing import NamedTuple
 
 from coding.store import responses
+from coding.store.conditions import IN_JSON_LIST
 from coding.store.database import Connection
 
 
@@ -57,7 +58,7 @@ def remove(db: Connection, model_id: int) -> None:
 
 def retire(db: Connection, folder_names: set[str]) -> None:
     """Remove the models that have these folders, and the suggestions that came from them."""
-    model_ids = "SELECT id FROM models WHERE folder IN (SELECT value FROM json_each(?))"
+    model_ids = f"SELECT id FROM models WHERE folder {IN_JSON_LIST}"
     values = [json.dumps(list(folder_names))]
     for [group_id] in db.execute(f"SELECT id FROM groups WHERE active_model IN ({model_ids})", values).fetchall():
         responses.clear_suggestions(db, group_id)

@@ -2,23 +2,50 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from coding.domain.errors import SurveyCoderError
+from coding.domain.responses import Respondent
 from coding.domain.tokens import normalize_text
-from coding.store import models, respondents, schema
+from coding.store import models, schema
+from coding.store.conditions import IN_JSON_LIST
 from coding.store.copies import backups
 from coding.store.database import Connection, check_format, timestamp, transaction
-from coding.store.respondents import WITH_IDS, Scope
+from coding.store.history import removal
+from coding.store.respondents.records import Scope
 
-_TABLES_ABOUT_RESPONSES = ("decisions", "suggestions", "assignments", "shown", "frames")
-"""Every table with a `response_id` column. A purge leaves behind the rows of a table that is missing here."""
-_IN_KEYS = "IN (SELECT value FROM json_each(?))"
 _QUOTATION_PUNCTUATION = "\"'“”‘’«».… "
 _MAX_COMMONPLACE_CHARACTERS = 20  # a text up to this long is not taken as quoted just because an example contains it
+
+
+class Trace(NamedTuple):
+    """One response that a database holds of a respondent."""
+
+    key: int
+    respondent: Respondent
+    text: str
+    group_id: int
+    """The response's group. For a deleted question, it is the group that the question was in."""
+    group: str
+
+    def is_within(self, scope: Scope) -> bool:
+        """Return whether the response is in the scope's group and wave."""
+        return scope.group_id in (None, self.group_id) and scope.wave in (None, self.respondent.wave)
+
+
+def find_traces(db: Connection, labels: Collection[str]) -> list[Trace]:
+    """Return the responses, deleted or not, of everybody who has one of these ids or row numbers."""
+    query = f"""SELECT r.id, label, p.wave, numbering, text, g.id,
+                       coalesce((SELECT name FROM deletions WHERE group_id = g.id), g.name)
+                FROM respondents p JOIN responses r ON respondent_id = p.id JOIN groups g
+                  ON g.id = coalesce((SELECT from_group FROM deletions WHERE group_id = r.group_id), r.group_id)
+                WHERE label {IN_JSON_LIST} ORDER BY r.id"""
+    rows = db.execute(query, [json.dumps(list(labels))])
+    return [Trace(key, Respondent(label, wave, numbering), *rest) for key, label, wave, numbering, *rest in rows]
 
 
 def count(db: Connection) -> int:
@@ -26,42 +53,27 @@ def count(db: Connection) -> int:
     return int(db.execute("SELECT coalesce(sum(respondents), 0) FROM purges").fetchone()[0])
 
 
-def erase(db: Connection, ids: Sequence[str], scope: Scope) -> tuple[int, int]:
-    """Erase the respondents with these ids, and return how many responses and how many models were deleted."""
-    id_values = [json.dumps(ids), *scope]
-    rows = db.execute(f"SELECT id, respondent, text FROM responses WHERE {WITH_IDS}", id_values).fetchall()
-    if not rows:
-        return 0, 0
-    keys = [key for key, _, _ in rows]
-    texts = {text for _, _, text in rows} | _replaced_texts(db, keys)
-    _delete_responses(db, keys)
-    db.execute(f"DELETE FROM excluded WHERE {WITH_IDS}", id_values)
-    _delete_audits_without_sample(db)
-    db.execute("DELETE FROM facts WHERE name LIKE 'second look%' OR name LIKE 'search of%'")
+def erase(db: Connection, traces: Sequence[Trace], everything: Sequence[Trace]) -> int:
+    """Erase these responses, and return how many models were deleted.
+
+    `everything` is what is being erased from the project and from all its backups. A model may have read a response,
+    and an example may quote it, even if this database no longer has it.
+    """
+    keys = [trace.key for trace in traces]
+    texts = {trace.text for trace in everything} | _replaced_texts(db, keys)
+    removal.remove_responses(db, keys)
+    removal.forget_derived_facts(db)
     _delete_quoting_examples(db, {normalize_text(text) for text in texts})
-    model_count = _retire_models_trained_since(db, min(keys))
-    respondent_count = len({respondent for _, respondent, _ in rows})
-    db.execute("INSERT INTO purges (time, respondents) VALUES (?, ?)", [timestamp(), respondent_count])
-    return len(rows), model_count
+    if traces:
+        people = len({trace.respondent.full_id for trace in traces})
+        db.execute("INSERT INTO purges (time, respondents) VALUES (?, ?)", [timestamp(), people])
+    return _retire_models_trained_since(db, min(trace.key for trace in everything))
 
 
 def _replaced_texts(db: Connection, keys: list[int]) -> set[str]:
     """Return the earlier texts of these responses, which the log keeps as the reasons for reopening them."""
-    query = f"SELECT reason FROM decisions WHERE response_id {_IN_KEYS} AND action = 'reopen'"
+    query = f"SELECT reason FROM decisions WHERE response_id {IN_JSON_LIST} AND action = 'reopen'"
     return {text for [text] in db.execute(query, [json.dumps(keys)])}
-
-
-def _delete_responses(db: Connection, keys: list[int]) -> None:
-    values = [json.dumps(keys)]
-    for table in _TABLES_ABOUT_RESPONSES:
-        db.execute(f"DELETE FROM {table} WHERE response_id {_IN_KEYS}", values)
-    db.execute(f"DELETE FROM responses WHERE id {_IN_KEYS}", values)
-
-
-def _delete_audits_without_sample(db: Connection) -> None:
-    audit_ids = "SELECT id FROM audits EXCEPT SELECT audit_id FROM frames WHERE sampled"
-    db.execute(f"DELETE FROM frames WHERE audit_id IN ({audit_ids})")
-    db.execute(f"DELETE FROM audits WHERE id IN ({audit_ids})")
 
 
 def _retire_models_trained_since(db: Connection, key: int) -> int:
@@ -111,29 +123,46 @@ def _quotes(example: str, text: str) -> bool:
     return example in text or (len(text) > _MAX_COMMONPLACE_CHARACTERS and text in example)
 
 
-def find_in_backups(project: Path, ids: Sequence[str], scope: Scope) -> set[str]:
-    """Return the ids, out of `ids`, that some backup holds. After a restore, a respondent may be nowhere else."""
-    backed_up: set[str] = set()
+def find_in_backups(project: Path, labels: Collection[str]) -> dict[Path, list[Trace]]:
+    """Return what `find_traces` finds in each readable backup. After a restore, a respondent may be nowhere else."""
+    traces = {}
     for backup in backups.of_project(project):
-        with suppress(sqlite3.DatabaseError), closing(Connection(backup.path)) as db:
-            backed_up.update(respondent for respondent, _ in respondents.find_by_ids(db, ids, scope))
-    return backed_up
+        with suppress(_UnreadableBackupError), _open_backup(backup.path) as db:
+            traces[backup.path] = find_traces(db, labels)
+    return traces
 
 
-def erase_from_backups(project: Path, ids: Sequence[str], scope: Scope) -> None:
-    """Erase the respondents with these ids from every backup. A backup that cannot be read is deleted."""
-    for backup in backups.of_project(project):
-        try:
-            with transaction(backup.path, foreign_keys=False) as db:
-                check_format(db, backup.name)
+class _UnreadableBackupError(Exception):
+    """A backup is damaged, or is of a format that this version cannot read."""
+
+
+@contextmanager
+def _open_backup(path: Path) -> Iterator[Connection]:
+    """Yield a write transaction on a backup, which is first brought up to the current format."""
+    try:
+        with transaction(path, foreign_keys=False) as db:
+            stored_format = check_format(db, path.stem)
+            if not stored_format:
+                raise _UnreadableBackupError
+            if stored_format != schema.FORMAT:
                 schema.migrate(db)
-                response_count, _ = erase(db, ids, scope)
-            if response_count:
-                compact(backup.path)
-        except sqlite3.OperationalError:  # the disk is at fault, and not the backup
-            raise
-        except (sqlite3.DatabaseError, SurveyCoderError):
+            yield db
+    except sqlite3.OperationalError:  # the disk is at fault, and not the backup
+        raise
+    except (sqlite3.DatabaseError, SurveyCoderError) as error:
+        raise _UnreadableBackupError from error
+
+
+def erase_from_backups(project: Path, traces: Mapping[Path, Sequence[Trace]], everything: Sequence[Trace]) -> None:
+    """Erase the given responses from each backup. A backup that `traces` lacks could not be read, and is deleted."""
+    for backup in backups.of_project(project):
+        if backup.path not in traces:
             backup.path.unlink()
+            continue
+        with _open_backup(backup.path) as db:
+            erase(db, traces[backup.path], everything)
+        if traces[backup.path]:
+            compact(backup.path)
 
 
 def compact(path: Path) -> None:

@@ -1,7 +1,7 @@
 """Responses, each with where it stands and what the active model suggests."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from coding.domain.decisions import CodeIds, Source, Standing, Status
 from coding.domain.responses import Response
 from coding.domain.tokens import normalize_text
 from coding.store import groups
-from coding.store.conditions import NOT_COPIED_OR_AUTOMATIC, NOT_READ
+from coding.store.conditions import IN_JSON_LIST, NOT_COPIED_OR_AUTOMATIC, NOT_DELETED, NOT_READ
 from coding.store.database import Connection
 
 
@@ -81,6 +81,7 @@ _NO_LIMIT = -1  # what SQLite's LIMIT takes for "all rows"
 _STORED_FLOAT = np.dtype("<f4")
 _CACHED_VARIABLE_SETS = 1000  # bounds the cache where every respondent's variables differ
 _SETS_WITH_CODE = "SELECT code_sets.id FROM code_sets, json_each(members) WHERE value = ?"
+_JOIN_RESPONDENTS = "CROSS JOIN respondents p ON p.id = respondent_id"  # CROSS keeps the responses as the outer loop
 _JOIN_SUGGESTIONS = "LEFT JOIN suggestions s ON s.response_id = r.id"
 
 
@@ -100,21 +101,32 @@ def entries(
     where, values = _build_where(db, group_id, only, in_import_order=not by_last_decision)
     order = "last_decision, r.id" if by_last_decision else "r.id"
     rows = db.execute(
-        f"""SELECT text, question_id, respondent, wave, r.id, kept, s.codes, confidence, probabilities,
-                   status, r.codes, judged, source, coder, unsure, reason, last_request
-            FROM responses r {_JOIN_SUGGESTIONS} WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?""",
+        f"""SELECT text, question_id, respondent, r.wave, r.id, numbering, variables, kept, s.codes, confidence,
+                   probabilities, status, r.codes, judged, source, coder, unsure, reason, last_request
+            FROM responses r {_JOIN_RESPONDENTS} {_JOIN_SUGGESTIONS} WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?""",
         [*values, limit, offset],
     )
     # Most rows share their standing and their variables with many others.
     read_standing = cache(partial(_standing_from_row, db))
-    read_variables = lru_cache(_CACHED_VARIABLE_SETS)(json.loads)
+    read_variables = lru_cache(_CACHED_VARIABLE_SETS)(_combine_variables)
     for row in rows:
-        text, question_id, respondent, wave, key, kept, suggested, confidence, probabilities = row[:9]
+        text, question_id, respondent, wave, key, numbering, shared, own, suggested, confidence, probabilities = row[
+            :11
+        ]
         suggestion = None
         if suggested:
             suggestion = Suggestion(db.members(suggested), confidence, np.frombuffer(probabilities, _STORED_FLOAT))
-        response = Response(text, questions[question_id], respondent, wave, key)
-        yield Entry(response, read_standing(row[9:]), suggestion, read_variables(kept).copy())
+        response = Response(text, questions[question_id], respondent, wave, key, numbering)
+        yield Entry(response, read_standing(row[11:]), suggestion, read_variables(shared, own).copy())
+
+
+def _combine_variables(shared_json: str, own_json: str) -> dict[str, str]:
+    """Return a response's own variables, and then those of its respondent that it lacks."""
+    shared: dict[str, str] = json.loads(shared_json)
+    if own_json == "{}":
+        return shared
+    own: dict[str, str] = json.loads(own_json)
+    return own | shared | own
 
 
 def _standing_from_row(db: Connection, row: tuple[Any, ...]) -> Standing:
@@ -190,14 +202,14 @@ def count_judged(db: Connection, group_id: int) -> list[tuple[CodeIds, int]]:
 
 def last_skipped(db: Connection, response_keys: Sequence[int]) -> set[int]:
     """Return the keys, out of `response_keys`, of the responses whose last decision was a skip."""
-    query = """SELECT r.id FROM responses r JOIN decisions d ON d.id = last_decision
-               WHERE r.id IN (SELECT value FROM json_each(?)) AND action = 'skip'"""
+    query = f"""SELECT r.id FROM responses r JOIN decisions d ON d.id = last_decision
+               WHERE r.id {IN_JSON_LIST} AND action = 'skip'"""
     return {key for [key] in db.execute(query, [json.dumps(response_keys)])}
 
 
 def untouched_since(db: Connection, response_keys: Sequence[int], decision_id: int) -> set[int]:
     """Return the keys, out of `response_keys`, of the responses that have no decision later than `decision_id`."""
-    query = "SELECT id FROM responses WHERE id IN (SELECT value FROM json_each(?)) AND last_decision <= ?"
+    query = f"SELECT id FROM responses WHERE id {IN_JSON_LIST} AND last_decision <= ?"
     return {key for [key] in db.execute(query, [json.dumps(response_keys), decision_id])}
 
 
@@ -223,60 +235,59 @@ def distinct_answers(db: Connection, group_id: int, only: Filter, limit: int = _
     questions = groups.questions(db, group_id)
     index = "INDEXED BY responses_by_answer" if only.keys is None else ""
     rows = db.execute(
-        f"""SELECT text, question_id, respondent, wave, min(r.id), count(*) FROM responses r {index} {_join_for(only)}
-            WHERE {where} GROUP BY answer ORDER BY answer LIMIT ?""",
+        f"""SELECT text, question_id, respondent, wave, min(r.id),
+                   (SELECT numbering FROM respondents WHERE id = respondent_id), count(*)
+            FROM responses r {index} {_join_for(only)} WHERE {where} GROUP BY answer ORDER BY answer LIMIT ?""",
         [*values, limit],
     )
     return {
-        Response(text, questions[question_id], respondent, wave, key): times
-        for text, question_id, respondent, wave, key, times in rows
+        Response(text, questions[question_id], respondent, wave, key, numbering): times
+        for text, question_id, respondent, wave, key, numbering, times in rows
     }
 
 
 def distinct_texts(db: Connection, group_id: int | None = None) -> list[str]:
     """Return the distinct texts of one group or of the whole project, sorted, leaving out the blank ones."""
-    query = """SELECT DISTINCT text FROM responses
-               WHERE status != 'blank' AND group_id = coalesce(?, group_id) ORDER BY 1"""
+    query = f"""SELECT DISTINCT text FROM responses
+                WHERE status != 'blank' AND group_id = coalesce(?, group_id) AND {NOT_DELETED} ORDER BY 1"""
     return [text for [text] in db.execute(query, [group_id])]
 
 
-def find(db: Connection, question_id: int, wave: str, respondent: str) -> tuple[int, str, dict[str, str]] | None:
-    """Return the key, text and kept columns of a respondent's response, or None if none is stored."""
-    query = "SELECT id, text, kept FROM responses WHERE question_id = ? AND wave = ? AND respondent = ?"
+class StoredResponse(NamedTuple):
+    """What an import needs to know of a response that the project has already."""
+
+    key: int
+    text: str
+    record: int
+    """The id of the respondent's record."""
+
+
+def find(db: Connection, question_id: int, wave: str, respondent: str) -> StoredResponse | None:
+    """Return a respondent's response to a question, or None if none is stored."""
+    query = "SELECT id, text, respondent_id FROM responses WHERE question_id = ? AND wave = ? AND respondent = ?"
     row = db.execute(query, [question_id, wave, respondent]).fetchone()
-    if row is None:
-        return None
-    key, text, kept = row
-    return key, text, json.loads(kept)
+    return StoredResponse(*row) if row else None
 
 
-def identities(db: Connection, group_id: int) -> set[tuple[str, str, str]]:
-    """Return the question's name, the wave and the respondent's id of each of a group's responses."""
-    query = "SELECT name, wave, respondent FROM questions q JOIN responses ON question_id = q.id WHERE q.group_id = ?"
-    return set(db.execute(query, [group_id]))
-
-
-def add(db: Connection, group_id: int, question_id: int, response: Response, kept: dict[str, str]) -> int:
-    """Store a new response with its kept columns, and return its key."""
+def add(db: Connection, group_id: int, question_id: int, record: int, response: Response) -> int:
+    """Store a new response of the respondent with that record, and return its key."""
     status = Status.OPEN if response.text.strip() else Status.BLANK
-    kept_json = json.dumps(kept)
+    place = [group_id, question_id, record, response.id, response.wave, db.import_id]
     added = db.execute(
-        """INSERT INTO responses (group_id, question_id, respondent, wave, text, answer, kept, status)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-        [group_id, question_id, response.id, response.wave, response.text, response.answer_hash, kept_json, status],
+        """INSERT INTO responses (group_id, question_id, respondent_id, respondent, wave, import_id, text, answer, kept,
+                                  status) VALUES (?, ?, ?, ?, ?, ?, ?, ?, '{}', ?)""",
+        [*place, response.text, response.answer_hash, status.value],
     )
     return added.lastrowid or 0
 
 
-def replace_text(db: Connection, key: int, response: Response) -> None:
-    """Give the stored response with that key the text of `response`, and delete its suggestion."""
-    db.execute("UPDATE responses SET text = ?, answer = ? WHERE id = ?", [response.text, response.answer_hash, key])
+def replace_text(db: Connection, key: int, text: str) -> None:
+    """Give the response with that key another text, and delete its suggestion."""
+    query = "SELECT group_id, question_id FROM responses WHERE id = ?"
+    group_id, question_id = db.execute(query, [key]).fetchone()
+    answer_hash = Response(text, groups.questions(db, group_id)[question_id]).answer_hash
+    db.execute("UPDATE responses SET text = ?, answer = ? WHERE id = ?", [text, answer_hash, key])
     db.execute("DELETE FROM suggestions WHERE response_id = ?", [key])
-
-
-def replace_kept(db: Connection, key: int, kept: dict[str, str]) -> None:
-    """Overwrite the kept columns of the response with that key."""
-    db.execute("UPDATE responses SET kept = ? WHERE id = ?", [json.dumps(kept), key])
 
 
 def clear_suggestions(db: Connection, group_id: int) -> None:
@@ -342,9 +353,9 @@ def _build_where(db: Connection, group_id: int, only: Filter, in_import_order: b
     if only.question is not None:
         require("question_id IN (SELECT id FROM questions WHERE name = ?)", only.question)
     if only.keys is not None:
-        require("r.id IN (SELECT value FROM json_each(?))", json.dumps(only.keys))
+        require(f"r.id {IN_JSON_LIST}", json.dumps(only.keys))
     if only.without:
-        require("r.id NOT IN (SELECT value FROM json_each(?))", json.dumps(only.without))
+        require(f"r.id NOT {IN_JSON_LIST}", json.dumps(only.without))
     if only.lacks_suggestion:
         require("s.response_id IS NULL")
     return " AND ".join(conditions), values
@@ -354,3 +365,12 @@ def answer_hashes(db: Connection, group_id: int) -> NDArray[np.intp]:
     """Return the `answer_hash` of each of a group's responses, in import order."""
     rows = db.execute("SELECT answer FROM responses WHERE +group_id = ? ORDER BY id", [group_id])
     return np.fromiter((answer for [answer] in rows), dtype=np.int64)
+
+
+def locate(db: Connection, response_keys: Iterable[int]) -> dict[int, list[int]]:
+    """Return the keys, out of `response_keys`, that exist, by the id of their group, deleted or not."""
+    by_group: dict[int, list[int]] = {}
+    query = f"SELECT group_id, id FROM responses WHERE id {IN_JSON_LIST}"
+    for group_id, key in db.execute(query, [json.dumps(list(response_keys))]):
+        by_group.setdefault(group_id, []).append(key)
+    return by_group

@@ -2,20 +2,18 @@
 
 import sqlite3
 import uuid
-from importlib.resources import files
+from collections.abc import Callable
+
+from coding.store.migrations import from_format_3
+from coding.store.migrations.scripts import run_script
 
 APPLICATION_ID = int.from_bytes(b"SvCd", "big")
 """The number in a database file's header that marks it as a Survey Coder project."""
 FORMAT = 4
-MIGRATIONS: dict[int, str] = {
-    3: """
-        ALTER TABLE decisions ADD COLUMN seen_before INTEGER NOT NULL DEFAULT 0;
-        ALTER TABLE audits ADD COLUMN design BLOB;
-    """,
-}
-"""For each older format, the SQL that turns it into the next. Format 3 is the first that was released.
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {3: from_format_3.migrate}
+"""For each older format, the step that turns it into the next. Format 3 is the first that was released.
 
-To change `schema.sql`: raise `FORMAT`, add the step here, and store a project of the new format in `tests/stored`.
+To change `schema.sql`: raise `FORMAT`, add a step here, and store a project of the new format in `tests/stored`.
 """
 
 
@@ -28,7 +26,7 @@ def format_of(db: sqlite3.Connection) -> int | None:
 
 def create(db: sqlite3.Connection) -> None:
     """Create the tables of a new project in an empty database, and give the project a random identity."""
-    _run_script(db, files("coding.store").joinpath("schema.sql").read_text(encoding="utf-8"))
+    run_script(db, "schema.sql")
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute(f"PRAGMA user_version = {FORMAT}")
     db.execute("INSERT INTO facts (name, value) VALUES ('uid', ?)", [uuid.uuid4().hex])
@@ -40,7 +38,7 @@ def migrate(db: sqlite3.Connection) -> None:
     Foreign keys must be off in that transaction, so that a step may rebuild a table. They are checked at the end.
     """
     for old_format in range(format_of(db) or FORMAT, FORMAT):
-        _run_script(db, MIGRATIONS[old_format])
+        MIGRATIONS[old_format](db)
         db.execute(f"PRAGMA user_version = {old_format + 1}")
     check_references(db)
 
@@ -55,13 +53,3 @@ def tables(db: sqlite3.Connection) -> list[str]:
     """Return the names of a database's tables, without SQLite's own."""
     query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
     return [name for [name] in db.execute(query)]
-
-
-def _run_script(db: sqlite3.Connection, script: str) -> None:
-    """Run an SQL script statement by statement, because `executescript` would end the transaction."""
-    statement = ""
-    for line in script.splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            db.execute(statement)
-            statement = ""

@@ -1,14 +1,40 @@
 -- The project's identity ('uid'), and notes that can be lost without harm, such as where each coder stopped.
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
+-- Each file that changed the project. The rows that it wrote carry its id as their `import_id`; other rows carry 0.
+CREATE TABLE imports (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    file TEXT NOT NULL,
+    summary TEXT NOT NULL, -- counts only, so that nothing here has to be purged
+    time TEXT NOT NULL,
+    undone INTEGER NOT NULL DEFAULT 0
+);
+
 CREATE TABLE groups (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE,
     about TEXT NOT NULL DEFAULT '',
     one_code INTEGER NOT NULL DEFAULT 0,
-    weight TEXT NOT NULL DEFAULT '', -- the kept column that holds the weights
-    numbered_from TEXT NOT NULL DEFAULT '', -- the first file whose row numbers the group took as ids
-    active_model INTEGER REFERENCES models
+    weight TEXT NOT NULL DEFAULT '', -- the variable that holds the weights: the latest of the group's `weightings`
+    active_model INTEGER REFERENCES models,
+    import_id INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE weightings (
+    group_id INTEGER NOT NULL REFERENCES groups,
+    import_id INTEGER NOT NULL,
+    weight TEXT NOT NULL,
+    PRIMARY KEY (group_id, import_id)
+) WITHOUT ROWID;
+
+-- Deleted groups and questions. Each is hidden in a group with a random name, from where it can be recovered.
+CREATE TABLE deletions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    group_id INTEGER NOT NULL UNIQUE REFERENCES groups, -- the hidden group
+    from_group INTEGER REFERENCES groups, -- where a question came from; NULL for a whole group
+    name TEXT NOT NULL,
+    time TEXT NOT NULL
 );
 
 CREATE TABLE questions (
@@ -17,6 +43,7 @@ CREATE TABLE questions (
     name TEXT NOT NULL,
     wording TEXT NOT NULL,
     attributes TEXT NOT NULL, -- JSON list
+    former_names TEXT NOT NULL DEFAULT '[]', -- JSON list, oldest first
     UNIQUE (group_id, name)
 );
 
@@ -44,21 +71,49 @@ CREATE TABLE changes (
     coder TEXT NOT NULL,
     time TEXT NOT NULL,
     undone INTEGER NOT NULL DEFAULT 0,
-    before TEXT NOT NULL -- JSON: the edited codes and the one-code rule, as they were before the change
+    before TEXT NOT NULL, -- JSON: the edited codes and the one-code rule, as an undo or a redo would put them back
+    undone_after INTEGER NOT NULL DEFAULT 0, -- the group's latest change at the time of the undo
+    undone_by_import INTEGER NOT NULL DEFAULT 0, -- the import that brought a retired code back
+    redoable INTEGER NOT NULL DEFAULT 0,
+    import_id INTEGER NOT NULL DEFAULT 0
 );
 
 -- Each distinct set of codes is stored once. Most decisions judged the same set: the whole codebook.
 CREATE TABLE code_sets (id INTEGER PRIMARY KEY, members TEXT NOT NULL UNIQUE); -- sorted JSON list of code ids
 
+-- A distinct name for each file whose row numbers have served as ids. A name is never given to another file.
+CREATE TABLE numberings (name TEXT PRIMARY KEY);
+
+-- One person in one wave. All groups share them.
+CREATE TABLE respondents (
+    id INTEGER PRIMARY KEY,
+    label TEXT NOT NULL, -- the id as imported, or a row number
+    wave TEXT NOT NULL,
+    numbering TEXT NOT NULL, -- for a row number, the name in `numberings`; otherwise empty
+    variables TEXT NOT NULL, -- JSON object, derived from `layers`
+    UNIQUE (label, wave, numbering)
+);
+
+-- The variables that each import gave to a respondent, or to one response alone. A later import's values win.
+CREATE TABLE layers (
+    respondent_id INTEGER NOT NULL REFERENCES respondents,
+    response_id INTEGER NOT NULL, -- 0 for values that all the respondent's responses share
+    import_id INTEGER NOT NULL,
+    variables TEXT NOT NULL, -- JSON object
+    PRIMARY KEY (respondent_id, response_id, import_id)
+) WITHOUT ROWID;
+
 CREATE TABLE responses (
     id INTEGER PRIMARY KEY AUTOINCREMENT, -- import order; never used again, even after a purge or a restore
     group_id INTEGER NOT NULL REFERENCES groups,
     question_id INTEGER NOT NULL REFERENCES questions,
-    respondent TEXT NOT NULL,
+    respondent_id INTEGER NOT NULL REFERENCES respondents,
+    respondent TEXT NOT NULL, -- the respondent's label and wave again, which with the question identify a response
     wave TEXT NOT NULL,
+    import_id INTEGER NOT NULL,
     text TEXT NOT NULL,
     answer INTEGER NOT NULL, -- a hash that identical answers share
-    kept TEXT NOT NULL, -- JSON object of the other columns kept
+    kept TEXT NOT NULL, -- JSON object of the variables that are this response's own, derived from `layers`
     -- The remaining columns hold the standing. It is derived from decisions, in the transaction that adds one.
     status TEXT NOT NULL,
     codes INTEGER REFERENCES code_sets,
@@ -73,8 +128,12 @@ CREATE TABLE responses (
 );
 CREATE INDEX responses_by_status ON responses (group_id, status);
 CREATE INDEX responses_by_answer ON responses (group_id, answer, status);
+CREATE INDEX responses_by_respondent ON responses (respondent_id);
 
--- The decision log. Rows are only appended, and only a purge deletes any.
+-- Each coder's name, as it was first spelt.
+CREATE TABLE coders (name TEXT PRIMARY KEY);
+
+-- The decision log. Rows are only appended, and only a purge or taking back an import deletes any.
 CREATE TABLE decisions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     response_id INTEGER NOT NULL REFERENCES responses,
@@ -93,7 +152,8 @@ CREATE TABLE decisions (
     batch TEXT NOT NULL,
     imported INTEGER NOT NULL,
     time TEXT NOT NULL,
-    seen_before INTEGER NOT NULL DEFAULT 0
+    seen_before INTEGER NOT NULL DEFAULT 0,
+    import_id INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX decisions_by_response ON decisions (response_id);
 CREATE INDEX decisions_by_coder ON decisions (coder) WHERE NOT imported AND batch IN ('', request);
@@ -176,12 +236,11 @@ CREATE INDEX frames_sampled ON frames (audit_id) WHERE sampled;
 CREATE TABLE variables (name TEXT PRIMARY KEY, wording TEXT NOT NULL);
 
 -- Respondents who are left out of results.
-CREATE TABLE excluded (
-    group_id INTEGER NOT NULL REFERENCES groups,
-    respondent TEXT NOT NULL,
-    wave TEXT NOT NULL,
+CREATE TABLE exclusions (
+    respondent_id INTEGER NOT NULL REFERENCES respondents,
+    group_id INTEGER NOT NULL, -- 0 for every group, present or future
     reason TEXT NOT NULL,
-    PRIMARY KEY (group_id, respondent, wave)
+    PRIMARY KEY (respondent_id, group_id)
 ) WITHOUT ROWID;
 
 -- When respondents were purged, and how many. It says nothing about who they were.

@@ -1,6 +1,7 @@
 """What surrounds every page: the style, the sidebar, the tabs, and the last handler of errors."""
 
 from collections.abc import Mapping
+from functools import cache
 from html import escape
 
 import streamlit as st
@@ -10,6 +11,7 @@ from coding.runtime.memory import reduce_garbage_collection
 from coding.runtime.paths import ASSETS
 from coding.ui.auth import roles
 from coding.ui.common import session
+from coding.ui.common.actions import drop_previews_unless_on, finish_pending_action
 from coding.ui.common.safe_text import show_errors, show_muted, show_waiting_messages
 from coding.ui.common.session import Workspace
 from coding.ui.review import outbox
@@ -34,17 +36,21 @@ def run_app(steps: Steps) -> None:
 
     _apply_style(script.title, step)
     session.drop_focus_unless_for(page)
+    drop_previews_unless_on(page)
     _show_step_links(allowed_steps, scripts, page)
     _show_tabs(step, {name: scripts[name] for name in allowed_steps[step]}, page)
     with show_errors():
-        workspace = session.current_workspace()
+        with st.container():  # always there, so that what follows keeps its place and its state
+            finish_pending_action()
+            workspace = session.current_workspace()
+            show_waiting_messages()
         with st.sidebar:
+            _mount_tab_script()
             _show_account()
             if workspace:
                 _show_workspace_sidebar(workspace, page)
         if workspace:
             session.remember_place(workspace, page)
-        show_waiting_messages()
         script.run()
 
 
@@ -75,6 +81,17 @@ def _show_tabs(step: str, scripts: Mapping[str, Page], page: str) -> None:
             for name, script in scripts.items():
                 with st.container(key="tab-here" if name == page else f"tab-{name}", width="content"):
                     st.page_link(script)
+
+
+def _mount_tab_script() -> None:
+    component = st.components.v2.component("tab", js=_read_tab_script())
+    with st.container(key="tab_script"):
+        component(key="tab", data={"coder": "" if roles.account() else session.current_coder()})
+
+
+@cache
+def _read_tab_script() -> str:
+    return (ASSETS / "tab.js").read_text(encoding="utf-8")
 
 
 def _show_account() -> None:

@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 PATIENCE = 120_000 if os.environ.get("CI") else 60_000
 STEPS = {
     "Overview": [],
-    "Data": ["Add responses", "Browse", "Respondents", "Backups"],
+    "Data": ["Add responses", "Browse", "Respondents", "Imports", "Rename or delete", "Backups"],
     "Codebook": ["Codes", "Find themes"],
     "Models": ["Train", "Inspect", "What-if", "Benchmark"],
     "Review": ["One at a time", "Many at once"],
@@ -121,6 +121,17 @@ class App:
 
     def press_button(self, name):
         self.main.get_by_role("button", name=name, exact=True).first.click()
+        self.settle()
+
+    def double_click(self, name, pause=150):
+        """As a hand does it: two clicks at one place, whatever the page has put there by the second."""
+        button = self.main.get_by_role("button", name=name).first
+        expect(button).to_be_enabled()
+        button.hover()
+        for click_count in (1, 2):
+            self.page.mouse.down(click_count=click_count)
+            self.page.mouse.up(click_count=click_count)
+            self.page.wait_for_timeout(pause)
         self.settle()
 
     def click(self, text):

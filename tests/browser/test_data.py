@@ -75,6 +75,6 @@ def test_quick_ticks_in_a_table_are_all_saved_and_a_taken_name_offers_a_merge(op
     grid.dblclick(position={"x": 150, "y": 50})
     app.page.locator("#portal textarea").fill(names[1].upper())
     app.keys("Enter")
-    app.press_button("Merge the two")
+    app.double_click("Merge the two")
     app.sees("Merged")
     assert set(toy.group().codebook.names) == set(names[1:])

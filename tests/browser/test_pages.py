@@ -102,9 +102,9 @@ def test_a_search_is_drawn_cancelled_and_resumed(open_app, trained):
         expect(
             app.main.get_by_test_id("stVegaLiteChart").locator("text", has_text="Validation sample F1")
         ).to_be_visible()
-        app.press_button("Cancel")
+        app.double_click("Cancel")
         app.sees("Training was cancelled")
-        app.press_button("Resume the search")
+        app.double_click("Resume the search")
         app.sees("Best: trial")
     finally:
         app.press_button("Cancel")
@@ -124,5 +124,5 @@ def test_a_model_is_downloaded_loaded_and_switched(open_app, trained, tmp_path):
         app.sees(message)
     app.sees("never suggests: “Climate”")
     app.press_button("Make active")
-    expect(app.main.locator(".st-key-activate-2")).to_be_visible()
+    expect(app.main.get_by_text("Active", exact=True).last).to_be_visible()
     assert trained.group().active_model == 1

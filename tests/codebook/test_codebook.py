@@ -95,7 +95,7 @@ def test_a_retired_code_comes_back_whole_and_a_used_one_cannot_be_unadded(small)
     ("change", "message"),
     [
         (lambda project: project.codebook.merge(["A", "a"], "X"), "two codes or more"),
-        (lambda project: project.codebook.merge(["A", "B"], "c"), "the same code"),
+        (lambda project: project.codebook.split("A", ["X", "c"]), "the same code"),
         (lambda project: project.codebook.split("A", ["X"]), "two new codes"),
         (lambda project: project.codebook.retire("Z"), "no code “Z”"),
     ],

@@ -39,13 +39,13 @@ class Run(NamedTuple):
     said: str
 
 
-def measured(*arguments, cap=12 * 10**9):
+def measured(*arguments, cap=12 * 10**9, checkout=ROOT):
     """Of one `survey-coder` command, which fails rather than address more bytes than the cap. Linux only."""
     with tempfile.TemporaryFile("w+") as said:
         started = time.monotonic()
         command = [sys.executable, "-m", "coding", *map(str, arguments)]
         capped = partial(resource.setrlimit, resource.RLIMIT_AS, (cap, cap))
-        process = subprocess.Popen(command, cwd=ROOT, stdout=said, stderr=said, preexec_fn=capped)
+        process = subprocess.Popen(command, cwd=checkout, stdout=said, stderr=said, preexec_fn=capped)
         _, status, used = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         said.seek(0)

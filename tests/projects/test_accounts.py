@@ -21,7 +21,7 @@ def test_only_a_hash_is_stored_and_a_login_ends_with_its_account(tmp_path):
     assert account_of(first) is None
     assert account_of(second) == ("Kim", True)
     assert account_of("") is None
-    Accounts().add("KIM", "another password")
+    Accounts().add("KIM", "another password", lead=False)
     assert Accounts().all() == [("Kim", False)]
     assert account_of(third) is None
     token = limiter.log_in("kim", "another password", "a")
@@ -78,3 +78,13 @@ def test_carried_weights_serve_a_computer_without_a_network(toy, tmp_path, encod
     assert "Traceback" not in refused.stderr
     fetch_weights([encoder], to=tmp_path / "home")
     assert "Jobs" in command("explain", toy.folder, "a new text on wages", **offline).stdout
+
+
+def test_the_only_lead_keeps_her_role_with_a_new_password():
+    Accounts().add("Kim", PASSWORD, lead=True)
+    assert "is a lead" in command("account", "add", "kim", typed="another password\n").stdout
+    with pytest.raises(SurveyCoderError, match="only lead"):
+        accounts.require_another_lead(Accounts(), "KIM")
+    Accounts().add("Lee", PASSWORD, lead=True)
+    Accounts().add("kim", PASSWORD)
+    assert Accounts().all() == [("Kim", False), ("Lee", True)]

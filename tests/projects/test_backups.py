@@ -59,14 +59,29 @@ def test_a_damaged_backup_is_refused(toy):
     assert exported(toy) == before
 
 
-def test_the_newest_backups_and_each_days_first_are_kept(toy):
+def test_backups_thin_out_with_age(toy):
     toy.back_up()
-    days = [f"{date(2020, 1, 1) + timedelta(offset):%Y%m%d}" for offset in range(20)]
-    for name in (f"{day}-{hour:02}0000-000000-import.sqlite" for day in days for hour in range(9, 19)):
-        (toy.folder / "backups" / name).touch()
+    days = [f"{date(2020, 1, 1) + timedelta(offset):%Y%m%d}" for offset in range(70)]
+    for name in (f"{day}-{hour:02}{minute}00-000000-import" for day in days for hour in (9, 10) for minute in (10, 30)):
+        (toy.folder / "backups" / f"{name}.sqlite").touch()
     toy.back_up()
-    old = [backup.name[:11] for backup in toy.backups()[backups.NEWEST_KEPT :]]
-    assert old == [f"{day}-09" for day in days[: -backups.DAYS_KEPT : -1]]
+    old = [backup.name[:13] for backup in toy.backups()[backups.NEWEST_KEPT :]]
+    first_of_hours = [f"{days[-3]}-1010"]
+    first_of_days = [f"{day}-0910" for day in days[-3:-14:-1]]
+    assert old == [*first_of_hours, *first_of_days, "20200201-0910", "20200101-0910"]
+
+
+def test_the_backup_before_an_import_outlasts_many_edits_and_each_says_what_it_precedes(toy, tmp_path):
+    toy.codebook.add({"War": ""})
+    toy.import_file(write_csv(tmp_path / "wrong.csv", [["id", "text"], ["new", "x"]]), "text", id="id")
+    for number in range(backups.NEWEST_KEPT + 2):
+        toy.codebook.edit("Jobs", definition=str(number))
+    toy.codebook.merge(["Jobs"], "War")
+    toy.codebook.undo()
+    titles = [str(backup).partition(". ")[2] for backup in toy.backups()]
+    assert titles[0] == "Before a change to the codebook: Undo of: Merged “Jobs”, “War” into “War”"
+    assert titles[1] == "Before a change to the codebook: Merged “Jobs”, “War” into “War”"
+    assert "Before an import: “wrong.csv”" in titles
 
 
 def test_an_archive_carries_the_whole_project(trained, tmp_path):
@@ -131,7 +146,11 @@ def test_an_archive_names_no_folder_and_no_process(trained, tmp_path):
 @pytest.fixture
 def next_release(monkeypatch):
     def pretend(step):
-        monkeypatch.setattr(schema, "MIGRATIONS", schema.MIGRATIONS | {schema.FORMAT: step})
+        def run_step(db):
+            for statement in step.splitlines():
+                db.execute(statement)
+
+        monkeypatch.setattr(schema, "MIGRATIONS", schema.MIGRATIONS | {schema.FORMAT: run_step})
         monkeypatch.setattr(schema, "FORMAT", schema.FORMAT + 1)
 
     return pretend

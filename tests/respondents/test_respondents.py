@@ -115,12 +115,11 @@ def test_row_numbers_of_different_files_are_different_people(empty, tmp_path):
     ]
 
 
-def test_new_weights_replace_all_the_old_and_never_come_unchecked(four_respondents, tmp_path):
-    for rows in ([["00", 980], ["02", 5]], [["01", 1], ["02", 1]]):
-        four_respondents.respondents.join(
-            file := write_csv(tmp_path / "w.csv", [["id", "wt"], *rows]), "id", weight="wt"
-        )
-    assert share(four_respondents) == 0.5
+def test_new_weights_reach_only_the_people_in_the_file_and_never_come_unchecked(four_respondents, tmp_path):
+    for rows in ([["00", 8], ["02", 5]], [["01", 1], ["02", 1]]):
+        file = write_csv(tmp_path / "w.csv", [["id", "wt"], *rows])
+        four_respondents.respondents.join(file, "id", weight="wt")
+    assert share(four_respondents) == 0.9
     with pytest.raises(SurveyCoderError, match="Choose it as the weight"):
         four_respondents.respondents.join(file, "id", keep="wt")
 

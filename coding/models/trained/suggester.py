@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from coding.domain.codebook import Code, Codebook
 from coding.domain.labels import CodeSets, Probabilities
 from coding.domain.responses import Response
-from coding.domain.tokens import normalize_text
 from coding.models.decoding.code_sets import DecodingRules
 from coding.models.decoding.known_answers import KnownAnswers
 from coding.models.trained.metadata import ModelMetadata
@@ -73,9 +72,6 @@ class Suggester:
         return [likeliest[code] for code in self.codebook]
 
     def as_trained(self, response: Response) -> Response:
-        """Return the response with its question as it was in training, whatever the question's attributes are now."""
-        name = response.question.name
-        for question in self.about.questions:
-            if question.name == name or normalize_text(question.name) == normalize_text(name):
-                return Response(response.text, question, key=response.key)
-        return response
+        """Return the response with its question as it was in training, whatever its name and attributes are now."""
+        question = response.question.find_in(self.about.questions)
+        return response if question is None else Response(response.text, question, key=response.key)

@@ -11,6 +11,7 @@ from coding.formats.word_chart import BLUE, GREY, ORANGE
 from coding.store.audits import Audit
 from coding.store.responses import UNDECIDED, Filter
 from coding.ui.common import session
+from coding.ui.common.actions import action_button, say_nothing
 from coding.ui.common.queue_choice import choose_queue
 from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_message, show_muted
 from coding.ui.common.session import Workspace
@@ -47,11 +48,15 @@ def show_acceptance(workspace: Workspace, audits: list[Audit]) -> None:
                 workspace.database, workspace.group, max_error=max_error, min_kappa=min_kappa, progress=progress
             )
         show_message(preview, "info" if preview.chosen else "warning")
-        if st.button("Accept them", type="primary", disabled=not preview.chosen):
-            auto_accept.accept_automatically(
-                workspace.database, workspace.group, max_error=max_error, min_kappa=min_kappa
-            )
-            st.rerun()
+        action_button(
+            "Accept them",
+            lambda progress: auto_accept.accept_automatically(
+                workspace.database, workspace.group, max_error=max_error, min_kappa=min_kappa, progress=progress
+            ),
+            then=say_nothing,
+            type="primary",
+            disabled=not preview.chosen,
+        )
         show_muted(str(compare_model_with_coders(workspace.database, workspace.group) or ""))
         chart_column, table_column = st.columns(2, gap="large")
         with chart_column:
@@ -71,10 +76,15 @@ def _show_accepted(workspace: Workspace, audits: list[Audit]) -> None:
         if left and st.button("Review what is left", type="primary" if acceptances else "secondary"):
             choose_queue(workspace, Queue(Order.LEAST_SURE))
             session.go_to_page("review")
-        if acceptances and st.button("Undo"):
-            reopened = auto_accept.undo_acceptance(workspace.database, workspace.group)
-            show_after_rerun(f"Back in the queue: {format_count(reopened, 'response')}.")
-            st.rerun()
+        if acceptances:
+            action_button(
+                "Undo",
+                lambda _: auto_accept.undo_acceptance(workspace.database, workspace.group),
+                then=lambda reopened: show_after_rerun(
+                    f"Undone: the acceptance. Back in the queue: {format_count(reopened, 'response')}. “Accept them” "
+                    "redoes it."
+                ),
+            )
         if acceptances and left:
             st.caption("Halfway through, accept again: the model will have learnt from what you reviewed.")
 

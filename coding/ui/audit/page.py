@@ -6,6 +6,7 @@ from coding.store.audits import Audit
 from coding.ui.audit import rounds
 from coding.ui.audit.acceptance import show_acceptance
 from coding.ui.common import session
+from coding.ui.common.actions import action_button, say_nothing
 from coding.ui.common.safe_text import show_errors, show_message, show_muted
 from coding.ui.common.session import Workspace
 from coding.ui.reliability.coders import show_blind_work
@@ -79,8 +80,7 @@ def _show_next_round(workspace: Workspace, margin: float) -> None:
         )
         if not by_respondent:
             show_muted(str(outlook.plan(margin, size)))
-        if st.button("Draw this round"):
-            rounds.draw_and_code(workspace, size, by_respondent=by_respondent)
+        rounds.show_draw_button(workspace, size, label="Draw this round", by_respondent=by_respondent)
 
 
 def _show_open_round(workspace: Workspace, audit: Audit, number: int) -> None:
@@ -95,6 +95,6 @@ def _show_open_round(workspace: Workspace, audit: Audit, number: int) -> None:
             "Its codes stay, as ordinary decisions, and the earlier rounds stay valid. Never abandon a round because "
             "of what it has found."
         )
-        if st.button("Abandon it"):
-            sampling.abandon_audit(workspace.database, workspace.group)
-            st.rerun()
+        action_button(
+            "Abandon it", lambda _: sampling.abandon_audit(workspace.database, workspace.group), then=say_nothing
+        )

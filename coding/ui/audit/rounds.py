@@ -1,15 +1,16 @@
 """Drawing the next round, and the line beside the review card that says what reading has bought."""
 
 import secrets
-from typing import NoReturn
 
 import streamlit as st
 
+from coding.domain.progress import Progress
 from coding.stats.sampling.planning import MIN_ROUND
 from coding.ui.auth import roles
 from coding.ui.common import session
+from coding.ui.common.actions import action_button
 from coding.ui.common.queue_choice import choose_queue
-from coding.ui.common.safe_text import progress_bar, show_errors, show_muted
+from coding.ui.common.safe_text import show_errors, show_muted
 from coding.ui.common.session import Workspace
 from coding.workflows.audit import sampling
 from coding.workflows.projects.next_step import WARM_UP, decisions_left_in_warm_up
@@ -21,22 +22,31 @@ _SEED_LIMIT = 10**6  # the seed is printed in the methods report
 _POLL_SECONDS = 2
 
 
-def show_draw_button(workspace: Workspace, size: int) -> None:
-    """Show the button that draws a round of this size and opens it in Review."""
-    if st.button(f"Draw {size:,} and code them blind", key="draw round", type="primary"):
-        draw_and_code(workspace, size)
+def show_draw_button(workspace: Workspace, size: int, *, label: str = "", by_respondent: bool = False) -> None:
+    """Show the button that draws a round of this size and opens it in Review. The advised one needs no label."""
 
-
-def draw_and_code(workspace: Workspace, size: int, *, by_respondent: bool = False) -> NoReturn:
-    """Draw a round, and open it in Review."""
-    size = max(size, sampling.MIN_AUDIT_SIZE)
-    with progress_bar() as progress:
+    def draw(progress: Progress) -> None:
         seed = secrets.randbelow(_SEED_LIMIT)
         sampling.draw_audit(
-            workspace.database, workspace.group, size, seed, by_respondent=by_respondent, progress=progress
+            workspace.database,
+            workspace.group,
+            max(size, sampling.MIN_AUDIT_SIZE),
+            seed,
+            by_respondent=by_respondent,
+            progress=progress,
         )
-    choose_queue(workspace, Queue(Order.BLIND))
-    session.go_to_page("review")
+
+    def open_in_review(_: None) -> str:
+        choose_queue(workspace, Queue(Order.BLIND))
+        return "review"
+
+    action_button(
+        label or f"Draw {size:,} and code them blind",
+        draw,
+        then=open_in_review,
+        key=label or "advised round",
+        type="secondary" if label else "primary",
+    )
 
 
 def show_margin_beside_card(workspace: Workspace) -> None:

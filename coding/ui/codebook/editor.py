@@ -15,8 +15,10 @@ from coding.domain.responses import Question
 from coding.formats.cells import split_names
 from coding.formats.dataset_writers import write_dataset
 from coding.ui.common import session, uploads
+from coding.ui.common.actions import action_button, import_button
+from coding.ui.common.drafts import Draft
 from coding.ui.common.queue_choice import choose_queue
-from coding.ui.common.safe_text import show_after_rerun, show_errors, show_message
+from coding.ui.common.safe_text import show_errors, show_message
 from coding.ui.common.session import Workspace
 from coding.workflows.codebook import editing
 from coding.workflows.codebook.files import codebook_variables, examples_cell, read_codes_from_text
@@ -32,21 +34,34 @@ def add_codes_form(workspace: Workspace) -> None:
     group = workspace.group
     coder = session.current_coder()
     typing_column, upload_column = st.columns(2, gap="large")
-    key_suffix = f"{workspace.scope} {len(group.codebook)}"  # a new key empties the fields once their codes are in
-    with typing_column.form(f"typed {key_suffix}", border=False):
-        example = "Taxes = Any mention of tax rates or tax reform\nJobs\nDon't know"
-        text = st.text_area("Type codes, one a line, with any definition after =", placeholder=example, height=130)
-        if st.form_submit_button("Add codes", type="primary"):
-            with show_errors():
-                show_after_rerun(editing.add_codes(database, group.name, read_codes_from_text(text), coder))
-                st.rerun()
+    with typing_column:
+        typed = Draft("typed codes", workspace.scope)
+        text = st.text_area(
+            "Type codes, one a line, with any definition after =",
+            placeholder="Taxes = Any mention of tax rates or tax reform\nJobs\nDon't know",
+            height=130,
+            **typed.field("text"),
+        )
+        action_button(
+            "Add codes",
+            lambda _: editing.add_codes(database, group.name, read_codes_from_text(text), coder),
+            then=typed.report_and_clear,
+            type="primary",
+        )
     with upload_column:
+        uploaded = Draft("uploaded codes", workspace.scope)
         label = "Or upload a CSV or Excel file with the columns name and definition"
-        file = uploads.file_uploader(label, f"codes {key_suffix}")
-        if file and st.button("Add the file's codes"):
-            with show_errors():
-                show_after_rerun(editing.import_codes(database, group.name, file.name, file.getvalue(), coder))
-                st.rerun()
+        file = uploads.file_uploader(label, uploaded.field("file")["key"])
+        if file:
+            import_button(
+                "Add the file's codes",
+                lambda _, dry_run: editing.import_codes(
+                    database, group.name, file.name, file.getvalue(), coder, dry_run=dry_run
+                ),
+                choices=file.file_id,
+                then=uploaded.report_and_clear,
+                type="secondary",
+            )
 
 
 def show_read_only_codebook(workspace: Workspace) -> None:
@@ -62,10 +77,7 @@ def codes_editor(workspace: Workspace) -> None:
     st.caption(
         "Double-click a cell to change it. Models read names, definitions and examples; decisions follow a rename."
     )
-    # The editor starts afresh only after a change from elsewhere. Otherwise quick edits would be lost while it saves.
-    editor_state = st.session_state.setdefault(f"editor {workspace.scope}", {})
-    if editor_state.get("changes") != workspace.group.changes:
-        editor_state.update(changes=workspace.group.changes, key=uuid.uuid4().hex)
+    editor_state = _state_of_editor(f"codes {workspace.scope}", workspace.group.changes)
     key = editor_state["key"]
     frame = _codebook_frame(codebook)
     edited = st.data_editor(frame, hide_index=True, column_config=_column_config(), key=key)
@@ -77,6 +89,17 @@ def codes_editor(workspace: Workspace) -> None:
     if not edited.equals(frame) or one_code != codebook.one_code:
         with show_errors():
             _save_edits(workspace, _codes_from_frame(codebook, edited), one_code, editor_state)
+
+
+def _state_of_editor(name: str, stored: object) -> dict[str, Any]:
+    """Return a table editor's `key`, and what it last knew to be `stored`. After saving, the editor must update that.
+
+    The key changes only after a change from elsewhere. Otherwise quick edits would be lost while the editor saves.
+    """
+    state: dict[str, Any] = st.session_state.setdefault(f"editor of {name}", {})
+    if state.get("stored") != stored:
+        state.update(stored=stored, key=uuid.uuid4().hex)
+    return state
 
 
 def _codebook_frame(codebook: Codebook) -> pd.DataFrame:
@@ -126,12 +149,11 @@ def _save_edits(workspace: Workspace, codes: list[Code], one_code: bool, editor_
         editing.edit_codes(database, group, codes, one_code, coder)
     except NameTakenError as clash:
         show_message(clash, "warning")
-        if st.button("Merge the two"):
-            show_after_rerun(editing.merge_codes(database, group, [clash.other, clash.code], clash.other, coder))
-            st.rerun()
+        names = [clash.other, clash.code]
+        action_button("Merge the two", lambda _: editing.merge_codes(database, group, names, names[0], coder))
         return
-    editor_state["changes"] = get_group(database, group.id).changes
-    if editor_state["changes"] != group.changes:
+    editor_state["stored"] = get_group(database, group.id).changes
+    if editor_state["stored"] != group.changes:
         st.rerun()
 
 
@@ -146,75 +168,24 @@ def offer_new_code_queues(workspace: Workspace) -> None:
                 session.go_to_page("review")
 
 
-def restructuring_tabs(workspace: Workspace) -> None:
-    """Show the forms that merge, split and retire codes, and the codebook's history with its undo."""
-    merge_tab, split_tab, retire_tab, history_tab = st.tabs(["Merge", "Split", "Retire", "History"])
-    key_suffix = f"{workspace.scope} {workspace.group.changes}"  # a new key empties the forms after each change
-    summary = None
-    with merge_tab.form(f"merge {key_suffix}", border=False), show_errors():
-        summary = _merge_form(workspace)
-    with split_tab.form(f"split {key_suffix}", border=False), show_errors():
-        summary = _split_form(workspace) or summary
-    with retire_tab.form(f"retire {key_suffix}", border=False), show_errors():
-        summary = _retire_form(workspace) or summary
-    with history_tab, show_errors():
-        if st.button("Undo the latest change", disabled=all(change.undone for change in workspace.group.changes)):
-            summary = editing.undo_change(workspace.database, workspace.group)
-        _show_history(workspace.group)
-    if summary:
-        show_after_rerun(summary)
-        st.rerun()
-
-
-def _merge_form(workspace: Workspace) -> editing.ChangeSummary | None:
-    st.caption("A response gets the merged code if it had any of these.")
-    left, right = st.columns(2)
-    sources = left.multiselect("Codes to merge", workspace.group.codebook.names)
-    name = right.text_input("Name of the merged code") or " / ".join(sources)
-    if not st.form_submit_button("Merge them"):
-        return None
-    return editing.merge_codes(workspace.database, workspace.group, sources, name, session.current_coder())
-
-
-def _split_form(workspace: Workspace) -> editing.ChangeSummary | None:
-    st.caption("Responses without the code get none of the new ones. Those with it wait to be asked which.")
-    left, right = st.columns(2)
-    name = left.selectbox("Code to split", workspace.group.codebook.names)
-    text = right.text_area("New codes, one a line", height=80)
-    if not st.form_submit_button("Split it"):
-        return None
-    new_codes = read_codes_from_text(text)
-    return editing.split_code(workspace.database, workspace.group, name, new_codes, session.current_coder())
-
-
-def _retire_form(workspace: Workspace) -> editing.ChangeSummary | None:
-    st.caption("It leaves the card and the exports. Its decisions are kept, and come back if you add its name again.")
-    name = st.selectbox("Code to retire", workspace.group.codebook.names, width=420)
-    if not st.form_submit_button("Retire it"):
-        return None
-    return editing.retire_code(workspace.database, workspace.group, name, session.current_coder())
-
-
-def _show_history(group: Group) -> None:
-    rows = []
-    for change in reversed(group.changes):
-        minute = change.time[:16].replace("T", " ")
-        rows.append((minute, change.coder, change.summary, "undone" if change.undone else ""))
-    st.dataframe(pd.DataFrame(rows, columns=["When (UTC)", "Who", "Change", "State"]), hide_index=True)
-
-
 def questions_editor(workspace: Workspace) -> None:
     """Show the questions' wordings and attributes as a table whose edits are saved at once."""
     st.caption(
         "The wording is shown to coders. Attributes, separated by semicolons, tell models what questions share: with "
         "“like; Democrats” and “like; Republicans”, a word can count for both."
     )
-    rows = [[question.name, question.wording, "; ".join(question.attributes)] for question in workspace.group.questions]
+    rows = _question_rows(workspace.group)
     frame = pd.DataFrame(rows, columns=["Question", "Wording", "Attributes"])
-    edited = st.data_editor(frame, hide_index=True, disabled=["Question"], key=f"{workspace.scope} {rows}").fillna("")
+    editor_state = _state_of_editor(f"questions {workspace.scope}", rows)
+    edited = st.data_editor(frame, hide_index=True, disabled=["Question"], key=editor_state["key"]).fillna("")
     if not edited.equals(frame):
         questions = [
             Question(name, wording, tuple(attributes.split(";"))) for name, wording, attributes in edited.to_numpy()
         ]
         editing.edit_questions(workspace.database, workspace.group, questions)
+        editor_state["stored"] = _question_rows(get_group(workspace.database, workspace.group.id))
         st.caption("Saved.")
+
+
+def _question_rows(group: Group) -> list[list[str]]:
+    return [[question.name, question.wording, "; ".join(question.attributes)] for question in group.questions]

@@ -4,9 +4,11 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
+from coding.domain.progress import Progress
 from coding.formats.word_chart import BLUE, GREY
 from coding.models.text.downloads import DOWNLOAD_MEGABYTES, find_local_weights
 from coding.ui.common import session
+from coding.ui.common.actions import action_button
 from coding.ui.common.charts import theme_colours
 from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_message, show_muted, show_quote
 from coding.ui.common.session import Workspace
@@ -46,6 +48,7 @@ def themes_page(workspace: Workspace) -> None:
             )
             # This number is part of the widgets' keys below, so that each search starts them afresh.
             st.session_state.theme_search_number = st.session_state.get("theme_search_number", 0) + 1
+            st.session_state[f"{result_key} search"] = st.session_state.theme_search_number
     result = st.session_state.get(result_key)
     if result:
         for note in result.notes:
@@ -105,7 +108,13 @@ def _map_chart(result: Themes, selected: int) -> alt.LayerChart:
 def _naming_form(workspace: Workspace, result: Themes, result_key: str) -> None:
     st.header("Name them", anchor=False)
     st.caption("Double-click a name to change it. Give two themes the same name to merge them; untick one to drop it.")
-    rows = [(True, theme.name, theme.size, ", ".join(theme.words), theme.typical[0]) for theme in result.themes]
+    # A table forgets its edits when the user visits another page, so they are kept in the session too.
+    choices_key = f"theme names {st.session_state[f'{result_key} search']}"
+    choices = st.session_state.get(choices_key) or [(True, theme.name) for theme in result.themes]
+    rows = [
+        (*choice, theme.size, ", ".join(theme.words), theme.typical[0])
+        for choice, theme in zip(choices, result.themes, strict=True)
+    ]
     fixed_columns = ["Responses", "Telling words", "A typical response"]
     frame = pd.DataFrame(rows, index=range(1, len(rows) + 1), columns=["Keep", "Name", *fixed_columns])
     widths = {"Name": st.column_config.TextColumn(width=220), "Telling words": st.column_config.TextColumn(width=300)}
@@ -113,14 +122,20 @@ def _naming_form(workspace: Workspace, result: Themes, result_key: str) -> None:
         frame,
         disabled=["_index", *fixed_columns],
         column_config=widths,
-        key=f"names {st.session_state.theme_search_number}",
+        key=f"table of {choices_key}",
     )
-    choices = zip(edited["Keep"], edited["Name"].fillna(""), strict=True)
+    choices = st.session_state[choices_key] = list(zip(edited["Keep"], edited["Name"].fillna(""), strict=True))
     names = {position: name for position, (keep, name) in enumerate(choices) if keep}
-    if st.button("Add them to the codebook", type="primary", disabled=not names):
-        with show_errors():
-            group = workspace.group
-            codes = themes_to_codes(result.themes, names, group.codebook)
-            show_after_rerun(editing.add_codes(workspace.database, group.name, codes, session.current_coder()))
-            del st.session_state[result_key]
-            session.go_to_page("codebook")
+    group = workspace.group
+    coder = session.current_coder()
+
+    def add_codes(_: Progress) -> editing.AdditionSummary:
+        codes = themes_to_codes(result.themes, names, group.codebook)
+        return editing.add_codes(workspace.database, group.name, codes, coder)
+
+    def finish(summary: editing.AdditionSummary) -> str:
+        show_after_rerun(summary)
+        st.session_state.pop(result_key, None)
+        return "codebook"
+
+    action_button("Add them to the codebook", add_codes, then=finish, type="primary", disabled=not names)

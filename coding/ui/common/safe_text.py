@@ -1,8 +1,11 @@
 """Showing users' text as text. Nearly every Streamlit label reads Markdown, and would fetch an image named in it."""
 
+import math
 import re
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from html import escape
 from typing import Literal
 
@@ -14,6 +17,8 @@ from coding.domain.tokens import split_words
 from coding.runtime.error_log import log_error
 
 Tone = Literal["info", "success", "warning", "error"]
+
+_MIN_MESSAGE_SECONDS = 1  # a rerun that comes sooner than this was not asked for by somebody who has read the message
 
 
 def show_message(text: object, tone: Tone = "info") -> None:
@@ -52,16 +57,32 @@ def escape_markdown(word: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", word)
 
 
-def show_after_rerun(text: object, tone: Tone = "success") -> None:
-    """Keep a message, to be shown after the coming rerun or change of page."""
-    st.session_state.setdefault("waiting_messages", []).append((str(text), tone))
+@dataclass
+class _WaitingMessage:
+    tone: Tone
+    first_shown: float = math.inf
 
 
-def show_waiting_messages() -> None:
-    """Show the messages that `show_after_rerun` kept, once."""
-    with st.container():  # always there, so that what follows keeps its place and its state
-        for text, tone in st.session_state.pop("waiting_messages", []):
-            show_message(text, tone)
+def show_after_rerun(text: object, tone: Tone = "success", place: str = "") -> None:
+    """Keep a message, to be shown after the coming rerun or change of page: at the top, or at a named place."""
+    st.session_state.setdefault("waiting_messages", {})[place, str(text)] = _WaitingMessage(tone)
+
+
+def forget_messages() -> None:
+    """Drop the messages that are waiting or still on show, since a new action is about to outdate them."""
+    st.session_state.waiting_messages = {}
+
+
+def show_waiting_messages(place: str = "") -> None:
+    """Show the messages that `show_after_rerun` kept for a place. They go at the first rerun after a moment."""
+    waiting = st.session_state.get("waiting_messages", {})
+    now = time.monotonic()
+    for (own_place, text), message in list(waiting.items()):
+        if now > message.first_shown + _MIN_MESSAGE_SECONDS:
+            waiting.pop((own_place, text), None)
+        elif own_place == place:
+            message.first_shown = min(message.first_shown, now)
+            show_message(text, message.tone)
 
 
 @contextmanager

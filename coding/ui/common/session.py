@@ -19,6 +19,7 @@ from coding.ui.auth import roles
 from coding.ui.common.safe_text import show_after_rerun, show_message
 from coding.workflows.projects import listing
 from coding.workflows.projects.bookmarks import Bookmark, load_bookmark, resume_group, save_bookmark
+from coding.workflows.projects.folders import describe_stray_copies
 from coding.workflows.projects.question_groups import list_groups
 from coding.workflows.review.blind_view import BlindView, list_masked_entries, load_blind_view, record_shown
 from coding.workflows.suggestions import stored_models
@@ -65,6 +66,7 @@ def current_project() -> Database | None:
     """Return the open project, if any. A new tab, or one whose server was restarted, resumes the one last opened."""
     try:
         if "project" not in st.session_state:
+            st.session_state.coder = st.query_params.get("coder", "")  # as `assets/tab.js` left it before a reload
             close_project()
             recent = listing.known_projects(roles.account_name())
             if recent:
@@ -79,7 +81,8 @@ def current_project() -> Database | None:
 def open_project(folder: Path, group: str | None = None) -> str:
     """Open a project in this tab, and return the page where the user stopped, or an empty string.
 
-    It opens on the named group, or else on the group where the user stopped.
+    It opens on the named group, or else on the group where the user stopped. The tab keeps its coder,
+    if it has one.
     """
     database = Database(folder)
     bookmark = load_bookmark(database, roles.account_name())
@@ -87,9 +90,11 @@ def open_project(folder: Path, group: str | None = None) -> str:
     first_id = next(iter(id_by_name.values()), None)
     st.session_state.project = database.folder
     st.session_state.group = id_by_name.get(group or bookmark.group, first_id)
-    st.session_state.coder = bookmark.coder or current_coder()
+    st.session_state.coder = st.session_state.get("coder") or bookmark.coder
     st.session_state.pop("focus", None)
     listing.remember_project(database.folder, roles.account_name())
+    if roles.is_lead() and (warning := describe_stray_copies(database)):
+        show_after_rerun(warning, "warning")
     return bookmark.page
 
 
@@ -125,6 +130,14 @@ def current_workspace() -> Workspace | None:
     group = resume_group(database, st.session_state.group)
     st.session_state.group = group.id if group else None
     return Workspace(database, group) if group else None
+
+
+def require_project() -> Database:
+    """Return the project of a page that needs no group. Without one, the page ends here."""
+    database = current_project()
+    if database is None:
+        stop_with_link("No project is open.", "home", "Start or open a project")
+    return database
 
 
 def require_workspace() -> Workspace:

@@ -1,14 +1,16 @@
 """What every way of importing shares: choosing the project that receives the data, and opening it afterwards."""
 
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import streamlit as st
 
+from coding.domain.progress import Progress
 from coding.store.database import Database
 from coding.ui.common import session
+from coding.ui.common.actions import import_button
 from coding.ui.common.safe_text import show_after_rerun, show_muted
-from coding.workflows.importing.importer import ImportSummary
+from coding.workflows.importing.summary import ImportSummary
 from coding.workflows.projects import listing
 
 
@@ -21,16 +23,44 @@ def choose_destination(suggested_name: str) -> Database | str:
     return st.text_input("Name of the new project", suggested_name)
 
 
-def open_destination(destination: Database | str) -> Database:
-    """Return the database of what `choose_destination` returned: the open project, or a new one of that name."""
-    if isinstance(destination, str):
-        return Database(listing.new_project_folder(destination), create=True)
-    return destination
+@dataclass(frozen=True)
+class _Outcome:
+    """What one file brought to each of its groups."""
+
+    database: Database
+    summaries: Sequence[ImportSummary]
+
+    @property
+    def changes_existing(self) -> bool:
+        return any(summary.changes_existing for summary in self.summaries)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.summaries))
 
 
-def finish_import(database: Database, summaries: Sequence[ImportSummary]) -> NoReturn:
-    """Open the project at the first group that was imported into, and show the summaries on its Overview page."""
-    session.open_project(database.folder, summaries[0].group)
-    for summary in summaries:
+def show_import_button(
+    label: str,
+    destination: Database | str,
+    run: Callable[[Database, Progress, bool], Sequence[ImportSummary]],
+    choices: object,
+) -> None:
+    """Show the button that imports into what `choose_destination` returned, and then opens the project's Overview.
+
+    `run` takes the project, a progress callback, and whether to make a dry run.
+    """
+
+    def work(progress: Progress, dry_run: bool) -> _Outcome:
+        if isinstance(destination, Database):
+            database = destination
+        else:
+            database = Database(listing.new_project_folder(destination), create=True)
+        return _Outcome(database, run(database, progress, dry_run))
+
+    import_button(label, work, choices=choices, then=_open_overview, can_overwrite=isinstance(destination, Database))
+
+
+def _open_overview(outcome: _Outcome) -> str:
+    session.open_project(outcome.database.folder, outcome.summaries[0].group)
+    for summary in outcome.summaries:
         show_after_rerun(summary, "warning" if summary.changed else "success")
-    session.go_to_page("home")
+    return "home"

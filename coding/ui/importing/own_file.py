@@ -8,13 +8,15 @@ from typing import NamedTuple
 import streamlit as st
 
 from coding.domain.groups import DEFAULT_GROUP, Group
-from coding.domain.tokens import normalize_text
+from coding.domain.progress import Progress
 from coding.formats.table import Table
+from coding.store.database import Database
 from coding.ui.common import session, uploads
-from coding.ui.common.safe_text import progress_bar, show_errors, show_muted
-from coding.ui.importing.destination import choose_destination, finish_import, open_destination
+from coding.ui.common.safe_text import show_muted
+from coding.ui.importing.destination import choose_destination, show_import_button
 from coding.workflows.importing.columns import Columns, guess_columns
 from coding.workflows.importing.importer import import_table
+from coding.workflows.importing.summary import ImportSummary
 from coding.workflows.projects.question_groups import list_groups
 
 _NO_CODES = "None"
@@ -46,13 +48,11 @@ def upload_form() -> None:
     st.header("Check the columns", anchor=False)
     choices = _confirm_columns(table, guess_columns(table), key=f"{file.file_id} {table.columns}")
     destination = choose_destination(Path(file.name).stem)
-    if st.button("Import", type="primary"):
-        with show_errors(), progress_bar() as progress:
-            database = open_destination(destination)
-            summaries = import_table(
-                database, table, choices.columns, coder=choices.coder, wave=choices.wave, progress=progress
-            )
-            finish_import(database, summaries)
+
+    def run(database: Database, progress: Progress, dry_run: bool) -> list[ImportSummary]:
+        return import_table(database, table, choices.columns, choices.coder, choices.wave, progress, dry_run=dry_run)
+
+    show_import_button("Import", destination, run, choices=(file.file_id, len(table.rows), table.columns, choices))
 
 
 class _ColumnPicker:
@@ -167,5 +167,4 @@ def _choose_groups(text_columns: list[str], questions: list[str], key: str) -> d
 
 def _suits(group: Group, questions: list[str]) -> bool:
     """Return whether the group has one of these questions already, or has none yet."""
-    names = {normalize_text(question.name) for question in group.questions}
-    return not names or not names.isdisjoint(map(normalize_text, questions))
+    return not group.questions or any(map(group.find_question, questions))

@@ -4,11 +4,14 @@ from pathlib import Path
 
 import streamlit as st
 
+from coding.domain.progress import Progress
 from coding.runtime.environment import on_server
 from coding.samples import anes
-from coding.ui.common.safe_text import progress_bar, show_errors, show_muted
-from coding.ui.importing.destination import choose_destination, finish_import, open_destination
+from coding.store.database import Database
+from coding.ui.common.safe_text import show_muted
+from coding.ui.importing.destination import choose_destination, show_import_button
 from coding.workflows.importing import samples
+from coding.workflows.importing.summary import ImportSummary
 
 _DOWNLOAD = "Download them from GitHub"
 _FROM_FOLDER = "From a folder"
@@ -32,21 +35,19 @@ def anes_form() -> None:
         "column anes_codes, to compare with.",
     )
     destination = choose_destination("ANES 2008")
-    if st.button("Load", type="primary", disabled=not names):
-        with show_errors(), progress_bar() as progress:
-            database = open_destination(destination)
-            folder = Path(typed_folder).expanduser() if from_folder else None
-            summaries = samples.load_anes(
-                database, names, folder, leave_test_uncoded=leave_test_uncoded, progress=progress
-            )
-            finish_import(database, summaries)
+    folder = Path(typed_folder).expanduser() if from_folder else None
+
+    def run(database: Database, progress: Progress, dry_run: bool) -> list[ImportSummary]:
+        return samples.load_anes(database, names, folder, leave_test_uncoded, progress, dry_run=dry_run)
+
+    if names:
+        show_import_button("Load", destination, run, choices=(names, folder, leave_test_uncoded))
 
 
 def sample_form() -> None:
     """Show the form that loads the built-in sample survey."""
     show_muted(samples.SAMPLE_ABOUT)
     destination = choose_destination("Sample")
-    if st.button("Load", type="primary"):
-        with show_errors():
-            database = open_destination(destination)
-            finish_import(database, samples.load_sample(database))
+    show_import_button(
+        "Load", destination, lambda database, _, dry_run: samples.load_sample(database, dry_run=dry_run), "the sample"
+    )

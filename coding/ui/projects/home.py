@@ -8,15 +8,18 @@ import streamlit as st
 
 from coding.domain.errors import DamagedProjectError, SurveyCoderError
 from coding.domain.phrases import format_count
+from coding.domain.progress import Progress
 from coding.runtime.environment import on_server, projects_folder
 from coding.runtime.paths import APP_FOLDER
 from coding.store.database import Database
 from coding.ui.auth import roles
 from coding.ui.common import session
+from coding.ui.common.actions import action_button
 from coding.ui.common.safe_text import show_after_rerun, show_errors, show_heading, show_message, show_muted
 from coding.ui.projects import backups
 from coding.workflows.importing import samples
 from coding.workflows.projects import listing
+from coding.workflows.projects.question_groups import require_group
 from coding.workflows.projects.summary import count_coded_by_group
 from coding.workflows.review.queues import Order, Queue, remember_queue
 
@@ -27,9 +30,8 @@ def show_new_project_choices() -> None:
     sample_box, upload_box, anes_box = (column.container(border=True, height="stretch") for column in st.columns(3))
 
     button_type: Literal["primary", "secondary"] = "secondary" if session.current_workspace() else "primary"
-    if sample_box.button("Try the sample", type=button_type, width="stretch"):
-        with show_errors():
-            _start_sample_project()
+    with sample_box:
+        action_button("Try the sample", _create_sample_project, then=_open_sample, type=button_type, width="stretch")
     sample_box.caption("Model-written answers about where people live, two thirds of them coded.")
 
     if upload_box.button("Upload my own file", width="stretch"):
@@ -41,16 +43,20 @@ def show_new_project_choices() -> None:
     anes_box.caption("The professionally coded survey of the two papers, in ten groups.")
 
 
-def _start_sample_project() -> None:
+def _create_sample_project(_: Progress) -> Path:
     database = Database(listing.new_project_folder("Sample"), create=True)
     samples.load_sample(database)
-    session.open_project(database.folder)
     # The usual queue would start with the hardest responses. A queue for no coder in particular serves everybody.
-    remember_queue(database, session.require_workspace().group, coder="", queue=Queue(Order.FILE))
+    remember_queue(database, require_group(database, None), coder="", queue=Queue(Order.FILE))
+    return database.folder
+
+
+def _open_sample(folder: Path) -> str:
+    session.open_project(folder)
     show_after_rerun(
         "This model-written sample is for trying things. Press Enter to accept, or tick other codes.", "info"
     )
-    session.go_to_page("review")
+    return "review"
 
 
 def _go_to_import(source: str) -> None:

@@ -9,8 +9,10 @@ from coding.domain.decisions import Status
 from coding.domain.phrases import format_count
 from coding.ui.auth import roles
 from coding.ui.common import session
+from coding.ui.common.actions import action_button
+from coding.ui.common.drafts import Draft
 from coding.ui.common.queue_choice import choose_queue
-from coding.ui.common.safe_text import show_after_rerun, show_errors, show_message, show_muted
+from coding.ui.common.safe_text import show_errors, show_message, show_muted
 from coding.ui.common.session import Workspace
 from coding.workflows.projects.accounts import Accounts
 from coding.workflows.reliability import assignment
@@ -29,40 +31,49 @@ def show_rounds(workspace: Workspace) -> None:
         "A journal will ask whether another coder would give the same codes. Give two people or more the same random "
         "responses. Each codes them blind, under their own name: they see no suggestion, and nobody else's codes."
     )
-    with st.form("assign", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        coders = _ask_for_coders()
-        overlap = st.number_input("Responses for all of them", min_value=0, value=_DEFAULT_OVERLAP, width=190)
-        each = st.number_input("More for each alone", min_value=0, value=0, width=190)
-        submitted = st.form_submit_button("Assign", type="primary")
     all_progress = assignment.list_coder_progress(workspace.database, workspace.group)
-    if submitted:
-        with show_errors():
-            summary = assignment.assign_round(
-                workspace.database, workspace.group, coders, overlap, each, seed=len(all_progress)
-            )
-            show_after_rerun(summary)
-            st.rerun()
+    draft = Draft("round", workspace.scope)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        coders = _ask_for_coders(draft)
+        overlap = st.number_input(
+            "Responses for all of them", min_value=0, value=_DEFAULT_OVERLAP, width=190, **draft.field("overlap")
+        )
+        each = st.number_input("More for each alone", min_value=0, value=0, width=190, **draft.field("each"))
+    action_button(
+        "Assign",
+        lambda _: assignment.assign_round(
+            workspace.database, workspace.group, coders, overlap, each, len(all_progress)
+        ),
+        then=draft.report_and_clear,
+        type="primary",
+    )
     for progress in all_progress:
         _show_coder_progress(workspace, progress)
     show_blind_work(workspace)
 
 
-def _ask_for_coders() -> list[str]:
+def _ask_for_coders(draft: Draft) -> list[str]:
     if roles.account():
         help_text = "Type a name for somebody who has no account, and will get a sheet."
         account_names = [account.name for account in Accounts().all()]
-        return st.multiselect("Coders", account_names, accept_new_options=True, help=help_text)
-    help_text = "Each types exactly this under “Your name”."
-    return st.text_input("Coders, separated by commas", placeholder="kim, lee", help=help_text).split(",")
+        return st.multiselect("Coders", account_names, accept_new_options=True, help=help_text, **draft.field("coders"))
+    help_text = "Each types their name under “Your name”."
+    typed = st.text_input("Coders, separated by commas", placeholder="kim, lee", help=help_text, **draft.field("names"))
+    return typed.split(",")
 
 
 def _show_coder_progress(workspace: Workspace, progress: CoderProgress) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         show_muted(f"Round {progress.round_number}, {progress.coder}: {progress.done:,} of {progress.assigned:,} done")
-        button_key = f"withdraw {progress.round_number} {progress.coder}"
-        if progress.done < progress.assigned and st.button("Withdraw the rest", key=button_key, type="tertiary"):
-            show_after_rerun(assignment.withdraw_assignments(workspace.database, workspace.group, progress.coder))
-            st.rerun()
+        if progress.done < progress.assigned:
+            action_button(
+                "Withdraw the rest",
+                lambda _: assignment.withdraw_assignments(
+                    workspace.database, workspace.group, progress.coder, progress.round_number
+                ),
+                key=f"withdraw {progress.round_number} {progress.coder}",
+                type="tertiary",
+            )
 
 
 def show_blind_work(workspace: Workspace) -> None:

@@ -5,7 +5,9 @@ import io
 import streamlit as st
 
 from coding.ui.common import uploads
-from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors
+from coding.ui.common.actions import import_button
+from coding.ui.common.drafts import Draft
+from coding.ui.common.safe_text import show_errors
 from coding.ui.common.session import Workspace
 from coding.workflows.reliability import sheets
 
@@ -17,7 +19,7 @@ def show_sheet_exchange(workspace: Workspace) -> None:
             "Send them a sheet. They put an x under each code that applies, or under “(no code)”, and send it back. "
             "It holds the responses and the codebook, and no suggestion."
         )
-        coder = st.text_input("That coder's name", width=320).strip()
+        coder = st.text_input("That coder's name", width=320, **Draft("sheet", workspace.scope).field("coder")).strip()
         if not coder:
             return
         download_column, upload_column = st.columns(2, vertical_alignment="bottom")
@@ -25,13 +27,14 @@ def show_sheet_exchange(workspace: Workspace) -> None:
             _offer_sheet(workspace, coder)
         with upload_column:
             file = uploads.file_uploader("The filled-in sheet", f"sheet {workspace.scope} {coder}")
-        if file and upload_column.button("Import the sheet", type="primary"):
-            with show_errors(), progress_bar() as progress:
-                summary = sheets.import_sheet(
-                    workspace.database, workspace.group, file.name, file.getvalue(), coder, progress
-                )
-                show_after_rerun(summary)
-                st.rerun()
+        if file:
+            import_button(
+                "Import the sheet",
+                lambda progress, dry_run: sheets.import_sheet(
+                    workspace.database, workspace.group, file.name, file.getvalue(), coder, progress, dry_run=dry_run
+                ),
+                choices=file.file_id,
+            )
 
 
 def _offer_sheet(workspace: Workspace, coder: str) -> None:

@@ -9,12 +9,16 @@ from coding.domain.decisions import CodeIds
 from coding.domain.phrases import format_count
 from coding.store.responses import Entry
 from coding.ui.common import session
-from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_muted, show_quote
+from coding.ui.common.actions import action_button
+from coding.ui.common.drafts import Draft
+from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_muted, show_quote
 from coding.ui.common.session import Workspace
-from coding.workflows.review import recording
+from coding.workflows.review import undoing
 from coding.workflows.review.batch import BatchQuery, codes_to_give, confirm_batch, find_batch
 from coding.workflows.review.history import can_undo_batch
 from coding.workflows.review.queues import remembered_queue
+from coding.workflows.review.recording import ConflictNotice
+from coding.workflows.review.undoing import UndoSummary
 from coding.workflows.training.background import retrain_if_due
 
 
@@ -29,44 +33,51 @@ class _Row(NamedTuple):
 def batch_page(workspace: Workspace) -> None:
     """Show the choice of a code and a search, and a batch of matching responses to confirm."""
     code_column, search_column, mode_column = st.columns([3, 3, 2], vertical_alignment="bottom")
-    name = code_column.selectbox("Code to give", workspace.group.codebook.names, key=f"batch code {workspace.scope}")
-    search = search_column.text_input("To responses found by", placeholder="Empty: those it is suggested for")
+    draft = Draft("batch", workspace.scope)
+    name = code_column.selectbox("Code to give", workspace.group.codebook.names, **draft.field("code"))
+    search = search_column.text_input(
+        "To responses found by", placeholder="Empty: those it is suggested for", **draft.field("search")
+    )
     mode = mode_column.segmented_control(
-        "Search", ["Words", "Meaning"], default="Words", required=True, label_visibility="collapsed"
+        "Search",
+        ["Words", "Meaning"],
+        default="Words",
+        required=True,
+        label_visibility="collapsed",
+        **draft.field("mode"),
     )
     queue = remembered_queue(workspace.database, workspace.group, session.current_coder())
     with st.container(horizontal=True):
-        with_suggested = st.toggle("With their other suggested codes", value=True)
-        propagate = st.toggle("Identical answers once", value=queue.propagate)
+        with_suggested = st.toggle("With their other suggested codes", value=True, **draft.field("with suggested"))
+        propagate = st.toggle("Identical answers once", value=queue.propagate, **draft.field("propagate"))
     query = BatchQuery(
         code=workspace.group.code_id(name), search=search, by_meaning=mode == "Meaning", propagate=propagate
     )
-    rows = _current_rows(workspace, query, with_suggested)
+    rows = [
+        _Row(entry, identical_count, codes_to_give(workspace.group, entry, query.code, with_suggested))
+        for entry, identical_count in _current_batch(workspace, query)
+    ]
     retrain_if_due(workspace.database, workspace.group)
-    _show_form(workspace, rows, propagate, key=f"screen {st.session_state.batch_number}")
+    _show_form(workspace, rows, query)
 
 
-def _current_rows(workspace: Workspace, query: BatchQuery, with_suggested: bool) -> list[_Row]:
+def _current_batch(workspace: Workspace, query: BatchQuery) -> list[tuple[Entry, int]]:
     """Return the rows on screen, finding new ones only if the choices changed or a row is out of date.
 
     The rows are kept until they are confirmed, so that a refresh of the model cannot swap them meanwhile.
     """
     state = st.session_state
-    choices = (workspace.scope, query, with_suggested, workspace.group.codebook)
+    choices = (workspace.scope, query, workspace.group.codebook)
     if state.get("batch_choices") != choices:
         state.batch_choices = choices
         state.batch_passed_over = set()
         state.batch_rows = None
-    if not state.batch_rows or any(_is_out_of_date(workspace, row.entry) for row in state.batch_rows):
+    if not state.batch_rows or any(_is_out_of_date(workspace, entry) for entry, _ in state.batch_rows):
         with progress_bar() as progress:
             left_out = state.batch_passed_over | workspace.blind_view.hidden
             batch = find_batch(workspace.database, workspace.group, query, left_out, progress)
         workspace.record_shown(entry for entry, _ in batch)
-        state.batch_rows = [
-            _Row(entry, identical_count, codes_to_give(workspace.group, entry, query.code, with_suggested))
-            for entry, identical_count in batch
-        ]
-        state.batch_number = state.get("batch_number", 0) + 1
+        state.batch_rows = batch
     return list(state.batch_rows)
 
 
@@ -79,36 +90,61 @@ def _is_out_of_date(workspace: Workspace, shown: Entry) -> bool:
     )
 
 
-def _show_form(workspace: Workspace, rows: Sequence[_Row], propagate: bool, key: str) -> None:
-    can_undo = can_undo_batch(workspace.database, workspace.group, session.current_coder())
-    ticked = []
-    with st.form(key, border=False):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            confirm_clicked = st.form_submit_button(
-                "Confirm the ticked", type="primary", shortcut="Mod+Enter", disabled=not rows
-            )
-            undo_clicked = st.form_submit_button("Undo the last batch", shortcut="Z", disabled=not can_undo)
-            st.caption("Untick the exceptions: they stay uncoded." if rows else "No uncoded response is left here.")
-        with st.container(gap="xxsmall", key="screenful"):
-            for position, row in enumerate(rows):
-                if _show_row(workspace, row, position, key=f"{key} {position}"):
-                    ticked.append(row)
-    if not confirm_clicked and not undo_clicked:
-        return
-    with show_errors():
-        if undo_clicked:
-            _undo_batch(workspace)
-        else:
-            _confirm_rows(workspace, ticked, propagate)
-            st.session_state.batch_passed_over |= {row.entry.response.key for row in rows}
+def _show_form(workspace: Workspace, rows: Sequence[_Row], query: BatchQuery) -> None:
+    buttons = st.container(horizontal=True, vertical_alignment="center")
+    # A tick belongs to a response and a code, so that it stays as it is whatever else is chosen meanwhile.
+    ticks = Draft(f"ticks for {query.code}", workspace.scope)
+    with st.container(gap="xxsmall", key="screenful"):
+        ticked = [row for position, row in enumerate(rows) if _show_row(workspace, row, position, ticks)]
+    with buttons:
+        _show_confirm_button(workspace, rows, ticked, query.propagate)
+        _show_undo_buttons(workspace)
+        st.caption("Untick the exceptions: they stay uncoded." if rows else "No uncoded response is left here.")
+
+
+def _show_confirm_button(workspace: Workspace, rows: Sequence[_Row], ticked: Sequence[_Row], propagate: bool) -> None:
+    coder = session.current_coder()
+    confirmed = {row.entry.response.key: (row.codes, row.entry.standing.last_request) for row in ticked}
+
+    def finish(notices: list[ConflictNotice]) -> None:
+        st.session_state.batch_passed_over |= {row.entry.response.key for row in rows}
         st.session_state.batch_rows = None
-        st.rerun()
+        for notice in notices:
+            show_after_rerun(notice, "warning")
+        show_after_rerun(f"Saved: {format_count(sum(1 + row.identical_count for row in ticked), 'response')} coded.")
+
+    action_button(
+        "Confirm the ticked",
+        lambda _: confirm_batch(workspace.database, workspace.group, confirmed, coder, propagate),
+        then=finish,
+        type="primary",
+        disabled=not rows,
+        shortcut="Mod+Enter",
+    )
 
 
-def _show_row(workspace: Workspace, row: _Row, position: int, key: str) -> bool:
+def _show_undo_buttons(workspace: Workspace) -> None:
+    whose = (workspace.database, workspace.group, session.current_coder())
+
+    def finish(summary: UndoSummary) -> None:
+        st.session_state.batch_passed_over = set()
+        st.session_state.batch_rows = None
+        show_after_rerun(summary)
+
+    can_undo = can_undo_batch(*whose)
+    can_redo = undoing.find_redoable(*whose) is not None
+    action_button(
+        "Undo the last batch", lambda _: undoing.undo_last(*whose), then=finish, disabled=not can_undo, shortcut="Z"
+    )
+    action_button("Redo", lambda _: undoing.redo_last(*whose), then=finish, disabled=not can_redo, shortcut="Shift+Z")
+
+
+def _show_row(workspace: Workspace, row: _Row, position: int, ticks: Draft) -> bool:
     """Show one response with its checkbox, and return whether it is ticked."""
     tick_column, text_column, details_column = st.columns([0.3, 7, 4], vertical_alignment="center", gap="xsmall")
-    ticked = tick_column.checkbox(f"Response {position + 1}", value=True, key=key, label_visibility="collapsed")
+    ticked = tick_column.checkbox(
+        f"Response {position + 1}", value=True, label_visibility="collapsed", **ticks.field(str(row.entry.response.key))
+    )
     with text_column:
         show_quote(row.entry.response.text)
     details = ["; ".join(workspace.group.codebook.names_of(row.codes))]
@@ -119,17 +155,3 @@ def _show_row(workspace: Workspace, row: _Row, position: int, key: str) -> bool:
     with details_column:
         show_muted(" · ".join(details))
     return ticked
-
-
-def _undo_batch(workspace: Workspace) -> None:
-    recording.undo_last(workspace.database, workspace.group, session.current_coder())
-    st.session_state.batch_passed_over = set()
-    show_after_rerun("The last batch is undone.")
-
-
-def _confirm_rows(workspace: Workspace, rows: Sequence[_Row], propagate: bool) -> None:
-    confirmed = {row.entry.response.key: (row.codes, row.entry.standing.last_request) for row in rows}
-    for notice in confirm_batch(workspace.database, workspace.group, confirmed, session.current_coder(), propagate):
-        show_after_rerun(notice, "warning")
-    coded = sum(1 + row.identical_count for row in rows)
-    show_after_rerun(f"Saved: {format_count(coded, 'response')} coded.")

@@ -10,6 +10,7 @@ from coding.domain.decisions import Action, Source, Status
 from coding.domain.phrases import format_count
 from coding.store.responses import Entry, Filter
 from coding.ui.common import session
+from coding.ui.common.drafts import Draft
 from coding.ui.common.safe_text import progress_bar, show_errors, show_muted, show_quote
 from coding.ui.common.session import Workspace
 from coding.workflows.review.blind_view import list_masked_entries
@@ -60,7 +61,9 @@ def browse_page(workspace: Workspace) -> None:
 def _choose_filter(workspace: Workspace) -> Filter:
     group = workspace.group
     search_column, code_column, status_column, question_column = st.columns(4)
-    words = search_column.text_input("Search", placeholder="Words or an id")
+    words = search_column.text_input(
+        "Search", placeholder="Words or an id", **Draft("browse", workspace.scope).field("words")
+    )
     code = code_column.selectbox("Code, given or suggested", group.codebook.names, index=None, placeholder="Any")
     status = status_column.selectbox("Status", _STATUS_FILTERS, index=None, placeholder="Any")
     question_names = [question.name for question in group.questions]
@@ -103,15 +106,16 @@ def _table_row(workspace: Workspace, entry: Entry) -> dict[str, str]:
     response, standing, suggestion, _ = entry
     codebook = workspace.group.codebook
     codes = "; ".join(codebook.names_of(standing.codes))
+    is_waiting = standing.decided and not standing.judged.issuperset(codebook.ids)
     if not codes and standing.decided:
-        codes = _NO_CODE
-    status = str(standing.source or standing.status)
+        codes = "Waiting to be asked" if is_waiting else _NO_CODE
+    remarks = {str(standing.source or standing.status): True, "unsure": standing.unsure, "more to ask": is_waiting}
     return {
         "Id": response.id,
         "Question": " · ".join(filter(None, [response.question.name, response.wave])),
         "Response": response.text,
         "Codes": codes,
-        "Status": f"{status}, unsure" if standing.unsure else status,
+        "Status": ", ".join(remark for remark, applies in remarks.items() if applies),
         "Suggested": "; ".join(codebook.names_of(suggestion.codes)) if suggestion else "",
         "Coder": standing.coder,
         "Reason": standing.reason,

@@ -11,8 +11,9 @@ from coding.models.text.downloads import DOWNLOAD_MEGABYTES, find_local_weights
 from coding.store.jobs import State
 from coding.ui.auth import roles
 from coding.ui.common import session
+from coding.ui.common.actions import action_button, say_nothing
 from coding.ui.common.queue_choice import choose_queue
-from coding.ui.common.safe_text import progress_bar, show_errors, show_muted
+from coding.ui.common.safe_text import progress_bar, show_muted
 from coding.ui.common.session import Workspace
 from coding.workflows.jobs import control
 from coding.workflows.review.queues import Order, Queue
@@ -93,7 +94,8 @@ def _offer_retraining(workspace: Workspace, model: StoredModel) -> None:
 def _offer_download(workspace: Workspace, encoder: str) -> None:
     st.caption("The quick model goes by spelling alone so far. With a language model it understands meaning too.")
     size = f" ({DOWNLOAD_MEGABYTES[encoder]} MB)" if encoder in DOWNLOAD_MEGABYTES else ""
-    if st.button(f"Download the language model from huggingface.co{size}"):
-        with show_errors():
-            background.start_training(workspace.database, workspace.group, Recipe.of(effort="quick"))
-            st.rerun()
+    action_button(
+        f"Download the language model from huggingface.co{size}",
+        lambda _: background.start_training(workspace.database, workspace.group, Recipe.of(effort="quick")),
+        then=say_nothing,
+    )

@@ -100,13 +100,15 @@ class CardPayload:
 
     def _build_history(self, undoable: Sequence[UndoableDecision]) -> list[dict[str, Any]]:
         """Return the coder's latest decisions, oldest first, each with its card and the standing that undo restores."""
-        entries = [self._workspace.entry(decision.response) for decision, _ in undoable]
+        entries = [self._workspace.entry(decision.response) for decision, *_ in undoable]
         cards = self._build_cards([entry for entry in entries if entry], asked_codes=())
         steps = []
-        for (decision, earlier), card in zip(undoable, cards, strict=False):  # time may have run out for some cards
+        for (decision, earlier, together), card in zip(undoable, cards, strict=False):  # time may have run out
             visible_log = [other for other in earlier if other.coder == decision.coder or not card["blind"]]
             before = resolve_standing(visible_log, blank=False, changes=self._group.changes)
-            steps.append({"request": decision.request, "before": _standing_fields(before), "card": card})
+            steps.append(
+                {"request": decision.request, "before": _standing_fields(before), "card": card, "together": together}
+            )
         return steps[::-1]
 
     def _build_focus(self) -> dict[str, Any] | None:

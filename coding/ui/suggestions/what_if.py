@@ -92,7 +92,9 @@ def _show_editor(workspace: Workspace, original: Response, first_edit: str) -> R
         st.session_state[text_key] = original.text
 
     text_column, question_column = st.columns([3, 1])
-    text = text_column.text_area("Edit the text, then press Ctrl+Enter or click outside it", key=text_key, height=112)
+    text = text_column.text_area(
+        "Edit the text, then press Ctrl+Enter or click outside it", key=text_key, height=112, persist_state="session"
+    )
     names = [question.name for question in workspace.group.questions] or [""]
     name = question_column.selectbox("Question", names, names.index(original.question.name), key=f"question {text_key}")
     question = workspace.group.question(name or None)

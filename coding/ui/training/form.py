@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, get_args
 
 import streamlit as st
@@ -9,13 +10,15 @@ from pydantic.fields import FieldInfo
 
 from coding.domain.errors import SurveyCoderError
 from coding.domain.phrases import format_count
+from coding.domain.progress import Progress
 from coding.models.base.settings import Settings, in_words
 from coding.models.kinds.presets import PRESETS
 from coding.models.kinds.registry import AUTO, KINDS, find_kind
 from coding.models.search.plan import Search
 from coding.runtime.environment import on_server
 from coding.store.model_files import SUFFIX
-from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_message, show_muted
+from coding.ui.common.actions import action_button
+from coding.ui.common.safe_text import show_errors, show_message, show_muted
 from coding.ui.common.session import Workspace
 from coding.workflows.suggestions.training_data import read_training_data
 from coding.workflows.training import background, model_exchange
@@ -53,7 +56,6 @@ class _Choices:
 def show_training_form(workspace: Workspace) -> None:
     """Show the Train button with its options, and start the training when it is clicked."""
     effort_column, button_column = st.columns([4, 1], vertical_alignment="center")
-    clicked = button_column.button("Train", type="primary", width="stretch")
     estimate_slot = st.empty()
     choices = _ask_for_model()
     with effort_column:
@@ -73,18 +75,28 @@ def show_training_form(workspace: Workspace) -> None:
             "fewer than the loaded model had, it may be worse; you can make that one active again.",
             "warning",
         )
-    with show_errors():
-        recipe = Recipe.of(
-            AUTO if choices.across_kinds else choices.kind,
-            preset=choices.preset,
-            settings=choices.settings,
-            search=choices.search,
-            effort=effort,
+    make_recipe = partial(
+        Recipe.of,
+        AUTO if choices.across_kinds else choices.kind,
+        preset=choices.preset,
+        settings=choices.settings,
+        search=choices.search,
+        effort=effort,
+    )
+
+    def remember_option(_: object) -> None:
+        st.session_state[_LAST_OPTION_KEY] = choices.option
+
+    with button_column:
+        action_button(
+            "Train",
+            lambda _: background.start_training(workspace.database, workspace.group, make_recipe()),
+            then=remember_option,
+            type="primary",
+            width="stretch",
         )
-        if clicked:
-            background.start_training(workspace.database, workspace.group, recipe)
-            st.session_state[_LAST_OPTION_KEY] = choices.option
-            st.rerun()
+    with show_errors():
+        recipe = make_recipe()
         if choices.kind == AUTO and workspace.group.codebook:
             with estimate_slot, suppress(SurveyCoderError):  # clicking Train says what is wrong
                 show_muted(str(estimate_training(read_training_data(workspace.database, workspace.group), recipe)))
@@ -97,15 +109,18 @@ def show_load_form(workspace: Workspace) -> None:
     )
     key = f"model file {workspace.scope} {workspace.group.active_model}"
     file = st.file_uploader(f"A model file ({SUFFIX})", key=key)
-    if file and st.button("Load model", type="primary"):
-        with show_errors(), progress_bar() as progress:
-            file.seek(0)
-            model = model_exchange.load_model_file(workspace.database, workspace.group, file.name, file, progress)
-            message = f"{model.title} is loaded and active."
-            if not workspace.group.codebook:
-                message += f" Its {format_count(len(model.code_ids), 'code')} are now the codebook."
-            show_after_rerun(message)
-            st.rerun()
+    if file is None:
+        return
+
+    def load(progress: Progress) -> str:
+        file.seek(0)
+        model = model_exchange.load_model_file(workspace.database, workspace.group, file.name, file, progress)
+        message = f"{model.title} is loaded and active."
+        if not workspace.group.codebook:
+            message += f" Its {format_count(len(model.code_ids), 'code')} are now the codebook."
+        return message
+
+    action_button("Load model", load, type="primary")
 
 
 def _ask_for_model() -> _Choices:
@@ -197,5 +212,7 @@ def _ask_for_setting(name: str, field: FieldInfo, initial: Any, key: str) -> Any
     if initial is not None and initial in options:
         return st.selectbox(label, options, index=options.index(initial), format_func=in_words, key=key)
     placeholder = "Automatic" if initial is None or name == "encoder" else ""
-    typed = st.text_input(label, "" if initial is None else str(initial), key=key, placeholder=placeholder).strip()
+    typed = st.text_input(
+        label, "" if initial is None else str(initial), key=key, placeholder=placeholder, persist_state="session"
+    ).strip()
     return initial if typed in (str(initial), "") else typed

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from coding.store.jobs import State
-from coding.ui.common.safe_text import escape_markdown, show_after_rerun, show_errors, show_message
+from coding.ui.common.actions import action_button, say_nothing
+from coding.ui.common.safe_text import escape_markdown, show_after_rerun, show_message
 from coding.ui.common.session import Workspace
 from coding.workflows.jobs import control
 from coding.workflows.suggestions.stored_models import active_model_id
@@ -23,10 +24,13 @@ def show_job_panel(workspace: Workspace) -> bool:
         _follow_in_panel(workspace)
         return True
     show_message(job.message, "error" if job.state is State.FAILED else "info")
-    if job.task["search"] and st.button("Resume the search", help="Finished trials are not run again."):
-        with show_errors():
-            background.start_training(workspace.database, workspace.group, Recipe.from_json(job.task))
-            st.rerun()
+    if job.task["search"]:
+        action_button(
+            "Resume the search",
+            lambda _: background.start_training(workspace.database, workspace.group, Recipe.from_json(job.task)),
+            then=say_nothing,
+            help="Finished trials are not run again.",
+        )
     return False
 
 
@@ -49,7 +53,7 @@ def _follow_in_panel(workspace: Workspace) -> None:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.progress(min(job.done, 1.0), escape_markdown(job.message))
-            st.button("Cancel", on_click=control.cancel, args=(workspace.database, job.id))
+            action_button("Cancel", lambda _: control.cancel(workspace.database, job.id), then=say_nothing)
         st.caption("You can use the other pages, or close this tab: training carries on.")
         if job.task["search"] and job.done >= trainer.TRIALS_START:
             # Imported here because it brings in altair, which the first page can do without.

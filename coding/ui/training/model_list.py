@@ -8,8 +8,9 @@ from coding.domain.phrases import format_count
 from coding.samples import anes
 from coding.store.model_files import SUFFIX
 from coding.ui.common import session
+from coding.ui.common.actions import action_button, say_nothing
 from coding.ui.common.downloads import download_button
-from coding.ui.common.safe_text import progress_bar, show_errors, show_heading, show_message, show_muted
+from coding.ui.common.safe_text import show_heading, show_message, show_muted
 from coding.ui.common.session import Workspace
 from coding.ui.training.model_details import offer_learning_curve, show_model_details
 from coding.workflows.suggestions import predicting
@@ -56,10 +57,10 @@ def _show_card(workspace: Workspace, model: StoredModel, *, is_active: bool) -> 
         _show_score(model)
     if is_active:
         active_column.badge("Active", icon=":material/check:", color="green")
-    elif active_column.button("Make active", key=f"activate {model.id}", width="stretch"):
-        with show_errors(), progress_bar() as progress:
-            predicting.activate_model(workspace.database, workspace.group, model, progress)
-            st.rerun()
+    else:
+        with active_column:
+            activate = partial(predicting.activate_model, workspace.database, workspace.group, model)
+            action_button("Make active", activate, then=say_nothing, key=f"activate {model.id}", width="stretch")
     with download_column:
         _offer_download(workspace, model)
     _show_warnings(workspace, model, is_active=is_active)

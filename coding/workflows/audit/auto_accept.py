@@ -160,7 +160,7 @@ def accept_automatically(
         is_same_data = np.array_equal(responses.answer_hashes(db, group.id), state.answer_hashes)
         if not is_same_data or group.codebook != state.group.codebook or audits.of_group(db, group.id) != state.audits:
             raise ProjectBusyError("The project changed a moment ago, so nothing was accepted. Try again.")
-        _undo_acceptances(db, group)
+        undo_acceptances(db, group)
         batch = _record_predictions(db, state, region & ~state.is_read, predictions.sets)
         standard = {"max_error": max_error, "min_kappa": min_kappa, "batch": batch, "model": predictions.description}
         audits.set_acceptance(db, state.in_use[-1].id, acceptance.to_json() | standard)
@@ -282,7 +282,8 @@ def _set_rest_apart(db: Connection, state: AuditState, region: Rows) -> None:
         audits.set_design(db, latest, stored)
 
 
-def _undo_acceptances(db: Connection, group: Group) -> None:
+def undo_acceptances(db: Connection, group: Group) -> None:
+    """Undo everything that was accepted unread in a group, within the caller's transaction."""
     for audit in audits.of_group(db, group.id):
         if audit.acceptance:
             _undo_for_audit(db, group, audit)

@@ -15,7 +15,7 @@ from coding.store.database import Connection, Database
 from coding.workflows.audit.copies import copy_sampled_codes
 from coding.workflows.audit.predictions import HeldOutPredictions, answer_labels, cross_fit, keep_earlier_model
 from coding.workflows.audit.state import AuditState
-from coding.workflows.respondents.variables import parse_weight
+from coding.workflows.respondents.columns import parse_weight
 from coding.workflows.suggestions.predicting import complete_suggestions
 
 MIN_AUDIT_SIZE = 2

@@ -114,8 +114,8 @@ class AuditState:
     @cached_property
     def respondents(self) -> Numbers:
         """The number of each response's respondent, from 0. The same person in another wave has another number."""
-        numbers: dict[tuple[str, str], int] = {}
-        keys = ((response.wave, response.id) for response, *_ in self.entries)
+        numbers: dict[tuple[str, str, str], int] = {}
+        keys = ((response.id, response.wave, response.numbering) for response, *_ in self.entries)
         return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
 
     @cached_property

@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from coding.domain.changes import Change, Edit
+from coding.domain.changes import Change, Edit, structural_changes
 from coding.domain.codebook import Code, Codebook
 from coding.domain.decisions import Status
 from coding.domain.errors import InvalidInputError, NameTakenError, NotReadyError, SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.limits import check_codes
-from coding.domain.phrases import format_count, format_names
+from coding.domain.phrases import DRY_RUN_NOTICE, format_count, format_names
 from coding.domain.responses import Question
 from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection, Database
+from coding.store.history import imports
 from coding.store.responses import Filter
 from coding.workflows.codebook.files import read_codes_from_file, validate_codes
 from coding.workflows.suggestions.predicting import redecode_suggestions
@@ -27,36 +29,74 @@ class AdditionSummary:
     updated: int
     notes: tuple[str, ...] = ()
     """What had to be guessed or passed over in a file."""
+    overwritten: tuple[str, ...] = ()
+    """The names of the codes that had another definition, number, category or examples before."""
+    dry_run: bool = False
+    """Whether this only says what an import would do."""
+
+    @property
+    def changes_existing(self) -> bool:
+        """Whether anything that the codebook said is replaced."""
+        return bool(self.overwritten)
+
+    @property
+    def counts(self) -> str:
+        """One sentence with the numbers of codes."""
+        return f"{format_count(self.added, 'code')} added, {self.updated:,} updated."
 
     def __str__(self) -> str:
-        return "\n".join([f"{format_count(self.added, 'code')} added, {self.updated:,} updated.", *self.notes])
+        lines = [DRY_RUN_NOTICE, self.counts] if self.dry_run else [self.counts]
+        if self.overwritten:
+            lines.append(f"Earlier descriptions are replaced for {format_names(self.overwritten)}.")
+        return "\n".join([*lines, *self.notes])
 
 
 @dataclass(frozen=True)
 class ChangeSummary:
-    """A change that was just made to the codebook, or just undone."""
+    """A change that was just made to the codebook, undone or redone."""
 
     summary: str
     """The change's line in the codebook's history."""
-    undone: bool = False
+    step: Literal["", "Undone", "Redone"] = ""
 
     def __str__(self) -> str:
-        return f"Undone: {self.summary}." if self.undone else f"{self.summary}."
+        return f"{self.step}: {self.summary}." if self.step else f"{self.summary}."
 
 
 def add_codes(database: Database, group: str | None, incoming: Sequence[Code], coder: str = "") -> AdditionSummary:
     """Add the new codes and fill in the known ones. A retired code comes back with its decisions."""
     incoming = validate_codes(incoming)
     with _codebook_transaction(database, group) as (db, before):
-        restore_retired_codes(db, before, incoming)
-        after = add_or_update_codes(db, groups.get(db, before.id), incoming, coder)
-    return AdditionSummary(added=len(after) - len(before.codebook), updated=len(set(before.codebook) - set(after)))
+        return _add_codes(db, before, incoming, coder)
 
 
-def import_codes(database: Database, group: str | None, name: str, content: bytes, coder: str = "") -> AdditionSummary:
-    """Add the codes from the file with this name and content, as `add_codes` does."""
+def import_codes(
+    database: Database, group: str | None, name: str, content: bytes, coder: str = "", *, dry_run: bool = False
+) -> AdditionSummary:
+    """Add the codes from the file with this name and content, as `add_codes` does, as an import to take back."""
     incoming, notes = read_codes_from_file(name, content)
-    return replace(add_codes(database, group, incoming, coder), notes=tuple(notes))
+    with imports.recording(database, "codebook", dry_run=dry_run) as db:
+        before = groups.ensure(db, group)
+        summary = _add_codes(db, before, incoming, coder)
+        _resolve_standings_if_due(db, before)
+        if summary.added or summary.updated:
+            imports.finish(db, "codebook", name, f"“{before.name}”: {summary.counts}")
+    if not dry_run:
+        follow_codebook(database, before)
+    return replace(summary, notes=tuple(notes), dry_run=dry_run)
+
+
+def _add_codes(db: Connection, before: Group, incoming: Sequence[Code], coder: str) -> AdditionSummary:
+    restore_retired_codes(db, before, incoming)
+    after = add_or_update_codes(db, groups.get(db, before.id), incoming, coder)
+    by_id = dict(zip(after.ids, after, strict=True))
+    updated = [code for code in before.codebook if code != by_id[code.id]]
+    overwritten = [
+        code.name
+        for code in updated
+        if any(value and value != getattr(by_id[code.id], name) for name, value in vars(code).items() if name != "name")
+    ]
+    return AdditionSummary(len(after) - len(before.codebook), len(updated), overwritten=tuple(overwritten))
 
 
 def restore_retired_codes(db: Connection, group: Group, incoming: Sequence[Code]) -> bool:
@@ -112,14 +152,17 @@ def edit_codes(
 
     Decisions and models follow a rename.
     """
-    with _codebook_transaction(database, group.name) as (db, group):
+    with _codebook_transaction(database, group) as (db, group):
         _update_codes(db, group, edited, group.codebook.one_code if one_code is None else one_code, coder)
 
 
 def merge_codes(database: Database, group: Group, names: Sequence[str], into: str, coder: str = "") -> ChangeSummary:
-    """Merge the named codes into one code called `into`, which has all their definitions and examples."""
-    with _codebook_transaction(database, group.name) as (db, group):
-        sources = list(dict.fromkeys(map(group.code, names)))
+    """Merge the named codes into one code called `into`, which has all their definitions and examples.
+
+    If a code is called `into` already, it is merged too.
+    """
+    with _codebook_transaction(database, group) as (db, group):
+        sources = list(dict.fromkeys(filter(None, [*map(group.code, names), group.codebook.find(into)])))
         if len(sources) < 2:
             raise InvalidInputError("A merge needs two codes or more. Choose another.")
         template = Codebook(tuple(sources)).find(into) or sources[0]
@@ -136,7 +179,7 @@ def merge_codes(database: Database, group: Group, names: Sequence[str], into: st
 
 def split_code(database: Database, group: Group, name: str, into: Sequence[Code], coder: str = "") -> ChangeSummary:
     """Split the named code into new codes, whose category is by default the old code's category or else its name."""
-    with _codebook_transaction(database, group.name) as (db, group):
+    with _codebook_transaction(database, group) as (db, group):
         source = group.code(name)
         if len(into) < 2:
             raise InvalidInputError("A split needs two new codes or more. Name another.")
@@ -147,21 +190,37 @@ def split_code(database: Database, group: Group, name: str, into: Sequence[Code]
 
 def retire_code(database: Database, group: Group, name: str, coder: str = "") -> ChangeSummary:
     """Take the named code out of the codebook. Its decisions are kept."""
-    with _codebook_transaction(database, group.name) as (db, group):
+    with _codebook_transaction(database, group) as (db, group):
         code = group.code(name)
         return _replace_codes(db, group, Change(Edit.RETIRE, f"Retired “{code.name}”", coder=coder), [code], [])
 
 
 def undo_change(database: Database, group: Group) -> ChangeSummary:
     """Undo the latest change to the codebook that is not undone yet."""
-    with _codebook_transaction(database, group.name) as (db, group):
+    with _codebook_transaction(database, group) as (db, group):
         change = next((change for change in reversed(group.changes) if not change.undone), None)
         if change is None:
             raise NotReadyError("The codebook has no change to undo.")
         if change.edit is Edit.ADD:
             _check_unused(db, group, [code for code in group.codebook if code.id in change.new])
-        codes.undo(db, change)
-        return ChangeSummary(change.summary, undone=True)
+        codes.undo(db, change, redoable=True)
+        return ChangeSummary(change.summary, "Undone")
+
+
+def find_redoable_change(database: Database, group: Group) -> Change | None:
+    """Return the change that `redo_change` would put back, or None."""
+    with database.read() as db:
+        return codes.next_redo(db, group.id)
+
+
+def redo_change(database: Database, group: Group) -> ChangeSummary:
+    """Put back the change that was undone last, unless the codebook has been changed since."""
+    with _codebook_transaction(database, group) as (db, group):
+        change = codes.next_redo(db, group.id)
+        if change is None:
+            raise NotReadyError("The codebook has no change to redo: none was undone since its last change.")
+        codes.redo(db, change)
+        return ChangeSummary(change.summary, "Redone")
 
 
 def edit_questions(database: Database, group: Group, edited: Sequence[Question]) -> None:
@@ -175,26 +234,34 @@ def edit_questions(database: Database, group: Group, edited: Sequence[Question])
 
 
 @contextmanager
-def _codebook_transaction(database: Database, group_name: str | None) -> Iterator[tuple[Connection, Group]]:
-    """Open a write, and yield it with the group as it is inside the transaction.
+def _codebook_transaction(database: Database, group: Group | str | None) -> Iterator[tuple[Connection, Group]]:
+    """Open a write, and yield it with the group as it is inside the transaction. A name may be that of a new group.
 
     Afterwards, the final codes and the suggestions are brought in line with whatever was changed.
     """
     with database.write(backup="codebook") as db:
-        before = groups.ensure(db, group_name)
+        before = groups.get(db, group.id) if isinstance(group, Group) else groups.ensure(db, group)
         yield db, before
-        after = groups.get(db, before.id)
-        restructured = _structural_changes(before) != _structural_changes(after)
-        if restructured:
-            decisions.resolve_all_standings(db, after.id, after.changes)
-    if restructured or _suggestion_rules(before.codebook) != _suggestion_rules(after.codebook):
-        with suppress(SurveyCoderError):  # a damaged model is reported where it is used
+        _resolve_standings_if_due(db, before)
+        changed = [change for change in codes.history(db, before.id) if change not in before.changes]
+        db.purpose = "; ".join(f"Undo of: {each.summary}" if each.undone else each.summary for each in changed)
+    follow_codebook(database, before)
+
+
+def _resolve_standings_if_due(db: Connection, before: Group) -> None:
+    changes = codes.history(db, before.id)
+    if structural_changes(before.changes) != structural_changes(changes):
+        decisions.resolve_all_standings(db, before.id, changes)
+
+
+def follow_codebook(database: Database, before: Group) -> None:
+    """Work out the suggestions again, if the codebook has changed since `before` in a way that matters to them."""
+    with suppress(SurveyCoderError):  # the group may be gone, and a damaged model is reported where it is used
+        with database.read() as db:
+            after = groups.get(db, before.id)
+        restructured = structural_changes(before.changes) != structural_changes(after.changes)
+        if restructured or _suggestion_rules(before.codebook) != _suggestion_rules(after.codebook):
             redecode_suggestions(database, after.id)
-
-
-def _structural_changes(group: Group) -> list[Change]:
-    """Return the changes that took codes out of the codebook: merges, splits, retirements and undone additions."""
-    return [change for change in group.changes if change.old or (change.new and change.undone)]
 
 
 def _suggestion_rules(codebook: Codebook) -> tuple[bool, list[int]]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from coding.domain.decisions import CodeIds
 from coding.domain.groups import Group
-from coding.domain.responses import Question
+from coding.domain.responses import Question, Respondent
 from coding.formats.dataset_writers import YES_NO, Variable
-from coding.store import respondents, responses
+from coding.store import responses
 from coding.store.database import Database
-from coding.store.respondents import RespondentKey
+from coding.store.respondents import exclusions
 from coding.store.responses import Entry
 from coding.workflows.exporting.columns import (
     UNDECIDED_CODES,
@@ -36,12 +36,15 @@ def respondent_variables(database: Database, options: ExportOptions) -> list[Var
             (group, masked_entries(responses.entries(db, group.id), group, mask=options.mask)) for group in groups
         ]
         models = {group.id: read_active_model(database, db, group) for group in groups if options.suggestions}
-        excluded = respondents.excluded(db, None)
+        excluded = exclusions.of_group(db, None)
 
     first_entries = _first_entry_by_respondent(entries_by_group)
     variables = identifying_variables(list(first_entries.values()), with_text=False)
-    exclusions = [int(respondent in excluded) for respondent in first_entries]
-    variables.append(Variable("excluded", exclusions, value_labels=YES_NO))
+    if len({(respondent.id, respondent.wave) for respondent in first_entries}) < len(first_entries):
+        numberings = [respondent.numbering for respondent in first_entries]
+        variables.append(Variable("numbered in", numberings, "The file whose row number is the id"))
+    is_excluded = [int(respondent in excluded) for respondent in first_entries]
+    variables.append(Variable("excluded", is_excluded, value_labels=YES_NO))
     for group, entries in entries_by_group:
         model = models.get(group.id)
         model_codes = model.known_codes if model else None
@@ -49,7 +52,7 @@ def respondent_variables(database: Database, options: ExportOptions) -> list[Var
             needs_group_name = len(groups) > 1 and group.name != question.name
             prefix = f"{group.name} {question.name}" if needs_group_name else question.name
             by_respondent = {
-                _respondent_of(entry): entry for entry in entries if entry.response.question.name == question.name
+                entry.response.respondent: entry for entry in entries if entry.response.question.name == question.name
             }
             answers = [by_respondent.get(respondent) for respondent in first_entries]
             variables += _question_variables(group, question, prefix, answers, model_codes)
@@ -57,24 +60,20 @@ def respondent_variables(database: Database, options: ExportOptions) -> list[Var
     return variables + kept_variables(database, _merge_kept_values(entries_by_group), weight_column)
 
 
-def _respondent_of(entry: Entry) -> RespondentKey:
-    return entry.response.id, entry.response.wave
-
-
-def _first_entry_by_respondent(entries_by_group: _GroupEntries) -> dict[RespondentKey, Entry]:
-    first_entries: dict[RespondentKey, Entry] = {}
+def _first_entry_by_respondent(entries_by_group: _GroupEntries) -> dict[Respondent, Entry]:
+    first_entries: dict[Respondent, Entry] = {}
     for _, entries in entries_by_group:
         for entry in entries:
-            first_entries.setdefault(_respondent_of(entry), entry)
+            first_entries.setdefault(entry.response.respondent, entry)
     return first_entries
 
 
 def _merge_kept_values(entries_by_group: _GroupEntries) -> list[dict[str, str]]:
     """Return each respondent's kept values from all groups, with the respondents in order of first appearance."""
-    by_respondent: dict[RespondentKey, dict[str, str]] = {}
+    by_respondent: dict[Respondent, dict[str, str]] = {}
     for group, entries in entries_by_group:
         for entry in entries:
-            values = by_respondent.setdefault(_respondent_of(entry), {})
+            values = by_respondent.setdefault(entry.response.respondent, {})
             for name, value in entry.kept.items():
                 if value and values.setdefault(name, value) != value:  # another group has a variable of that name
                     values[f"{name} ({group.name})"] = value

@@ -7,12 +7,14 @@ from coding.domain.decisions import CodeIds
 from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress, sub_progress
+from coding.domain.responses import Respondent
 from coding.formats.cells import join_names
 from coding.formats.dataset_writers import EXPORT_SUFFIXES, YES_NO, Variable, write_dataset
 from coding.formats.writing import write_csv, write_json_lines
-from coding.store import groups, respondents, responses
+from coding.store import groups, responses
 from coding.store.database import Database
-from coding.store.respondents import RespondentKey
+from coding.store.respondents import exclusions
+from coding.store.respondents.variables import variable_wordings
 from coding.store.responses import Entry
 from coding.workflows.codebook.files import codebook_variables
 from coding.workflows.exporting.columns import (
@@ -55,10 +57,10 @@ def export_responses(
         complete_suggestions(database, group, sub_progress(progress, 0, _PREDICTING_SHARE))
     with database.read() as db:  # read everything before writing, since a reader keeps coders from saving
         group = groups.get(db, group.id)
-        wordings = respondents.wordings(db)
+        wordings = variable_wordings(db)
         entries = [blind_view.masked(db, entry) if blind_view else entry for entry in responses.entries(db, group.id)]
         model = read_active_model(database, db, group)
-        excluded = respondents.excluded(db, group.id)
+        excluded = exclusions.of_group(db, group.id)
     layout = _RowLayout(group, entries, model, excluded, options)
 
     def entries_to_write() -> Iterator[Entry]:
@@ -85,7 +87,7 @@ class _RowLayout:
         group: Group,
         entries: list[Entry],
         model: StoredModel | None,
-        excluded: Container[RespondentKey],
+        excluded: Container[Respondent],
         options: ExportOptions,
     ) -> None:
         self._codebook = group.codebook
@@ -128,7 +130,7 @@ class _RowLayout:
             "reason": standing.reason or None,
             "confidence": round(suggestion.confidence, _JSON_CONFIDENCE_DECIMALS) if suggestion else None,
             "probabilities": {self._code_names[code]: probability for code, probability in by_code.items()} or None,
-            "excluded": (response.id, response.wave) in self._excluded,
+            "excluded": response.respondent in self._excluded,
             "kept": kept,
         }
 
@@ -147,7 +149,7 @@ class _RowLayout:
             str(int(standing.unsure)),
             standing.reason,
             f"{suggestion.confidence:.3f}" if suggestion else "",
-            str(int((response.id, response.wave) in self._excluded)),
+            str(int(response.respondent in self._excluded)),
         ]
         cells += [kept.get(name, "") for name in self._kept_names]
         return cells

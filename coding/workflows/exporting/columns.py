@@ -11,14 +11,14 @@ from coding.domain.masking import mask_contacts
 from coding.domain.tokens import normalize_text
 from coding.formats.cells import BLANK_CELLS
 from coding.formats.dataset_writers import Variable
-from coding.store import respondents
 from coding.store.database import Database
+from coding.store.respondents.variables import variable_wordings
 from coding.store.responses import Entry
-from coding.workflows.respondents.variables import parse_weight
+from coding.workflows.respondents.columns import parse_weight
 
 # A number with no leading zero, and with at most 12 digits on either side of the point.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,12})?")
-_RESERVED_HEADINGS = ("id", "question", "text", "wave", "excluded")
+_RESERVED_HEADINGS = ("id", "question", "text", "wave", "numbered in", "excluded")
 
 COLUMN_LABELS = {
     "id": "Respondent's id",
@@ -122,7 +122,7 @@ def _parse_number(cell: str) -> float:
 def kept_variables(database: Database, rows: Sequence[dict[str, str]], weight_column: str) -> list[Variable]:
     """Return a column for each kept variable that occurs in `rows`, in order of first appearance."""
     with database.read() as db:
-        wordings = respondents.wordings(db)
+        wordings = variable_wordings(db)
     variables = []
     for name in dict.fromkeys(name for row in rows for name in row):
         heading = f"{name} (kept)" if name in _RESERVED_HEADINGS else name

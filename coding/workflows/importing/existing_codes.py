@@ -25,7 +25,9 @@ class Coding(NamedTuple):
     given: frozenset[str]
     """The codes that apply."""
     judged: frozenset[str] | None = None
-    """The codes that have a yes or a no. None stands for the whole codebook."""
+    """The codes that have a yes or a no. None stands for the whole codebook, apart from `unknown`."""
+    unknown: frozenset[str] = frozenset()
+    """The codes that one of our exports lists as having neither."""
 
 
 class ExistingCodes(NamedTuple):
@@ -45,7 +47,7 @@ def read_existing_codes(table: Table, columns: Columns, codebook: Codebook, note
     if not table.is_our_export:
         return existing
     if columns.codes and "unknown" in table.columns:
-        existing = _apply_unknown_column(table, existing, codebook)
+        existing = _apply_unknown_column(table, existing)
     return ExistingCodes(existing.codes, _keep_codings_by_people(table, existing.codings, notes))
 
 
@@ -131,7 +133,7 @@ class _NameColumnReader:
         return code.name if code else None
 
 
-def _apply_unknown_column(table: Table, existing: ExistingCodes, codebook: Codebook) -> ExistingCodes:
+def _apply_unknown_column(table: Table, existing: ExistingCodes) -> ExistingCodes:
     """Read the column in which our own export lists the codes that a response has neither a yes nor a no for."""
     cells = table.values("unknown")
     codes: dict[str, Code] = {}
@@ -142,10 +144,8 @@ def _apply_unknown_column(table: Table, existing: ExistingCodes, codebook: Codeb
                 codes[code_key(name)] = Code(name)
                 unknown_keys.setdefault(cell, set()).add(code_key(name))
     codes |= {code_key(code.name): code for code in existing.codes}
-    all_keys = frozenset(codes) | frozenset(map(code_key, codebook.names))
-    judged = {cell: all_keys - keys for cell, keys in unknown_keys.items()}
     codings = [
-        None if coding is None else Coding(coding.given, judged.get(cell))
+        None if coding is None else Coding(coding.given, unknown=frozenset(unknown_keys.get(cell, ())))
         for coding, cell in zip(existing.codings, cells, strict=True)
     ]
     return ExistingCodes(list(codes.values()), codings)
@@ -192,11 +192,11 @@ def _read_indicator_columns(table: Table, first: str, last: str, codebook: Codeb
             )
 
     # If any cell says no, a blank is unknown. If cells only ever say yes, a blank in a row with a yes is a no.
-    blank_is_unknown = table.is_our_export or any(given != judged for given, judged in literal_codings.values())
+    blank_is_unknown = table.is_our_export or any(each.given != each.judged for each in literal_codings.values())
     is_blind_sheet = NO_CODE in keys  # which has a column to mark when no code applies
     all_keys = frozenset(keys) - {NO_CODE}
     codings: dict[tuple[str, ...], Coding | None] = {}
-    for pattern, (given, judged) in literal_codings.items():
+    for pattern, (given, judged, _) in literal_codings.items():
         if not is_blind_sheet:
             codings[pattern] = Coding(given, judged if blank_is_unknown else all_keys) if judged else None
         elif NO_CODE in given and len(given) > 1:

@@ -14,7 +14,7 @@ from coding.formats.cells import unescape_formula
 from coding.formats.table import Table, has_our_wave_column, starts_with_our_columns
 from coding.workflows.importing.columns import Columns, find_wave_column, read_waves
 from coding.workflows.importing.existing_codes import Coding, read_existing_codes
-from coding.workflows.respondents.variables import read_ids, read_kept_columns
+from coding.workflows.respondents.columns import read_ids, read_kept_columns
 
 _QUALTRICS_TEST_STATUSES = ("Survey Preview", "Survey Test")
 
@@ -27,6 +27,8 @@ class ImportRow(NamedTuple):
     """None if the file does not code the response."""
     kept: dict[str, str]
     """The respondent's weight and other variables, by name."""
+    exported_as: tuple[str, str] | None = None
+    """The cells `source` and `coder`, if the row comes from one of our own exports."""
 
 
 @dataclass
@@ -41,6 +43,8 @@ class ImportBatch:
     """A description of the group, such as the source of its data."""
     numbered_from: str = ""
     """The file's name, if its ids are row numbers."""
+    per_response: frozenset[str] = frozenset()
+    """The kept variables that describe a response, and not its respondent."""
     weight: str = ""
     """The name of the kept variable that is the survey weight."""
     notes: list[str] = field(default_factory=list)
@@ -60,8 +64,7 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
     _check_choices(columns, text_columns, wave)
     limits.check_shape(table.name, len(table.rows) * len(text_columns))
     notes = list(table.notes)
-    table = _unescape_identifiers(table)
-    table = _restore_empty_rows(table, columns, notes)
+    table = prepare_table(table, columns, notes)
 
     texts = {column: _read_texts(table, column) for column in text_columns}
     codes, codings = read_existing_codes(table, columns, codebook, notes)
@@ -75,6 +78,11 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
     }
     _refuse_repeated_ids(table, ids, waves, questions[text_columns[0]], columns.question)
 
+    per_response = _find_per_response_columns(ids, waves, kept) if columns.question else frozenset()
+    exported_as: Sequence[tuple[str, str] | None] = [None] * len(ids)
+    if table.is_our_export:
+        exported_as = list(zip(table.values("source"), table.values("coder"), strict=True))
+
     batches: dict[str | None, ImportBatch] = {}
     for group in dict.fromkeys(columns.groups.get(column) for column in text_columns):
         is_first = not batches
@@ -83,6 +91,7 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
             rows=[],
             codes=codes,
             numbered_from=table.name if columns.id is None else "",
+            per_response=per_response,
             weight=table.column_name(columns.weight) if columns.weight else "",
             notes=notes if is_first else [],
             wordings={name: table.wordings[name] for name in kept[0] if name in table.wordings},
@@ -91,8 +100,20 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
     for index, respondent_id in enumerate(ids):
         for column in text_columns:
             response = Response(texts[column][index], questions[column][index], respondent_id, waves[index])
-            batches[columns.groups.get(column)].rows.append(ImportRow(response, codings[index], kept[index]))
+            row = ImportRow(response, codings[index], kept[index], exported_as[index])
+            batches[columns.groups.get(column)].rows.append(row)
     return list(batches.values())
+
+
+def _find_per_response_columns(ids: list[str], waves: list[str], kept: list[dict[str, str]]) -> frozenset[str]:
+    """Return the kept columns in which the rows of some respondent differ, such as the time taken to answer."""
+    first_rows: dict[tuple[str, str], dict[str, str]] = {}
+    differing: set[str] = set()
+    for respondent_id, wave, values in zip(ids, waves, kept, strict=True):
+        first = first_rows.setdefault((respondent_id, wave), values)
+        if first != values:
+            differing.update(name for name, value in values.items() if first[name] != value)
+    return frozenset(differing)
 
 
 def _check_choices(columns: Columns, text_columns: list[str], wave: str) -> None:
@@ -107,6 +128,11 @@ def _check_choices(columns: Columns, text_columns: list[str], wave: str) -> None
         )
     if wave and columns.wave:
         raise InvalidInputError("The wave is either named, or taken from a column. Choose one of the two.")
+
+
+def prepare_table(table: Table, columns: Columns, notes: list[str]) -> Table:
+    """Return the table with the rows that are to be imported, and the ids as they are to be stored."""
+    return _restore_empty_rows(_unescape_identifiers(table), columns, notes)
 
 
 def _unescape_identifiers(table: Table) -> Table:

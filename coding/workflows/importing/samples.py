@@ -19,8 +19,9 @@ from coding.store.database import Database
 from coding.workflows.codebook.files import read_codes_from_file
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.existing_codes import Coding
-from coding.workflows.importing.importer import ImportSummary, import_batches
+from coding.workflows.importing.importer import import_batches
 from coding.workflows.importing.parsing import ImportBatch, ImportRow, parse_table
+from coding.workflows.importing.summary import ImportSummary
 
 SAMPLE_GROUP = "neighbourhood"
 SAMPLE_ABOUT = (
@@ -31,10 +32,11 @@ _SAMPLE_WORDINGS = {
     "like": "What do you like most about the area where you live?",
     "change": "What would you most like to change about the area where you live?",
 }
+_WITHHELD_CODES = "anes_codes"
 _DOWNLOAD_PROGRESS = 0.5  # the part of the progress bar that a download takes
 
 
-def load_sample(database: Database) -> list[ImportSummary]:
+def load_sample(database: Database, *, dry_run: bool = False) -> list[ImportSummary]:
     """Import the built-in sample survey, with its codebook, into a group of its own."""
     codes, _ = read_codes_from_file(*_read_sample_file("codebook.csv"))
     table = read_table(*_read_sample_file("responses.csv"))
@@ -45,7 +47,8 @@ def load_sample(database: Database) -> list[ImportSummary]:
         row._replace(response=replace(row.response, question=questions[row.response.question.name]))
         for row in batch.rows
     ]
-    return import_batches(database, [ImportBatch(group=SAMPLE_GROUP, rows=rows, codes=codes, about=SAMPLE_ABOUT)])
+    batch = ImportBatch(group=SAMPLE_GROUP, rows=rows, codes=codes, about=SAMPLE_ABOUT)
+    return import_batches(database, "The sample survey", [batch], dry_run=dry_run)
 
 
 def _read_sample_file(name: str) -> tuple[str, bytes]:
@@ -58,6 +61,8 @@ def load_anes(
     folder: Path | None = None,
     leave_test_uncoded: bool = True,
     progress: Progress = no_progress,
+    *,
+    dry_run: bool = False,
 ) -> list[ImportSummary]:
     """Import the named question groups of ANES 2008 from `folder`, or download them if no folder is given.
 
@@ -70,8 +75,18 @@ def load_anes(
         survey = anes.read_group(folder, name)
         uncoded = anes.fixed_test_rows(folder, name) if leave_test_uncoded else np.zeros(len(survey.labels), dtype=bool)
         rows = _build_anes_rows(survey, uncoded)
-        batches.append(ImportBatch(group=name, rows=rows, codes=survey.codebook.codes, about=anes.CREDIT))
-    return import_batches(database, batches, progress=sub_progress(progress, _DOWNLOAD_PROGRESS, 1))
+        batches.append(
+            ImportBatch(
+                group=name,
+                rows=rows,
+                codes=survey.codebook.codes,
+                about=anes.CREDIT,
+                per_response=frozenset([_WITHHELD_CODES]),
+            )
+        )
+    return import_batches(
+        database, "ANES 2008", batches, progress=sub_progress(progress, _DOWNLOAD_PROGRESS, 1), dry_run=dry_run
+    )
 
 
 def _build_anes_rows(survey: anes.CodedSurvey, uncoded: NDArray[np.bool_]) -> list[ImportRow]:
@@ -80,7 +95,7 @@ def _build_anes_rows(survey: anes.CodedSurvey, uncoded: NDArray[np.bool_]) -> li
     for response, labels, is_uncoded in zip(survey.responses, survey.labels, uncoded, strict=True):
         names = [survey.codebook.names[column] for column in np.flatnonzero(labels == YES)]
         if is_uncoded:
-            rows.append(ImportRow(response, coding=None, kept={"anes_codes": join_names(names)}))
+            rows.append(ImportRow(response, coding=None, kept={_WITHHELD_CODES: join_names(names)}))
         else:
             rows.append(ImportRow(response, coding=Coding(frozenset(map(code_key, names))), kept={}))
     return rows

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
 
-from coding.domain.errors import InvalidInputError, NotFoundError, SurveyCoderError
+from coding.domain.errors import InvalidInputError, NotFoundError, NotReadyError, SurveyCoderError
 from coding.domain.phrases import format_count, format_names
 from coding.domain.tokens import normalize_text
 from coding.runtime.environment import projects_folder
@@ -53,7 +53,7 @@ class Accounts:
         """
         return list(accounts.password_hashes(self._folder))
 
-    def add(self, name: str, password: str, *, lead: bool = False) -> str:
+    def add(self, name: str, password: str, *, lead: bool | None = None) -> str:
         """Add an account, or give an existing account a new password and role.
 
         Whoever is logged in to an existing account is logged out.
@@ -62,7 +62,8 @@ class Accounts:
             name: The name to log in with, which also stands beside the person's decisions. Case and spacing are
                 ignored when names are compared.
             password: A password of 10 characters or more. Only its hash is stored.
-            lead: Whether the person manages data, codebooks, models and exports. Otherwise they only code.
+            lead: Whether the person manages data, codebooks, models and exports. Otherwise they only code. If it is
+                left out, they only code, unless they are the only lead: a server must not lose its lead by a slip.
 
         Returns:
             A sentence that says what was done.
@@ -78,6 +79,8 @@ class Accounts:
         if len(password) < MIN_PASSWORD_LENGTH:
             raise InvalidInputError(f"A password needs {MIN_PASSWORD_LENGTH} characters or more. Choose a longer one.")
         existing = _find_account(self._folder, name)
+        if lead is None:
+            lead = is_only_lead(self, name)
         account = Account(existing.name if existing else name, lead)
         accounts.put(self._folder, account, PasswordHasher().hash(unicodedata.normalize("NFC", password)))
         role = "lead" if lead else "coder"
@@ -104,6 +107,17 @@ class Accounts:
             raise NotFoundError(f"There is no account “{name}”. The accounts are {names}.")
         accounts.remove(self._folder, existing.name)
         return f"“{existing.name}” can no longer log in."
+
+
+def is_only_lead(server: Accounts, name: str) -> bool:
+    """Return whether the account with that name is a lead, and no other account is."""
+    return [normalize_text(account.name) for account in server.all() if account.lead] == [normalize_text(name)]
+
+
+def require_another_lead(server: Accounts, name: str) -> None:
+    """Raise `NotReadyError` if the server would have no lead without this account."""
+    if is_only_lead(server, name):
+        raise NotReadyError(f"“{name}” is the only lead, and the server needs one. Make somebody else a lead first.")
 
 
 class TooManyAttemptsError(SurveyCoderError):

@@ -17,6 +17,7 @@ _FIRST_PROJECT_VARIABLE = "SURVEY_CODER_PROJECT"
 Unlike the file of recent projects, it is not shared: another running app may have a different project.
 """
 _RECENT_FILE = ".recent.json"
+_DELETED_IN = "deleted, in"  # a key in that file which no account can have, since it holds a comma
 _MAX_NAME_LENGTH = 80
 _FORBIDDEN_CHARACTER = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 # Windows' device names, and the names that the projects folder uses for other things.
@@ -42,10 +43,24 @@ def remember_project(folder: Path, account: str = "") -> None:
     """Record that a project has just been opened, so that `known_projects` lists it first."""
     if not account:
         os.environ[_FIRST_PROJECT_VARIABLE] = str(folder)
+    _store_recent(account, [folder, *known_projects(account)])
+
+
+def places_of_deleted_projects() -> list[Path]:
+    """Return the folders in which projects may have been deleted: the projects folder, and those remembered."""
+    return [projects_folder(), *([] if on_server() else _read_recent().get(_DELETED_IN, []))]
+
+
+def remember_place_of_deletion(folder: Path) -> None:
+    """Record that a project in this folder has been deleted, so that the app can offer to recover it."""
+    _store_recent(_DELETED_IN, [*places_of_deleted_projects(), folder])
+
+
+def _store_recent(key: str, folders: list[Path]) -> None:
     with suppress(OSError, SurveyCoderError):  # in a read-only home, only the list of recent projects is lost
         projects_folder().mkdir(parents=True, exist_ok=True)
         recent = _read_recent()
-        recent[account] = list(dict.fromkeys([folder, *known_projects(account)]))
+        recent[key] = list(dict.fromkeys(folders))
         with open_output_file(projects_folder() / _RECENT_FILE) as file:
             file.write(json.dumps(recent, default=str).encode())
 
@@ -60,7 +75,7 @@ def _read_recent() -> dict[str, list[Path]]:
 
 def new_project_folder(name: str) -> Path:
     """Return an unused path for a new project, named as nearly like `name` as every file system allows."""
-    safe_name = _safe_folder_name(name)
+    safe_name = safe_folder_name(name)
     folder = projects_folder() / safe_name
     number = 1
     while folder.exists():
@@ -69,7 +84,8 @@ def new_project_folder(name: str) -> Path:
     return folder
 
 
-def _safe_folder_name(name: str) -> str:
+def safe_folder_name(name: str) -> str:
+    """Return a project's name without what some file system would refuse."""
     words = _FORBIDDEN_CHARACTER.sub(" ", name).split()
     safe_name = " ".join(words).strip(". ")[:_MAX_NAME_LENGTH]
     if not safe_name:

@@ -9,7 +9,9 @@ import numpy as np
 from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.phrases import format_count
+from coding.domain.tokens import normalize_text
 from coding.store import blinding, responses
+from coding.store.coders import known_as, register
 from coding.store.database import Connection, Database
 from coding.store.responses import UNDECIDED, Filter
 
@@ -27,6 +29,8 @@ class RoundSummary:
         return (
             f"{format_count(self.coders, 'coder')} have {format_count(self.responses_per_coder, 'response')} each, "
             f"{self.overlap:,} in common."
+            if self.coders > 1
+            else f"1 coder has {format_count(self.responses_per_coder, 'response')}."
         )
 
 
@@ -55,13 +59,17 @@ def assign_round(
     database: Database, group: Group, coders: Sequence[str], overlap: int, each: int = 0, seed: int = 0
 ) -> RoundSummary:
     """Start a round: draw `overlap` undecided responses at random for all the coders, and `each` more for each one."""
-    coders = list(dict.fromkeys(name.strip() for name in coders if name.strip()))
+    first_spellings: dict[str, str] = {}
+    for name in filter(str.strip, coders):
+        first_spellings.setdefault(normalize_text(name), name)
+    coders = list(first_spellings.values())
     has_responses = overlap >= 0 and each >= 0 and overlap + each > 0
     fewest_coders = 2 if overlap else 1
     if not has_responses or len(coders) < fewest_coders:
         raise InvalidInputError("A round needs responses to share out, and an overlap needs two coders. Name them.")
     needed = overlap + each * len(coders)
     with database.write() as db:
+        coders = [register(db, name) for name in coders]
         available = _assignable_keys(db, group, coders)
         if needed > len(available):
             raise InvalidInputError(
@@ -85,10 +93,14 @@ def _assignable_keys(db: Connection, group: Group, coders: Sequence[str]) -> set
     return keys
 
 
-def withdraw_assignments(database: Database, group: Group, coder: str) -> WithdrawalSummary:
-    """Take back the assigned responses that a coder has not coded yet."""
+def withdraw_assignments(
+    database: Database, group: Group, coder: str, round_number: int | None = None
+) -> WithdrawalSummary:
+    """Take back the assigned responses that a coder has not coded yet: those of one round, or of all."""
     with database.write() as db:
-        keys = [assignment.key for assignment in blinding.assignments(db, group.id, coder) if not assignment.done]
+        coder = known_as(db, coder)
+        assigned = blinding.assignments(db, group.id, coder)
+        keys = [each.key for each in assigned if not each.done and round_number in (None, each.round)]
         blinding.withdraw(db, coder, keys)
     return WithdrawalSummary(coder=coder, responses=len(keys))
 

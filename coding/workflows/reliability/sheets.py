@@ -19,7 +19,8 @@ from coding.store.responses import Filter
 from coding.workflows.audit.state import audits_in_use
 from coding.workflows.codebook.files import codebook_variables
 from coding.workflows.importing.columns import Columns
-from coding.workflows.importing.importer import ImportSummary, import_table
+from coding.workflows.importing.importer import import_table
+from coding.workflows.importing.summary import ImportSummary
 from coding.workflows.review.blind_view import BlindView
 from coding.workflows.review.browsing import list_entries
 
@@ -76,7 +77,14 @@ def _audited_keys_with_unjudged_codes(db: Connection, group: Group) -> tuple[int
 
 
 def import_sheet(
-    database: Database, group: Group, file_name: str, content: bytes, coder: str, progress: Progress = no_progress
+    database: Database,
+    group: Group,
+    file_name: str,
+    content: bytes,
+    coder: str,
+    progress: Progress = no_progress,
+    *,
+    dry_run: bool = False,
 ) -> ImportSummary:
     """Import a filled-in sheet as one coder's blind coding.
 
@@ -101,7 +109,7 @@ def import_sheet(
         code_columns=(NO_CODE, table.columns[last]),
         groups={"text": group.name},
     )
-    return import_table(database, table, columns, coder, "", progress)[0]
+    return import_table(database, table, columns, coder, "", progress, dry_run=dry_run)[0]
 
 
 def _find_last_code_column(file_name: str, table: Table, first: int, all_codes: Codebook) -> int:

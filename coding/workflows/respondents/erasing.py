@@ -1,19 +1,23 @@
 """Erasing respondents who withdraw their consent, from the project, its caches and its backups."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from coding.domain.errors import InvalidInputError, SurveyCoderError
-from coding.domain.phrases import format_count
+from coding.domain.phrases import format_count, format_names
+from coding.domain.responses import Respondent
 from coding.runtime.drafts import DRAFT_PATTERN
-from coding.store import model_files, models, purging, respondents
-from coding.store.copies import backups
+from coding.store import model_files, models, purging
+from coding.store.copies import backups, strays
 from coding.store.database import Database, explain_storage_errors
-from coding.store.respondents import Scope
+from coding.store.purging import Trace
+from coding.store.respondents import records
+from coding.store.respondents.records import Scope
 from coding.workflows.jobs import control
-from coding.workflows.respondents.exclusion import require_known_ids
+from coding.workflows.respondents.choosing import match_ids, possible_labels, require_known_ids
 
 
 @dataclass(frozen=True)
@@ -26,12 +30,32 @@ class PurgeSummary:
     """The number of models that were retired because they may have read the responses."""
     compacted: bool
     """Whether the database was rewritten. If not, an id may linger in its unused space."""
+    left: tuple[Trace, ...] = ()
+    """The responses of the same people that lie outside the chosen group or wave, and were not erased."""
+    foreign_files: tuple[str, ...] = ()
+    """The files in the project's folder that were not looked into, such as a sync tool's copy of the database."""
 
     def __str__(self) -> str:
         sentences = [
             f"{format_count(self.respondents, 'respondent')} with {format_count(self.responses, 'response')} erased "
             "from the project, its caches and its backups."
         ]
+        if self.left:
+            places = dict.fromkeys(
+                ", wave ".join(filter(None, [each.group, each.respondent.wave])) for each in self.left
+            )
+            people = dict.fromkeys(
+                each.respondent.full_id if each.respondent.numbering else each.respondent.id for each in self.left
+            )
+            sentences.append(
+                f"Not erased: {format_count(len(self.left), 'response')} of theirs in {format_names(places)}. To erase "
+                f"the whole person, erase {format_names(people)} without choosing a group or a wave."
+            )
+        if self.foreign_files:
+            sentences.append(
+                f"Not erased: whatever is in {format_names(self.foreign_files, most=len(self.foreign_files))}, in the "
+                "project's folder. Survey Coder did not put that there. Check it, and delete it yourself."
+            )
         if self.retired_models:
             sentences.append(
                 f"{format_count(self.retired_models, 'model')} that may have read them retired: train again."
@@ -51,19 +75,71 @@ def purge(database: Database, ids: Sequence[str], scope: Scope) -> PurgeSummary:
     """
     if not ids:
         raise InvalidInputError("No respondent was chosen. Give their ids.")
-    with database.read() as db:
-        ids_in_project = {respondent_id for respondent_id, _ in respondents.find_by_ids(db, ids, scope)}
-    require_known_ids(ids, ids_in_project | purging.find_in_backups(database.folder, ids, scope), scope)
+    labels = possible_labels(ids)
+    with database.write() as db:  # a mistyped id must not cost a running training
+        _find_people(ids, scope, purging.find_traces(db, labels), purging.find_in_backups(database.folder, labels))
     control.cancel_all(database.folder)
-    with database.write() as db:
-        purging.erase_from_backups(database.folder, ids, scope)
-        response_count, retired_count = purging.erase(db, ids, scope)
+    with database.write(foreign_keys=False) as db:
+        in_project = purging.find_traces(db, labels)
+        in_backups = purging.find_in_backups(database.folder, labels)
+        people = _find_people(ids, scope, in_project, in_backups)
+        theirs = [trace for trace in in_project if trace.respondent.full_id in people]
+        to_erase = [trace for trace in theirs if trace.is_within(scope)]
+        numberings_in_use = records.numberings_in_use(db)
+        from_backups = {
+            path: _traces_in_backup(traces, people, theirs, numberings_in_use, scope)
+            for path, traces in in_backups.items()
+        }
+        everything = [*to_erase, *chain.from_iterable(from_backups.values())]
+        purging.erase_from_backups(database.folder, from_backups, everything)
+        retired_count = purging.erase(db, to_erase, everything)
         _delete_working_files(database.folder)
         model_files.delete_unused(database.folder, models.folders(db) | backups.model_folders(database.folder))
-    compacted = _try_to_compact(database)
     return PurgeSummary(
-        respondents=len(set(ids)), responses=response_count, retired_models=retired_count, compacted=compacted
+        respondents=len(people),
+        responses=len(to_erase),
+        retired_models=retired_count,
+        compacted=_try_to_compact(database),
+        left=tuple(trace for trace in theirs if not trace.is_within(scope)),
+        foreign_files=tuple(strays.foreign_files(database.folder)),
     )
+
+
+def _find_people(
+    ids: Sequence[str], scope: Scope, in_project: Sequence[Trace], in_backups: Mapping[Path, Sequence[Trace]]
+) -> set[str]:
+    """Return the full ids of the people who are meant. Backups are asked only about the ids that the project lacks."""
+
+    def match(wanted: Sequence[str], traces: Iterable[Trace]) -> dict[str, list[Respondent]]:
+        return match_ids(wanted, (trace.respondent for trace in traces if trace.is_within(scope)))
+
+    matches = match(ids, in_project)
+    matches |= match([given for given in ids if given not in matches], chain.from_iterable(in_backups.values()))
+    require_known_ids(ids, matches, scope)
+    return {respondents[0].full_id for respondents in matches.values()}
+
+
+def _traces_in_backup(
+    traces: Sequence[Trace], people: set[str], in_project: Sequence[Trace], numberings_in_use: set[str], scope: Scope
+) -> list[Trace]:
+    """Return the responses of these people that a backup holds.
+
+    A file that was taken back and imported again has a new numbering, so under the old one its rows go by their texts.
+    """
+    answers = {(trace.respondent.id, trace.text) for trace in in_project if trace.text.strip()}
+    earlier_selves = {
+        trace.respondent.full_id
+        for trace in traces
+        if trace.respondent.numbering not in numberings_in_use and (trace.respondent.id, trace.text) in answers
+    }
+    group_names = {trace.group for trace in in_project if trace.is_within(scope)}
+    return [
+        trace
+        for trace in traces
+        if trace.respondent.full_id in people | earlier_selves
+        # A group that was imported again has a new id too, and goes by its name.
+        and trace.is_within(Scope(None, scope.wave) if trace.group in group_names else scope)
+    ]
 
 
 def _try_to_compact(database: Database) -> bool:

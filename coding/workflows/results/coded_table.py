@@ -15,15 +15,17 @@ from coding.domain.groups import Group
 from coding.domain.labels import YES, CodeSets
 from coding.domain.phrases import format_names
 from coding.domain.progress import Progress, no_progress, sub_progress
+from coding.domain.responses import Respondent
 from coding.domain.tokens import normalize_text
 from coding.stats.sampling.estimator import Sample
-from coding.store import purging, respondents
+from coding.store import purging
 from coding.store.database import Database
-from coding.store.respondents import RespondentKey
+from coding.store.respondents import exclusions
+from coding.store.respondents.variables import variable_wordings
 from coding.store.responses import Entry
 from coding.workflows.audit.predictions import HeldOutPredictions, predictions_for_results
 from coding.workflows.audit.state import AuditState
-from coding.workflows.respondents.variables import parse_weight
+from coding.workflows.respondents.columns import parse_weight
 from coding.workflows.suggestions.predicting import complete_suggestions
 from coding.workflows.suggestions.training_data import label_matrix
 
@@ -42,7 +44,7 @@ class CodedTable:
     state: AuditState
     predictions: HeldOutPredictions | None
     """None until a round of the audit is complete."""
-    excluded: Mapping[RespondentKey, str]
+    excluded: Mapping[Respondent, str]
     """The excluded respondents, with the reason for each."""
     purged: int
     """The number of respondents that were erased from the project."""
@@ -54,9 +56,9 @@ class CodedTable:
         """Read the group as it stands, without predicting the suggestions that are missing."""
         with database.read() as db:
             state = AuditState.read(db, group.id)
-            excluded = respondents.excluded(db, group.id)
+            excluded = exclusions.of_group(db, group.id)
             purged = purging.count(db)
-            wordings = respondents.wordings(db)
+            wordings = variable_wordings(db)
         has_predictions = state.in_use and state.group.codebook
         predictions = predictions_for_results(database, state, progress) if has_predictions else None
         return cls(state, predictions, excluded, purged, wordings)
@@ -76,7 +78,7 @@ class CodedTable:
         """Whether each response counts in the results: it has text, and its respondent is not excluded."""
         if not self.excluded:
             return self.state.with_text
-        included = [(response.id, response.wave) not in self.excluded for response, *_ in self.entries]
+        included = [response.respondent not in self.excluded for response, *_ in self.entries]
         return np.asarray(self.state.with_text & included)
 
     @cached_property

@@ -5,8 +5,10 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 from coding.domain.groups import Group
-from coding.store import audits, decisions, purging, respondents, responses
+from coding.store import audits, decisions, purging, responses
 from coding.store.database import Database
+from coding.store.history import imports
+from coding.store.respondents import exclusions
 from coding.workflows.results.precision import Outlook, read_outlook
 from coding.workflows.suggestions.stored_models import list_models
 
@@ -47,6 +49,7 @@ def _situation(database: Database, group: Group) -> object:
             [(audit.id, audit.time) for audit in rounds if audit.complete],
             is_between_rounds and decisions.latest_id(db) // _DECISIONS_PER_REFRESH,
             sum(counts.values()),
-            len(respondents.excluded(db, group.id)),
+            exclusions.of_group(db, group.id),
+            imports.all_imports(db),
             purging.count(db),
         )

@@ -133,7 +133,8 @@ def _check_countable(table: CodedTable, breakdown: Breakdown) -> None:
 def _read_design(tally: Tally, breakdown: Breakdown) -> SurveyDesign:
     """Return the survey's design. By default there is one stratum, and each respondent is a cluster."""
     table = tally.table
-    people = np.unique([entry.response.id for entry in table.entries], return_inverse=True)[1]
+    full_ids = [f"{response.numbering}:{response.id}" for response, *_ in table.entries]
+    people = np.unique(full_ids, return_inverse=True)[1]
 
     def number_rows(variable: str | None, default: NDArray[np.intp]) -> NDArray[np.intp]:
         numbers = np.unique(table.values(variable), return_inverse=True)[1] if variable else default

@@ -10,7 +10,7 @@ from coding.domain.errors import SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.resolution import resolve_standing
 from coding.domain.tokens import hash_text
-from coding.store import audits, blinding, decisions, responses
+from coding.store import audits, blinding, coders, decisions, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import Entry, Filter
 
@@ -31,6 +31,7 @@ class BlindView:
     @classmethod
     def of(cls, db: Connection, group: Group, coder: str) -> Self:
         """Read the coder's view inside an open transaction. `load_blind_view` opens one by itself."""
+        coder = coders.known_as(db, coder)
         assignments = blinding.assignments(db, group.id, coder)
         unfinished_rounds = {assignment.round for assignment in assignments if not assignment.done}
         hidden = {assignment.key for assignment in assignments if assignment.round in unfinished_rounds}
@@ -87,7 +88,7 @@ def mask_entry(database: Database, blind_view: BlindView, entry: Entry) -> Entry
 def record_shown(database: Database, coder: str, keys: Sequence[int]) -> None:
     """Note that the coder has seen these responses' suggestions or codes."""
     with database.read() as db:
-        newly_shown = set(keys) - blinding.keys_shown_to(db, coder, keys)
+        newly_shown = set(keys) - blinding.keys_shown_to(db, coders.known_as(db, coder), keys)
     if newly_shown:
         with suppress(SurveyCoderError), database.write() as db:  # a read-only project can still be looked at
-            blinding.record_shown(db, coder, newly_shown)
+            blinding.record_shown(db, coders.register(db, coder), newly_shown)

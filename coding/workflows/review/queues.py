@@ -16,7 +16,7 @@ from coding.domain.errors import NotFoundError
 from coding.domain.groups import Group
 from coding.domain.phrases import format_names
 from coding.domain.progress import Progress, no_progress
-from coding.store import audits, blinding, responses
+from coding.store import audits, blinding, coders, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.workflows.review import ranking, second_look
@@ -102,7 +102,7 @@ def remembered_queue(database: Database, group: Group, coder: str) -> Queue:
     A queue about a code that has since left the codebook gives way to the default order.
     """
     with database.read() as db:
-        stored = db.fact(_queue_fact(group, coder)) or db.fact(_queue_fact(group, ""))
+        stored = db.fact(_queue_fact(group, coders.known_as(db, coder))) or db.fact(_queue_fact(group, ""))
     fields = json.loads(stored or "{}")
     fields["order"] = Order(fields.get("order", Queue.order))
     queue = Queue(**fields)
@@ -114,7 +114,7 @@ def remembered_queue(database: Database, group: Group, coder: str) -> Queue:
 def remember_queue(database: Database, group: Group, coder: str, queue: Queue) -> None:
     """Store the coder's choice of queue. An empty `coder` sets the default for coders who have not chosen."""
     with database.write() as db:
-        db.set_fact(_queue_fact(group, coder), json.dumps(asdict(queue)))
+        db.set_fact(_queue_fact(group, coders.register(db, coder)), json.dumps(asdict(queue)))
 
 
 def _queue_fact(group: Group, coder: str) -> str:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from coding.domain.codebook import Code
 from coding.domain.decisions import Action, Decision, Source, Status
-from coding.domain.errors import NotFoundError, NotReadyError, RejectedDecisionError, SurveyCoderError
+from coding.domain.errors import NotFoundError, RejectedDecisionError, SurveyCoderError
 from coding.domain.groups import Group
 from coding.domain.resolution import opinions_by_coder, resolve_standing
-from coding.store import audits, blinding, codes, decisions, groups, responses
+from coding.store import audits, blinding, coders, codes, decisions, groups, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.audit.copies import copy_sampled_codes
@@ -56,7 +56,8 @@ def record_decisions(database: Database, group: Group, requests: Sequence[Decisi
         former_codes = codes.of_group(db, group.id, active=False)
         known_codes = {*group.codebook.ids, *(code.id for code in former_codes)}
         for request in requests:
-            decision = replace(request.decision, request=request.decision.request or uuid.uuid4().hex)
+            coder = coders.register(db, request.decision.coder)
+            decision = replace(request.decision, request=request.decision.request or uuid.uuid4().hex, coder=coder)
             entry = next(responses.entries(db, group.id, Filter(keys=(decision.response,))), None)
             if entry is None or not decision.codes <= decision.judged <= known_codes:
                 raise RejectedDecisionError(
@@ -67,6 +68,8 @@ def record_decisions(database: Database, group: Group, requests: Sequence[Decisi
             stored_requests = [earlier.request for earlier in log]
             if decision.request in stored_requests:
                 log = log[: stored_requests.index(decision.request)]
+            elif decision.undoes and decision.action is not Action.UNDO:
+                _redo(db, group, decision)
             else:
                 if request.new_codes:
                     group, decision = _add_new_codes(db, group, decision, request.new_codes)
@@ -105,16 +108,6 @@ def settle_dispute(database: Database, group: Group, key: int, given: Iterable[i
         after=entry.standing.last_request,
     )
     record_decisions(database, group, [DecisionRequest(decision)])
-
-
-def undo_last(database: Database, group: Group, coder: str) -> None:
-    """Undo the coder's latest decision in the group, with the rest of its batch and its copies."""
-    with database.read() as db:
-        latest = decisions.latest_undoable(db, group.id, coder, 1)
-    if not latest:
-        raise NotReadyError(f"“{coder}” has no decision to undo in this group.")
-    undo = Decision(latest[0].response, Action.UNDO, coder=coder, undoes=latest[0].request)
-    record_decisions(database, group, [DecisionRequest(undo)])
 
 
 def read_project_uid(database: Database) -> str:
@@ -165,6 +158,31 @@ def _write_decision(db: Connection, group: Group, request: DecisionRequest, log:
         _undo_rest_of_batch(db, group, decision)
     elif decision.action is Action.CODE:
         _copy_to_identical_answers(db, group, request)
+
+
+def _redo(db: Connection, group: Group, redo: Decision) -> None:
+    """Append again what the undo `redo.undoes` took back, as one batch. Where the text has changed, nothing is."""
+    originals = [each for each in decisions.taken_back_by(db, redo.undoes) if not _has_new_text(db, each)]
+    in_group = set(responses.keys(db, group.id, Filter(keys=tuple(each.response for each in originals))))
+    originals = [each for each in originals if each.response in in_group]
+    is_redone = any(each.undoes == redo.undoes for each in decisions.log(db, redo.response))
+    if is_redone or not originals or originals[0].response != redo.response:
+        raise RejectedDecisionError("That decision cannot be redone any more. Code the response again instead.")
+    for position, original in enumerate(originals):
+        is_first = position == 0
+        again = replace(
+            original,
+            request=redo.request if is_first else "",
+            undoes=redo.undoes if is_first else "",
+            batch=redo.request if original.batch or not is_first else "",
+            after=None,
+        )
+        decisions.append(db, again, group.changes)
+
+
+def _has_new_text(db: Connection, decision: Decision) -> bool:
+    later = _unseen_decisions(replace(decision, after=decision.request), decisions.log(db, decision.response))
+    return any(other.action is Action.REOPEN for other in later)
 
 
 def _undo_rest_of_batch(db: Connection, group: Group, undo: Decision) -> None:

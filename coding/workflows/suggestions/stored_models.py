@@ -15,7 +15,6 @@ from coding.domain.codebook import Code
 from coding.domain.errors import NotFoundError, NotReadyError, StorageError
 from coding.domain.groups import Group
 from coding.domain.phrases import format_names
-from coding.domain.tokens import normalize_text
 from coding.models.base.cache import Cache
 from coding.models.decoding.known_answers import KnownAnswers
 from coding.models.kinds.presets import preset_title
@@ -89,7 +88,6 @@ class StoredModel:
 
     def mismatches(self, group: Group) -> list[str]:
         """Return sentences that name the codes and questions that the model and the group do not share."""
-        trained_questions = {normalize_text(question.name) for question in self.about.questions}
         names_by_problem = {
             "Codes of the model that are not in this codebook, and are left out": [
                 code.name for code, code_id in zip(self.about.codes, self.code_ids, strict=True) if code_id is None
@@ -100,7 +98,7 @@ class StoredModel:
             "Questions that the model was not trained on, so that it goes by the words alone": [
                 question.name
                 for question in group.questions
-                if normalize_text(question.name) not in trained_questions and len(trained_questions) > 1
+                if not question.find_in(self.about.questions) and len(self.about.questions) > 1
             ],
         }
         return [

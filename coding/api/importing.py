@@ -1,0 +1,109 @@
+"""The methods of `Project` that import responses."""
+
+from pathlib import Path
+
+from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_content
+from coding.domain.progress import Progress, no_progress
+from coding.formats.reading import read_table
+from coding.formats.table import Reading
+from coding.workflows.importing import samples
+from coding.workflows.importing.columns import Columns
+from coding.workflows.importing.importer import import_table
+from coding.workflows.importing.summary import ImportSummary
+
+
+class ImportingMethods(ProjectPart):
+    """A base of `Project`."""
+
+    def import_file(
+        self,
+        file: File,
+        text: Names,
+        *,
+        id: str | None = None,
+        question: str | None = None,
+        codes: Names = (),
+        code_columns: tuple[str, str] | None = None,
+        weight: str | None = None,
+        keep: Names = (),
+        coder: str = "",
+        wave: str = "",
+        wave_column: str | None = None,
+        reading: Reading = Reading(),
+        dry_run: bool = False,
+        progress: Progress = no_progress,
+    ) -> ImportSummary:
+        """Import responses from a file, with any codes that they already have.
+
+        Args:
+            file: A CSV, Excel, OpenDocument, SPSS, Stata or JSON Lines file.
+            text: The column of responses, or several.
+            id: The column of respondents' ids. Without it, the row number is the id.
+            question: The column that names each row's question. Without it, each text column is a question.
+            codes: Columns of existing codes, with semicolons between the codes in a cell.
+            code_columns: The first and the last of a run of 0/1 columns, one for each existing code.
+            weight: The column of survey weights.
+            keep: Columns to carry into results and exports.
+            coder: The name of the person who gave the existing codes. With it, they count as that person's blind
+                coding.
+            wave: The name of this file's wave, which keeps its responses apart from those of other waves.
+            wave_column: The column that names each row's wave.
+            reading: The sheet, the encoding, the header row or the last row, where they are not found by themselves.
+            dry_run: Only say what would change, and change nothing.
+            progress: Called with the share done and a message.
+
+        Returns:
+            What was added and changed. `str()` puts it into words.
+
+        Raises:
+            NotFoundError: The file has no column or sheet of that name.
+            InvalidInputError: The file is not a table that can be read, or its content cannot be imported as it is.
+        """
+        text_columns = as_list(text)
+        file_name, content = read_name_and_content(file)
+        table = read_table(file_name, content, reading, text_columns)
+        columns = Columns(
+            text=text_columns,
+            id=id,
+            question=question,
+            codes=as_list(codes),
+            code_columns=code_columns,
+            weight=weight,
+            keep=as_list(keep),
+            wave=wave_column,
+            groups=dict.fromkeys(text_columns, self._group_name),
+        )
+        return import_table(self._database, table, columns, coder, wave, progress, dry_run=dry_run)[0]
+
+    def load_sample(self) -> ImportSummary:
+        """Import the built-in sample survey, as the group `neighbourhood`.
+
+        Its responses are model-written and its codes model-labelled, so scores on it say nothing about real surveys.
+
+        Returns:
+            What was added.
+        """
+        return samples.load_sample(self._database)[0]
+
+    def load_anes(
+        self, names: Names, folder: File | None = None, *, all_codes: bool = False, progress: Progress = no_progress
+    ) -> list[ImportSummary]:
+        """Import question groups of the American National Election Study (ANES) of 2008.
+
+        Args:
+            names: The groups, such as `party`, `issues` or `cheney`.
+            folder: The folder that holds the ANES files. Without it, they are downloaded.
+            all_codes: Import every response's codes. By default the test tenth comes uncoded, to be reviewed.
+            progress: Called with the share done and a message.
+
+        Returns:
+            What was added, for each group.
+
+        Raises:
+            NotFoundError: ANES has no group of that name, or the folder lacks one of its files.
+            UnavailableError: The files cannot be downloaded.
+        """
+        data_folder = Path(folder) if folder else None
+        return samples.load_anes(
+            self._database, as_list(names), data_folder, leave_test_uncoded=not all_codes, progress=progress
+        )
