@@ -1,13 +1,34 @@
 // What every page needs from its browser tab.
 
-// The second click of a double click never reaches a button that writes. The page may have been drawn again between the
-// two clicks, and the server could not then tell the second from a new wish.
+let firstClickWrote = false;
+
+// The second click of a double click does nothing, if either click is on a button that writes. The page may have been
+// drawn again between the two, and the server could not then tell the second from a new wish.
 function swallowRepeatedClick(event) {
-  const button = event.detail > 1 && event.composedPath()[0].closest?.("button");
-  if (button && (button.matches("[data-writes]") || button.closest('[class*="st-key-action-"]'))) {
+  const button = event.composedPath()[0].closest?.("button");
+  const writes = Boolean(button?.closest('[data-writes], [class*="st-key-action-"]'));
+  if (event.detail <= 1) {
+    firstClickWrote = writes;
+  } else if (writes || firstClickWrote) {
     event.preventDefault();
     event.stopImmediatePropagation();
   }
+}
+
+const HAND_OVER_MILLISECONDS = 150;
+let leftFieldAt = -Infinity;
+
+function noteLeavingField(event) {
+  if (event.target.matches?.("input, textarea")) leftFieldAt = event.timeStamp;
+}
+
+// A field sends its text when it loses the focus. Streamlit drops that text if a change of page follows at once.
+function letTypedTextGoFirst(event) {
+  const link = event.target.closest?.('a[data-testid="stPageLink-NavLink"]');
+  if (!link || !event.isTrusted || event.timeStamp - leftFieldAt > HAND_OVER_MILLISECONDS) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  setTimeout(() => link.click(), HAND_OVER_MILLISECONDS);
 }
 
 // The address carries the coder's name, so that a reload brings back this tab's coder, and not another tab's.
@@ -21,6 +42,8 @@ function keepCoderInAddress(coder) {
 export default function ({ data }) {
   if (!window.surveyCoderTab) {
     window.addEventListener("click", swallowRepeatedClick, true);
+    window.addEventListener("focusout", noteLeavingField, true);
+    window.addEventListener("click", letTypedTextGoFirst, true);
     // Streamlit rewrites the address whenever a link is followed.
     setInterval(() => keepCoderInAddress(window.surveyCoderTab.coder), 200);
   }

@@ -4,10 +4,11 @@ import io
 
 import streamlit as st
 
+from coding.domain.errors import NotReadyError
 from coding.ui.common import uploads
 from coding.ui.common.actions import import_button
 from coding.ui.common.drafts import Draft
-from coding.ui.common.safe_text import show_errors
+from coding.ui.common.safe_text import show_errors, show_muted
 from coding.ui.common.session import Workspace
 from coding.workflows.reliability import sheets
 
@@ -38,7 +39,11 @@ def show_sheet_exchange(workspace: Workspace) -> None:
 
 
 def _offer_sheet(workspace: Workspace, coder: str) -> None:
-    keys = sheets.keys_waiting_for(workspace.database, workspace.group, coder)
+    try:
+        keys = sheets.keys_waiting_for(workspace.database, workspace.group, coder)
+    except NotReadyError as nothing_waits:  # as is right, once their sheet has come back
+        show_muted(str(nothing_waits))
+        return
     out = io.BytesIO()
     sheets.write_sheet(workspace.database, workspace.group, keys, out, ".xlsx")
     label = f"Download their sheet ({len(keys):,} responses)"
