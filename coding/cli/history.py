@@ -1,5 +1,6 @@
 """The commands that take imports back, and that rename, delete and recover. Each docstring is a help text."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -48,9 +49,13 @@ def rename_group(project: Folder, group: Group, name: NewName) -> None:
     print_text(open_project(project, group).rename_group(name))
 
 
-def delete_group(project: Folder, group: Group) -> None:
+def delete_group(project: Folder, group: Group, yes: Yes = False) -> None:
     """Delete a question group. It can be recovered."""
-    print_text(open_project(project, group).delete_group())
+    opened = open_project(project, group)
+    opened.group()  # reports a mistyped name before anything is asked
+    if not yes and sys.stdin.isatty():
+        typer.confirm("Delete this group, with its responses and decisions?", abort=True, err=True)
+    print_text(opened.delete_group())
 
 
 def list_deleted(project: Folder) -> None:

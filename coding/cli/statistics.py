@@ -28,13 +28,14 @@ def assign(
     overlap: Annotated[int, typer.Option(metavar="N", help="Responses that all of them code.")] = 0,
     each: Annotated[int, typer.Option(metavar="N", help="Further responses for each alone.")] = 0,
     withdraw: Annotated[bool, typer.Option("--withdraw", help="Take back what they have not done.")] = False,
+    round: Annotated[int | None, typer.Option(metavar="N", help="With --withdraw: of this round only.")] = None,
     seed: Seed = 0,
     group: GroupName = None,
 ) -> None:
     """Share out random responses for blind coding."""
     coders_api = open_project(project, group).coders
     if withdraw:
-        print_text("\n".join(coders_api.withdraw(coder) for coder in coders))
+        print_text("\n".join(coders_api.withdraw(coder, round=round) for coder in coders))
     else:
         print_text(coders_api.assign(coders, overlap, each, seed=seed))
 

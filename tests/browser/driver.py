@@ -15,7 +15,7 @@ import psutil
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
-PATIENCE = int(os.environ.get("PAT", 0)) or (120_000 if os.environ.get("CI") else 60_000)
+PATIENCE = 120_000 if os.environ.get("CI") else 60_000
 STEPS = {
     "Overview": [],
     "Data": ["Add responses", "Browse", "Respondents", "Imports", "Rename or delete", "Backups"],

@@ -47,7 +47,7 @@ def _our_bases(owner):
 
 
 def _member_source(owner, name):
-    return next(source_of(base).members[name] for base in _our_bases(owner) if name in source_of(base).members)
+    return next((source_of(base).members[name] for base in _our_bases(owner) if name in source_of(base).members), None)
 
 
 def _sections(source, kind):
@@ -125,7 +125,7 @@ def returned_classes():
 def field_description(owner, name):
     """Return a field's own docstring, or else its entry in the docstring of its class."""
     source = _member_source(owner, name)
-    if source.docstring:
+    if source and source.docstring:
         return _one_line(_text(source))
     for base in _our_bases(owner):
         for entry in _entries(source_of(base), "attributes") + _entries(source_of(base), "parameters"):
