@@ -1,9 +1,9 @@
-"""Results: the share of responses with each code."""
+"""Results: the tables, figures and quotations of the paper."""
 
 from coding.domain.errors import SurveyCoderError
 from coding.ui.common import session
 from coding.ui.common.safe_text import show_message
-from coding.ui.results import shares
+from coding.ui.results.page import show_results_page
 
 workspace = session.require_workspace()
 if not workspace.group.codebook:
@@ -13,6 +13,6 @@ if workspace.blind_view.waiting:
         "Results wait until the blind coding is done, so that they cannot sway it.", "review", "Code blind"
     )
 try:
-    shares.show_results_page(workspace)
+    show_results_page(workspace)
 except SurveyCoderError as error:
     show_message(error, "warning")

@@ -3,7 +3,7 @@ const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00
 const KEYS = {
   Enter: "save", 0: "none", n: "none", y: "yes", s: "skip", ArrowRight: "skip", b: "back", ArrowLeft: "back", z: "undo",
   u: "unsure", r: "reason", "/": "search", a: "search", w: "whatIf", "?": "help",
-  c: "copy", q: "order", i: "propagate", Escape: "dismiss",
+  c: "copy", m: "annotate", q: "order", i: "propagate", Escape: "dismiss",
 };
 
 class Card {
@@ -50,6 +50,7 @@ class Card {
       button.onclick = () => this.act(button.dataset.action);
     }
     this.$("reason").oninput = (event) => (this.deck.draft.reason = event.target.value);
+    this.$("annotate").onmousedown = (event) => event.preventDefault(); // or the selection would be lost
     this.$("dismiss").onclick = () => this.act("dismiss");
     this.$("propagate").onchange = () => this.act("propagate");
     for (const select of [this.$("order"), this.$("queue-code")]) {
@@ -60,7 +61,7 @@ class Card {
 
   onKey(event) {
     const [target] = event.composedPath();
-    if (event.isComposing || event.altKey) return;
+    if (event.isComposing || event.altKey || document.querySelector("[role=dialog]")) return;
     const undo = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z";
     if ((event.ctrlKey || event.metaKey) && !undo) return;
     let handled;
@@ -92,6 +93,7 @@ class Card {
 
   act(action, code) {
     const { deck } = this;
+    this.passage = this.selectedPassage();
     this.hint = "";
     this.$("taken-back").textContent = "";
     const tabbedTo = this.root.activeElement?.matches(".row input:focus-visible") && action === "toggle";
@@ -130,10 +132,19 @@ class Card {
     else if (action === "unsure") deck.draft.unsure = !deck.draft.unsure;
     else if (action === "search" || action === "reason") this.$(action).focus();
     else if (action === "save") this.save();
-    else if (action === "whatIf" && card.suggestion) {
+    else if (action === "annotate") {
+      this.outbox.extra.annotate = { key: card.key, passage: this.passage, codes: [...deck.draft.chosen], ticket: randomId() };
+      this.outbox.send();
+    } else if (action === "whatIf" && card.suggestion) {
       this.outbox.extra.whatIf = card.key;
       this.outbox.send();
     }
+  }
+
+  // Only Chromium gives a shadow root a selection of its own.
+  selectedPassage() {
+    const words = String(this.root.getSelection?.() ?? document.getSelection()).trim();
+    return this.$("text").textContent.replace(/\s+/g, " ").includes(words.replace(/\s+/g, " ")) ? words : "";
   }
 
   save() {

@@ -47,6 +47,7 @@ class Deck {
   update(data) {
     this.take(data);
     if (data.answered?.ticket === this.outbox.extra.queue?.ticket) delete this.outbox.extra.queue;
+    if (data.annotating === this.outbox.extra.annotate?.ticket) delete this.outbox.extra.annotate;
     if (this.switching) return;
     this.queue = data.chosen;
     if (data.focus && data.focus.ticket !== this.ticket) {

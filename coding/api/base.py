@@ -6,7 +6,7 @@ from pathlib import Path
 from coding.domain.groups import Group
 from coding.formats.reading import read_bytes
 from coding.store.database import Database
-from coding.workflows.projects.question_groups import require_group
+from coding.workflows.projects.question_groups import list_groups, require_group
 
 Names = str | Sequence[str]
 """One name, or several."""
@@ -24,6 +24,10 @@ class ProjectPart:
     def _group(self) -> Group:
         """Read the group anew, since another program may have changed it."""
         return require_group(self._database, self._group_name)
+
+    def _groups(self) -> list[Group]:
+        """Read every group, or only the one that the project was opened on."""
+        return [self._group()] if self._group_name else list_groups(self._database)
 
 
 def as_list(names: Names) -> list[str]:

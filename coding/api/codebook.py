@@ -8,10 +8,9 @@ from typing import Any
 from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_content
 from coding.domain.codebook import Code
 from coding.domain.progress import Progress, no_progress
-from coding.formats.dataset_writers import write_dataset
 from coding.formats.writing import open_output_file
 from coding.workflows.codebook import editing
-from coding.workflows.codebook.files import codebook_variables
+from coding.workflows.codebook.files import write_codebook
 from coding.workflows.codebook.themes import Themes, find_themes, themes_to_codes
 
 
@@ -44,7 +43,7 @@ class ProjectCodebook(ProjectPart):
 
         Args:
             file: A table with the column `name`, and any of `definition`, `number`, `parent`, `examples` and
-                `exclusive`, as `export` writes them.
+                `exclusive`, as `export` writes them. It may also be a REFI-QDA codebook (`.qdc`) or project (`.qdpx`).
             dry_run: Only say what would change, and change nothing.
 
         Returns:
@@ -60,14 +59,14 @@ class ProjectCodebook(ProjectPart):
         """Write the codebook to a file that `import_file` can read.
 
         Args:
-            file: The file to write. Its suffix, such as `.csv` or `.xlsx`, chooses the format.
+            file: The file to write. Its suffix, such as `.csv`, `.xlsx` or `.qdc`, chooses the format.
 
         Raises:
             SurveyCoderError: The suffix names no known format, or the file cannot be written.
         """
         path = Path(file)
         with open_output_file(path) as out:
-            write_dataset(out, path.suffix, codebook_variables(self._group().codebook))
+            write_codebook(out, path.suffix, self._group().codebook)
 
     def edit(
         self,

@@ -3,11 +3,17 @@
 from pathlib import Path
 
 from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_content
+from coding.formats.dataset_writers import write_dataset
+from coding.formats.reading import read_table
+from coding.formats.table import Reading
 from coding.formats.writing import open_output_file
+from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.summary import ImportSummary
-from coding.workflows.reliability import agreement, assignment, sheets
+from coding.workflows.reliability import agreement, assignment, settling, sheets
 from coding.workflows.reliability.agreement import Agreement
 from coding.workflows.reliability.model_comparison import ModelComparison, compare_model_with_coders
+from coding.workflows.reliability.settling import Settlement
+from coding.workflows.reliability.study_agreement import AgreementRow, agreement_variables, measure_study_agreement
 from coding.workflows.review import recording
 
 
@@ -98,6 +104,23 @@ class ProjectCoders(ProjectPart):
         """
         return agreement.measure_agreement(self._database, self._group(), round, with_model=with_model)
 
+    def study_agreement(self, file: File | None = None) -> list[AgreementRow]:
+        """Measure the agreement for the whole study, by question, code and parent.
+
+        It covers every question group, unless the project was opened on one.
+
+        Args:
+            file: Where to write the table, if anywhere, in any format of `Project.export` but `.qdpx`.
+
+        Returns:
+            A row for the whole study if it has several groups, then rows for each group, and for each question.
+        """
+        rows = measure_study_agreement(self._database, self._groups())
+        if file is not None:
+            with open_output_file(Path(file)) as out:
+                write_dataset(out, Path(file).suffix, agreement_variables(rows))
+        return rows
+
     def compare_with_model(self) -> ModelComparison | None:
         """Test whether the model agrees with the coders as well as they agree with each other.
 
@@ -122,3 +145,61 @@ class ProjectCoders(ProjectPart):
         """
         group = self._group()
         recording.settle_dispute(self._database, group, key, map(group.code_id, as_list(codes)), coder, reason)
+
+    def settle_all(self, primary: str, *, dry_run: bool = False) -> Settlement:
+        """Settle every dispute as a primary coder decided. Agreement stays as it is, and `imports.undo` takes it back.
+
+        Args:
+            primary: The name of the coder whose codes win.
+            dry_run: Only say what would change, and change nothing.
+
+        Returns:
+            How many disputes were settled, and how many are left because that coder had no say in them.
+
+        Raises:
+            NotFoundError: That coder has no part in any dispute.
+        """
+        return settling.settle_for_primary(self._database, self._group(), primary, dry_run=dry_run)
+
+    def settle_from_file(
+        self,
+        file: File,
+        *,
+        text: str | None = None,
+        id: str | None = None,
+        question: str | None = None,
+        codes: Names = (),
+        code_columns: tuple[str, str] | None = None,
+        wave: str = "",
+        wave_column: str | None = None,
+        reading: Reading = Reading(),
+        dry_run: bool = False,
+    ) -> Settlement:
+        """Make the codes of a consensus file final. Agreement stays as it is, and `imports.undo` takes it back.
+
+        No response is added, and no text is changed. A column that is not named is guessed.
+
+        Args:
+            file: A table with the agreed codes, in any format that can be imported.
+            text: The column of responses. It is needed only if there are no ids.
+            id: The column of respondents' ids.
+            question: The column that names each row's question.
+            codes: Columns of codes, with semicolons between the codes in a cell.
+            code_columns: The first and the last of a run of 0/1 columns, one for each code.
+            wave: The wave that the file is about.
+            wave_column: The column that names each row's wave.
+            reading: How to read the file, if it is not read as it should be.
+            dry_run: Only say what would change, and change nothing.
+
+        Returns:
+            How many disputes were settled, and what else changed.
+
+        Raises:
+            NotFoundError: The file has no column of that name.
+            InvalidInputError: The file has no codes, or none of its rows fits a response.
+        """
+        group = self._group()
+        table = read_table(*read_name_and_content(file), reading, list(filter(None, [text, id])))
+        named = Columns(as_list(text or ()), id, question, as_list(codes), code_columns, wave=wave_column)
+        columns = settling.complete_columns(group, table, named)
+        return settling.settle_from_table(self._database, group, table, columns, wave, dry_run=dry_run)

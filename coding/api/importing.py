@@ -1,5 +1,6 @@
 """The methods of `Project` that import responses."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_content
@@ -26,6 +27,7 @@ class ImportingMethods(ProjectPart):
         code_columns: tuple[str, str] | None = None,
         weight: str | None = None,
         keep: Names = (),
+        constants: Mapping[str, str] | None = None,
         coder: str = "",
         wave: str = "",
         wave_column: str | None = None,
@@ -44,6 +46,7 @@ class ImportingMethods(ProjectPart):
             code_columns: The first and the last of a run of 0/1 columns, one for each existing code.
             weight: The column of survey weights.
             keep: Columns to carry into results and exports.
+            constants: Variables with one value for the whole file, as in `{"country": "France"}`.
             coder: The name of the person who gave the existing codes. With it, they count as that person's blind
                 coding.
             wave: The name of this file's wave, which keeps its responses apart from those of other waves.
@@ -71,6 +74,7 @@ class ImportingMethods(ProjectPart):
             weight=weight,
             keep=as_list(keep),
             wave=wave_column,
+            constants=constants or {},
             groups=dict.fromkeys(text_columns, self._group_name),
         )
         return import_table(self._database, table, columns, coder, wave, progress, dry_run=dry_run)[0]

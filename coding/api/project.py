@@ -15,7 +15,9 @@ from coding.api.history import ProjectDeletions, ProjectImports
 from coding.api.importing import ImportingMethods
 from coding.api.keeping import KeepingMethods
 from coding.api.models import ProjectModels
+from coding.api.quotations import ProjectMemos, ProjectQuotations
 from coding.api.respondents import ProjectRespondents
+from coding.api.tables import ProjectTables
 from coding.domain.decisions import Action, Decision
 from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
@@ -64,6 +66,9 @@ class Project(ImportingMethods, KeepingMethods):
         coders: Assigns blind coding, and measures the coders' agreement.
         audit: Draws audits, and accepts predictions on their strength.
         respondents: Joins variables to respondents, and excludes or erases respondents.
+        tables: Makes the tables and figures of a paper.
+        quotations: Proposes, marks and lists quotations.
+        memos: Writes and lists notes on codes and responses.
         imports: Lists the imports, and takes any of them back.
         deleted: Lists and recovers deleted groups and questions.
 
@@ -80,6 +85,9 @@ class Project(ImportingMethods, KeepingMethods):
         self.coders = ProjectCoders(database, group)
         self.audit = ProjectAudit(database, group)
         self.respondents = ProjectRespondents(database, group)
+        self.tables = ProjectTables(database, group)
+        self.quotations = ProjectQuotations(database, group)
+        self.memos = ProjectMemos(database, group)
         self.imports = ProjectImports(database, group)
         self.deleted = ProjectDeletions(database, group)
 
@@ -335,12 +343,12 @@ class Project(ImportingMethods, KeepingMethods):
 
     def shares(
         self,
-        by: str | None = None,
+        by: Names | None = None,
         *,
         categories: bool = False,
         per_respondent: bool = False,
         weighted: bool = True,
-        sampling_error: bool = False,
+        sampling_error: bool | None = None,
         strata: str | None = None,
         clusters: str | None = None,
     ) -> Results:
@@ -350,12 +358,14 @@ class Project(ImportingMethods, KeepingMethods):
         no interval.
 
         Args:
-            by: Also give the shares for each value of this variable: `question`, `wave` or a kept column.
-            categories: Count parent categories instead of their codes.
+            by: Also give the shares for each value of this variable: `question`, `wave` or a kept column. With
+                several, give them for each combination.
+            categories: Count the net of every parent, at every level, instead of the codes under it.
             per_respondent: Count respondents instead of responses. Where each gave several responses, a round of
                 the audit must have drawn whole respondents.
             weighted: Use the survey weights, if the group has any.
-            sampling_error: Widen the intervals by the survey's sampling error, to speak of the population.
+            sampling_error: Widen the intervals by the survey's sampling error, to speak of the population. By
+                default, that is done with `by` alone. Pass False to compare the subgroups of a census.
             strata: The kept column that holds the survey's strata. It implies `sampling_error`.
             clusters: The kept column that holds the survey's clusters. It implies `sampling_error`.
 
@@ -370,11 +380,11 @@ class Project(ImportingMethods, KeepingMethods):
                 weight.
         """
         breakdown = Breakdown(
-            by=by,
-            categories=categories,
+            by=tuple(as_list(by or ())),
+            counting="categories" if categories else "codes",
             per_respondent=per_respondent,
             weighted=weighted,
-            sampling_error=sampling_error,
+            sampling_error=bool(by) if sampling_error is None else sampling_error,
             strata=strata,
             clusters=clusters,
         )
@@ -406,6 +416,7 @@ class Project(ImportingMethods, KeepingMethods):
 
         Args:
             file: Where to write. Its suffix chooses the format: `.csv`, `.xlsx`, `.sav`, `.dta` or `.jsonl`.
+                With `.qdpx`, all groups are written as a REFI-QDA project, for NVivo, MAXQDA or ATLAS.ti.
             what: `responses` for a row for each response, `respondents` for a row for each respondent across all
                 groups, `history` for a row for each decision, or `regression` for predictions beside audited codes.
             suggestions: Fill undecided responses with the model's suggestions. For `responses` and `respondents`.

@@ -13,12 +13,12 @@ _MAX_QUOTE_LENGTH = 100  # characters of the response that is printed under each
 
 
 def import_codebook(project: Folder, file: DataFile, dry_run: DryRun = False, group: GroupName = None) -> None:
-    """Add codes from a file with the column name, and any of definition, number, parent, examples and exclusive."""
+    """Add codes from a table with the columns name, definition, parent and so on, or from a .qdc or .qdpx file."""
     print_text(open_project(project, group, create=True).codebook.import_file(file, dry_run=dry_run))
 
 
 def export(
-    project: Folder, out: Annotated[Path, typer.Argument(help="A .csv or .xlsx file.")], group: GroupName = None
+    project: Folder, out: Annotated[Path, typer.Argument(help="A .csv, .xlsx or .qdc file.")], group: GroupName = None
 ) -> None:
     """Write the codebook to a file."""
     open_project(project, group).codebook.export(out)

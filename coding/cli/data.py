@@ -18,6 +18,7 @@ from coding.cli.shared import (
     Weight,
     open_project,
     option_hint,
+    parse_pairs,
     print_text,
     progress_bar,
 )
@@ -41,6 +42,9 @@ def import_file(
     coder: Annotated[str, typer.Option(metavar="NAME", help="Whose blind coding the existing codes are.")] = "",
     weight: Weight = None,
     keep: Keep = None,
+    constant: Annotated[
+        list[str] | None, typer.Option(metavar="VARIABLE=VALUE", help="For the whole file, such as country=France.")
+    ] = None,
     wave: Annotated[str, typer.Option(metavar="NAME", help="Keeps a later wave apart from earlier ones.")] = "",
     wave_column: Annotated[str | None, typer.Option(metavar="COLUMN", help="Names each row's wave.")] = None,
     sheet: Sheet = None,
@@ -59,9 +63,10 @@ def import_file(
             id=id,
             question=question,
             codes=codes or (),
-            code_columns=_split_column_range(code_columns, file, reading) if code_columns else None,
+            code_columns=split_column_range(code_columns, file, reading) if code_columns else None,
             weight=weight,
             keep=keep or (),
+            constants=parse_pairs("--constant", constant),
             coder=coder,
             wave=wave,
             wave_column=wave_column,
@@ -74,7 +79,7 @@ def import_file(
         print_text(option_hint(summary.note_arguments))
 
 
-def _split_column_range(column_range: str, file: Path, reading: Reading) -> tuple[str, str]:
+def split_column_range(column_range: str, file: Path, reading: Reading) -> tuple[str, str]:
     """Split FIRST:LAST at its colon. If the names hold colons too, split where both parts are columns of the file."""
     splits = [
         (column_range[:position], column_range[position + 1 :])
@@ -134,7 +139,7 @@ def question(
 
 def export(
     project: Folder,
-    out: Annotated[Path, typer.Argument(help="A .csv, .xlsx, .sav, .dta or .jsonl file.")],
+    out: Annotated[Path, typer.Argument(help="A .csv, .xlsx, .sav, .dta, .jsonl or .qdpx file.")],
     what: Annotated[str, typer.Option(help="responses, respondents, history or regression.")] = "responses",
     suggestions: Annotated[
         bool, typer.Option("--suggestions", help="Fill undecided responses from the model.")

@@ -32,7 +32,7 @@ def undo_import(
         if dry_run:
             print_text(preview)
             return
-        if preview.later_decisions or preview.accepted_unread:
+        if preview.later_decisions or preview.annotations or preview.accepted_unread:
             print_text(preview, error=True)
             typer.confirm("Go on?", abort=True, err=True)
     print_text(imports.undo(number, codes_only=codes_only))

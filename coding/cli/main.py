@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 from coding import __version__
-from coding.cli import app, backups, benchmark, codebook, data, history, models, respondents, statistics
+from coding.cli import app, backups, benchmark, codebook, coders, data, history, models, respondents, statistics, tables
 from coding.cli.shared import option_hint, print_text
 from coding.domain.errors import SurveyCoderError, user_message
 from coding.runtime.error_log import log_error
@@ -74,18 +74,36 @@ _COMMANDS: Mapping[str, Command | _Family] = {
         },
     ),
     "queue": codebook.queue,
-    "assign": statistics.assign,
+    "assign": coders.assign,
     "sheet": _Family(
         "Blind sheets, for coders on other computers.",
-        {"write": statistics.write_sheet, "import": statistics.import_sheet},
+        {"write": coders.write_sheet, "import": coders.import_sheet},
     ),
-    "agreement": statistics.agreement,
+    "agreement": coders.agreement,
+    "settle": coders.settle,
     "audit": _Family(
         "Plan and draw the rounds of the random sample.",
         {"plan": statistics.plan, "draw": statistics.draw, "abandon": statistics.abandon},
     ),
     "auto-accept": statistics.auto_accept,
     "shares": statistics.shares,
+    "variable": tables.variable,
+    "new-themes": tables.new_themes,
+    "quotation": _Family(
+        "Find, mark and list quotations.",
+        {
+            "propose": tables.propose_quotations,
+            "find": tables.find_quotations,
+            "add": tables.add_quotation,
+            "list": tables.list_quotations,
+            "remove": tables.remove_quotation,
+        },
+    ),
+    "memo": _Family(
+        "Notes on codes and responses.",
+        {"add": tables.add_memo, "list": tables.list_memos, "remove": tables.remove_memo},
+    ),
+    "tables": tables.tables,
     "report": statistics.report,
     "export": data.export,
     "group": _Family(
@@ -112,6 +130,7 @@ _COMMANDS: Mapping[str, Command | _Family] = {
     "benchmark": benchmark.benchmark,
 }
 _TOP_LEVEL_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
+_APP_OPTIONS = ("--port", "--no-browser", "--host", "--public-name")
 _REPEATABLE_OPTIONS = ("--text", "--codes", "--keep")
 _TYPO_SIMILARITY = 0.75  # a first argument this similar to a command is taken for a typo, and not for a project
 
@@ -175,7 +194,7 @@ def expand_shorthands(arguments: list[str]) -> list[str]:
     """Expand the shorthands: supply the command `app`, and read `--text a b` as `--text a --text b`."""
     first = arguments[0] if arguments else ""
     is_typo = get_close_matches(first, _COMMANDS, cutoff=_TYPO_SIMILARITY) and not Path(first).exists()
-    if (first not in (*_COMMANDS, *_TOP_LEVEL_OPTIONS) and not is_typo) or _is_project_named_like_family(arguments):
+    if (first not in (*_COMMANDS, *_TOP_LEVEL_OPTIONS) and not is_typo) or _is_project_named_like_command(arguments):
         return ["app", *arguments]
     if first == "import":
         return _repeat_options(arguments, positional_count=3)  # import PROJECT FILE
@@ -184,12 +203,11 @@ def expand_shorthands(arguments: list[str]) -> list[str]:
     return arguments
 
 
-def _is_project_named_like_family(arguments: list[str]) -> bool:
-    """Return whether the arguments open a project whose folder is called, for example, `project`."""
-    family = _COMMANDS.get(arguments[0])
-    if not isinstance(family, _Family) or {*family.commands, "-h", "--help"} & set(arguments[1:2]):
-        return False
-    return (Path(arguments[0]) / "project.sqlite").is_file()
+def _is_project_named_like_command(arguments: list[str]) -> bool:
+    """Return whether the arguments open a project whose folder is called, for example, `project` or `tables`."""
+    following = arguments[1] if len(arguments) > 1 else ""
+    is_for_app = not following or following.startswith(_APP_OPTIONS)
+    return is_for_app and arguments[0] != "app" and (Path(arguments[0]) / "project.sqlite").is_file()
 
 
 def _repeat_options(arguments: list[str], positional_count: int) -> list[str]:

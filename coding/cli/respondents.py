@@ -16,9 +16,9 @@ from coding.cli.shared import (
     Weight,
     Yes,
     open_project,
+    parse_pairs,
     print_text,
 )
-from coding.domain.errors import InvalidInputError
 from coding.formats.table import Reading
 
 Ids = Annotated[list[str] | None, typer.Argument(help="Respondents' ids.")]
@@ -57,7 +57,7 @@ def exclude(
 ) -> None:
     """Leave respondents out of results. Their responses and codes stay."""
     respondents = open_project(project, group).respondents
-    print_text(respondents.exclude(ids or (), where=_parse_conditions(where), wave=wave, reason=reason))
+    print_text(respondents.exclude(ids or (), where=parse_pairs("--where", where), wave=wave, reason=reason))
 
 
 def include(
@@ -65,20 +65,7 @@ def include(
 ) -> None:
     """Bring excluded respondents back."""
     respondents = open_project(project, group).respondents
-    print_text(respondents.include(ids or (), where=_parse_conditions(where), wave=wave))
-
-
-def _parse_conditions(conditions: list[str] | None) -> dict[str, str]:
-    """Return the value of each VARIABLE=VALUE, by variable."""
-    values = {}
-    for condition in conditions or ():
-        if "=" not in condition:
-            raise InvalidInputError(
-                f"--where takes a variable and its value, such as Finished=False, not “{condition}”."
-            )
-        variable, value = condition.split("=", 1)
-        values[variable] = value
-    return values
+    print_text(respondents.include(ids or (), where=parse_pairs("--where", where), wave=wave))
 
 
 def excluded(project: Folder, group: OnlyGroup = None) -> None:

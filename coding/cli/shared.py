@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from coding.domain.errors import InvalidInputError
 from coding.domain.progress import Progress
 
 if TYPE_CHECKING:
@@ -21,6 +22,11 @@ Folder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's f
 GroupName = Annotated[str | None, typer.Option("--group", help="Needed where the project has several groups.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Of the random draw.")]
+Census = Annotated[bool, typer.Option("--census", help="The respondents are everybody: no sampling error.")]
+DesignColumn = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Of the survey's design; adds sampling error.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="For programs.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")]
 DataFile = Annotated[Path, typer.Argument(help="CSV, Excel, OpenDocument, SPSS, Stata or JSON Lines.")]
@@ -106,3 +112,16 @@ def option_hint(arguments: Sequence[str]) -> str:
     """Name the options that stand for these arguments of the library, such as `--last-row` for `last_row`."""
     options = " or ".join(f"--{argument.replace('_', '-')}" for argument in arguments)
     return f"Use the option {options}."
+
+
+def split_pair(option: str, pair: str) -> tuple[str, str]:
+    """Return the variable and the value of an option's VARIABLE=VALUE."""
+    variable, equals, value = pair.partition("=")
+    if not equals:
+        raise InvalidInputError(f"{option} takes a variable and its value, such as Finished=False, not “{pair}”.")
+    return variable, value
+
+
+def parse_pairs(option: str, pairs: list[str] | None) -> dict[str, str]:
+    """Return the value of each VARIABLE=VALUE, by variable."""
+    return dict(split_pair(option, pair) for pair in pairs or ())

@@ -1,4 +1,4 @@
-"""Commands for several coders, audits and results."""
+"""Commands for audits and shares."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from coding.cli.shared import AsJson, DryRun, Folder, GroupName, open_project, print_text, progress_bar
+from coding.cli.shared import (
+    AsJson,
+    Census,
+    DesignColumn,
+    Folder,
+    GroupName,
+    Seed,
+    open_project,
+    print_text,
+    progress_bar,
+)
 from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import format_count
 
@@ -14,72 +24,7 @@ if TYPE_CHECKING:
     from coding.workflows.audit.auto_accept import CodeQuality
     from coding.workflows.results.shares import Shares
 
-Coder = Annotated[str, typer.Option(metavar="NAME")]
-Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Of the random draw.")]
 Size = Annotated[int, typer.Option(metavar="N", min=2, help="Of this round; 100 to 300 is usual.")]
-DesignColumn = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="Of the survey's design; adds sampling error.")
-]
-
-
-def assign(
-    project: Folder,
-    coders: Annotated[list[str], typer.Argument(help="Their names.")],
-    overlap: Annotated[int, typer.Option(metavar="N", help="Responses that all of them code.")] = 0,
-    each: Annotated[int, typer.Option(metavar="N", help="Further responses for each alone.")] = 0,
-    withdraw: Annotated[bool, typer.Option("--withdraw", help="Take back what they have not done.")] = False,
-    round: Annotated[int | None, typer.Option(metavar="N", help="With --withdraw: of this round only.")] = None,
-    seed: Seed = 0,
-    group: GroupName = None,
-) -> None:
-    """Share out random responses for blind coding."""
-    coders_api = open_project(project, group).coders
-    if withdraw:
-        print_text("\n".join(coders_api.withdraw(coder, round=round) for coder in coders))
-    else:
-        print_text(coders_api.assign(coders, overlap, each, seed=seed))
-
-
-def write_sheet(
-    project: Folder,
-    out: Annotated[Path, typer.Argument(help="An .xlsx or .csv file.")],
-    coder: Coder,
-    group: GroupName = None,
-) -> None:
-    """Write what waits for a coder as a blind sheet."""
-    rows = open_project(project, group).coders.write_sheet(out, coder)
-    print_text(f"Wrote {rows:,} responses to {out}.")
-
-
-def import_sheet(project: Folder, file: Path, coder: Coder, dry_run: DryRun = False, group: GroupName = None) -> None:
-    """Read a filled-in sheet as that coder's blind coding."""
-    print_text(open_project(project, group).coders.import_sheet(file, coder, dry_run=dry_run))
-
-
-def agreement(
-    project: Folder,
-    round: Annotated[int | None, typer.Option(metavar="N", help="One round of assignments; all by default.")] = None,
-    with_model: Annotated[bool, typer.Option("--with-model", help="Count the model as one more coder.")] = False,
-    as_json: AsJson = False,
-    group: GroupName = None,
-) -> None:
-    """Krippendorff's alpha and Cohen's kappa of blind decisions."""
-    from coding.workflows.reliability.agreement import format_coefficient
-
-    coders = open_project(project, group).coders
-    measured = coders.agreement(round=round, with_model=with_model)
-    comparison = coders.compare_with_model() if with_model else None
-    if as_json:
-        print(json.dumps(measured.to_json() | {"model_comparison": comparison and comparison.to_json()}))
-    elif not measured.responses:
-        print_text("No response has been coded blind by two coders. Assign some, or import codes with --coder.")
-    else:
-        print_text(f"{measured.responses:,} responses; coders: {', '.join(measured.coders)}.")
-        print_text(f"{'Alpha (95% interval)':24}{'Kappa':24}Code")
-        for name, (alpha, kappa) in [("All codes", measured.overall), *measured.codes.items()]:
-            print_text(f"{format_coefficient(alpha):24}{format_coefficient(kappa):24}{name}")
-    if comparison:
-        print_text(comparison, error=as_json)
 
 
 def plan(
@@ -168,11 +113,16 @@ def _format_code_qualities(codes: "dict[str, CodeQuality]") -> str:
 
 def shares(
     project: Folder,
-    by: Annotated[str | None, typer.Option(metavar="VARIABLE", help="question, wave or a kept column.")] = None,
-    categories: Annotated[bool, typer.Option("--categories", help="Parent categories, not codes.")] = False,
+    by: Annotated[
+        list[str] | None, typer.Option(metavar="VARIABLE", help="question, wave or a kept column. Several are crossed.")
+    ] = None,
+    categories: Annotated[bool, typer.Option("--categories", help="The nets of parents, at every level.")] = False,
     respondents: Annotated[bool, typer.Option("--respondents", help="Shares of respondents.")] = False,
     weights: Annotated[bool, typer.Option(help="Use the imported weights, if any.")] = True,
-    sampling_error: Annotated[bool, typer.Option("--sampling-error", help="Add the survey's own.")] = False,
+    sampling_error: Annotated[
+        bool, typer.Option("--sampling-error", help="Add the survey's own, as --by does.")
+    ] = False,
+    census: Census = False,
     strata: DesignColumn = None,
     clusters: DesignColumn = None,
     as_json: AsJson = False,
@@ -184,7 +134,7 @@ def shares(
         categories=categories,
         per_respondent=respondents,
         weighted=weights,
-        sampling_error=sampling_error,
+        sampling_error=False if census else sampling_error or None,
         strata=strata,
         clusters=clusters,
     )
@@ -193,7 +143,8 @@ def shares(
     else:
         _print_shares(f"All {results.count:,}", results.codes)
         for level, level_shares in results.levels.items():
-            _print_shares(level, level_shares)
+            base = results.bases[level]
+            _print_shares(f"{level}: base {base.n:,}, effective base {base.effective_n:,.0f}", level_shares)
         for (first, second), differences in results.differences.items():
             _print_shares(f"{first} less {second}", differences)
     print_text("\n".join(results.notes), error=as_json)
@@ -204,6 +155,9 @@ def shares(
 def _print_shares(title: str, shares_by_name: "Shares") -> None:
     print_text(title)
     for name, share in shares_by_name.items():
+        if share.estimate is None:
+            print_text(f"{'':9}{'not asked':18}{name}")
+            continue
         interval = "uncorrected" if share.low is None else f"{share.low:.1%} to {share.high:.1%}"
         print_text(f"{share.estimate:7.1%}  {interval:18}{name}")
     print_text("")

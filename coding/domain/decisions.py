@@ -104,6 +104,8 @@ class Decision:
     """When the decision was stored, in UTC and in ISO 8601 form."""
     seen_before: bool = False
     """Whether this blind decision on a sampled response is by a coder who had once seen its suggestion."""
+    by_names: bool = False
+    """Whether it was imported as a list of the codes that apply, which says no to the rest of the coders' codebook."""
 
 
 @dataclass(frozen=True, slots=True)

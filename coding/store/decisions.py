@@ -1,17 +1,18 @@
 """The decision log. Appending to it also updates the standing that is stored with the response."""
 
+import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from coding.domain.changes import Change
 from coding.domain.decisions import Action, Decision, Source, Standing
 from coding.domain.resolution import resolve_standing
-from coding.store.conditions import NOT_COPIED_OR_AUTOMATIC, NOT_UNDONE
+from coding.store.conditions import IN_JSON_LIST, NOT_COPIED_OR_AUTOMATIC, NOT_UNDONE
 from coding.store.database import Connection, timestamp
 
 _COLUMNS = """response_id, action, codes, judged, coder, source, unsure, reason, suggestion, model_id, request, after,
-              undoes, batch, imported, time, seen_before"""
+              undoes, batch, imported, time, seen_before, by_names"""
 _PLACEHOLDERS = ", ".join("?" for _ in _COLUMNS.split(","))
 _REST_OF_BATCH = f"""FROM decisions d
     WHERE batch = ? AND batch != '' AND request != batch AND action != 'undo' AND {NOT_UNDONE}"""
@@ -41,6 +42,7 @@ def append(db: Connection, decision: Decision, changes: Sequence[Change]) -> Sta
         decision.imported,
         timestamp(),
         decision.seen_before,
+        decision.by_names,
     ]
     db.execute(f"INSERT INTO decisions ({_COLUMNS}, import_id) VALUES ({_PLACEHOLDERS}, ?)", [*values, db.import_id])
     return update_standing(db, decision.response, changes)
@@ -142,6 +144,16 @@ def of_group(db: Connection, group_id: int, blind_only: bool = False) -> dict[in
     return logs
 
 
+def latest_lists_of_names(db: Connection, group_id: int, waves: Collection[str]) -> list[Decision]:
+    """Return the lists of names that were imported for a coder in these waves, and are still that coder's last word."""
+    query = f"""SELECT {_COLUMNS} FROM decisions d WHERE by_names AND coder != '' AND response_id IN (
+                    SELECT id FROM responses WHERE group_id = ? AND wave {IN_JSON_LIST})
+                AND NOT EXISTS (SELECT 1 FROM decisions later WHERE later.response_id = d.response_id
+                    AND later.id > d.id
+                    AND (later.action = 'reopen' OR (later.coder = d.coder AND later.action = 'code')))"""
+    return [_decision_from_row(db, row) for row in db.execute(query, [group_id, json.dumps(list(waves))]).fetchall()]
+
+
 def latest_id(db: Connection) -> int:
     """Return the id of the project's latest decision, or 0 if there is none."""
     return int(db.execute("SELECT coalesce(max(id), 0) FROM decisions").fetchone()[0])
@@ -157,7 +169,7 @@ def count_coded_since(db: Connection, group_id: int, decision_id: int) -> int:
 
 def _decision_from_row(db: Connection, row: tuple[Any, ...]) -> Decision:
     key, action, codes, judged, coder, source, unsure, reason = row[:8]
-    suggestion, model, request, after, undoes, batch, imported, time, seen_before = row[8:]
+    suggestion, model, request, after, undoes, batch, imported, time, seen_before, by_names = row[8:]
     return Decision(
         response=key,
         action=Action(action),
@@ -176,6 +188,7 @@ def _decision_from_row(db: Connection, row: tuple[Any, ...]) -> Decision:
         imported=bool(imported),
         time=time,
         seen_before=bool(seen_before),
+        by_names=bool(by_names),
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from coding.domain.errors import SurveyCoderError
+from coding.domain.masking import shared_passages
 from coding.domain.responses import Respondent
 from coding.domain.tokens import normalize_text
 from coding.store import models, schema
@@ -64,6 +65,7 @@ def erase(db: Connection, traces: Sequence[Trace], everything: Sequence[Trace]) 
     removal.remove_responses(db, keys)
     removal.forget_derived_facts(db)
     _delete_quoting_examples(db, {normalize_text(text) for text in texts})
+    _erase_from_memos(db, texts)
     if traces:
         people = len({trace.respondent.full_id for trace in traces})
         db.execute("INSERT INTO purges (time, respondents) VALUES (?, ?)", [timestamp(), people])
@@ -112,6 +114,18 @@ def _delete_quoting_examples(db: Connection, erased_texts: set[str]) -> None:
         for code in before["codes"]:
             code["examples"] = keep_allowed(code["examples"])
         db.execute("UPDATE changes SET before = ? WHERE id = ?", [json.dumps(before), change_id])
+
+
+def _erase_from_memos(db: Connection, erased_texts: set[str]) -> None:
+    """Replace what the remaining memos quote of an erased text, unless a remaining response has the same words."""
+    for memo_id, memo in db.execute("SELECT id, text FROM memos").fetchall():
+        cleaned = memo
+        for text in erased_texts:
+            for start, end in reversed(shared_passages(cleaned, text)):
+                words = normalize_text(cleaned[start:end])
+                if not db.execute("SELECT 1 FROM responses WHERE instr(fold(text), ?)", [words]).fetchone():
+                    cleaned = f"{cleaned[:start]}[erased]{cleaned[end:]}"
+        db.execute("UPDATE memos SET text = ? WHERE id = ?", [cleaned, memo_id])
 
 
 def _quotes(example: str, text: str) -> bool:

@@ -153,6 +153,7 @@ CREATE TABLE decisions (
     imported INTEGER NOT NULL,
     time TEXT NOT NULL,
     seen_before INTEGER NOT NULL DEFAULT 0,
+    by_names INTEGER NOT NULL DEFAULT 0,
     import_id INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX decisions_by_response ON decisions (response_id);
@@ -245,3 +246,31 @@ CREATE TABLE exclusions (
 
 -- When respondents were purged, and how many. It says nothing about who they were.
 CREATE TABLE purges (time TEXT NOT NULL, respondents INTEGER NOT NULL);
+
+-- Passages that illustrate a code. One is shown only while its response's text still has the passage at that place.
+CREATE TABLE quotations (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    response_id INTEGER NOT NULL REFERENCES responses,
+    code_id INTEGER NOT NULL REFERENCES codes,
+    start INTEGER NOT NULL, -- in Unicode code points, from 0
+    passage TEXT NOT NULL,
+    coder TEXT NOT NULL,
+    time TEXT NOT NULL,
+    UNIQUE (response_id, code_id, start, passage)
+);
+
+-- Notes, each on either a response or a code.
+CREATE TABLE memos (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    response_id INTEGER REFERENCES responses,
+    code_id INTEGER REFERENCES codes,
+    text TEXT NOT NULL,
+    coder TEXT NOT NULL,
+    time TEXT NOT NULL
+);
+
+-- How the user wants a variable's values shown in results. Both are JSON lists, and may be empty.
+CREATE TABLE arrangements (variable TEXT PRIMARY KEY, levels TEXT NOT NULL, cuts TEXT NOT NULL);
+
+-- Choices of tables that were saved to be run again.
+CREATE TABLE table_sets (name TEXT PRIMARY KEY, settings TEXT NOT NULL); -- JSON

@@ -65,8 +65,8 @@ def test_exports_by_respondent_of_the_history_and_for_regression(surveyed, tmp_p
     ("options", "message"),
     [
         ({"what": "everything"}, "no export called “everything”. Choose from .*responses.*regression"),
-        ({"what": "respondents", "names": True}, "Code names are no choice for “respondents”"),
-        ({"what": "history", "suggestions": True}, "Suggestions are no choice for “history”"),
+        ({"what": "respondents", "names": True}, "“respondents” cannot put code names"),
+        ({"what": "history", "suggestions": True}, "“history” cannot be filled with suggestions"),
     ],
 )
 def test_an_unknown_export_or_an_option_that_it_lacks_is_refused(toy, tmp_path, options, message):

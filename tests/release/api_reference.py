@@ -203,7 +203,7 @@ def _describe_field(owner, name):
     if issubclass(owner, Enum) and name in owner.__members__:
         term = f"`{owner[name].value}`"
     else:
-        term = f"`{name}` (`{source.annotation}`)" if source.annotation else f"`{name}`"
+        term = f"`{name}` (`{source.annotation}`)" if source and source.annotation else f"`{name}`"
     return term, field_description(owner, name)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from coding.domain.labels import CodeSets, Probabilities
 from coding.stats.sampling.design import Design
-from coding.stats.sampling.intervals import Estimate, Floats, Influence, Rows, score_reach
+from coding.stats.sampling.intervals import Estimate, Floats, Influence, Numbers, Rows, score_reach
 
 _MAX_DOUBTFUL_COPIES = 30  # an answer that more people gave is taken to have a settled coding
 _TINY = 1e-12
@@ -42,6 +42,8 @@ class Sample:
     """Where a decision says nothing on a code. It counts as no, and the interval reaches up to yes."""
     frozen: bool = False
     """The predictions are the yes or no of an audit in project format 3, and are used exactly as they are."""
+    shrunk: bool = False
+    """The predictions are `trusted_predictions` already, from a larger sample that this is a part of."""
 
     @cached_property
     def outcomes(self) -> Floats:
@@ -52,12 +54,12 @@ class Sample:
     def trusted_predictions(self) -> Probabilities:
         """The predictions, moved toward their mean for each code that they do not help with."""
         drawn = self.design.corrections > 1
-        if self.frozen or not drawn.any():
+        if self.frozen or self.shrunk or not drawn.any():
             return self.predictions
         weights = self.design.error_scales**2 * self.design.unit_totals(drawn)
         return shrink_unhelpful(self.predictions, self.outcomes[drawn], drawn, weights[drawn])
 
-    def take(self, rows: Rows) -> "Sample":
+    def take(self, rows: Rows | Numbers) -> "Sample":
         """Return the sample of these rows alone."""
         design = self.design
         return Sample(
@@ -68,6 +70,20 @@ class Sample:
             disputed=self.disputed[rows],
             unjudged=self.unjudged[rows],
             frozen=self.frozen,
+            shrunk=self.shrunk,
+        )
+
+    def part(self, rows: Numbers, codes: Numbers) -> "Sample":
+        """Return some rows and codes, whose shares are those that the whole sample gives for them, at less cost."""
+        part = replace(self, predictions=self.trusted_predictions, shrunk=True).take(rows)
+        if len(codes) == self.labels.shape[1]:
+            return part
+        return replace(
+            part,
+            labels=part.labels[:, codes],
+            predictions=part.predictions[:, codes],
+            disputed=part.disputed[:, codes],
+            unjudged=part.unjudged[:, codes],
         )
 
     def fit(self, weights: Floats) -> Fit:

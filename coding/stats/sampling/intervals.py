@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 Floats = NDArray[np.floating[Any]]
 Rows = NDArray[np.bool_]
@@ -29,14 +30,26 @@ class Influence(NamedTuple):
     def summed(cls, units: Numbers, values: Floats, sign: int = 1) -> Self:
         """Add up `values` (rows x codes) over the rows of each unit."""
         distinct, position = np.unique(units, return_inverse=True)
-        sums = np.zeros((len(distinct), values.shape[1]))
-        np.add.at(sums, position, values)
-        return cls(distinct, sums, sign)
+        if np.array_equal(distinct, units):
+            return cls(distinct, values, sign)
+        membership = csr_array((np.ones(len(units)), (position, np.arange(len(units)))), (len(distinct), len(units)))
+        return cls(distinct, membership @ values, sign)
+
+    def _shared_with(self, other: "Influence") -> tuple[Floats, Floats]:
+        """Return the values here, and those there, of the units that both have."""
+        if other is self:
+            return self.values, self.values
+        _, here, there = np.intersect1d(self.units, other.units, assume_unique=True, return_indices=True)
+        return self.values[here], other.values[there]
+
+    def cross_covariance(self, other: "Influence") -> Floats:
+        """Return the covariance of every code here with every code there, as codes x codes."""
+        here, there = self._shared_with(other)
+        return np.asarray(self.sign * (here.T @ there))
 
     def covariance(self, other: "Influence") -> Floats:
         """Return, for each code, the covariance that the units shared with `other` cause."""
-        _, here, there = np.intersect1d(self.units, other.units, assume_unique=True, return_indices=True)
-        return np.asarray(self.sign * (self.values[here] * other.values[there]).sum(axis=0))
+        return np.asarray(self.sign * np.einsum("uc,uc->c", *self._shared_with(other)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +77,12 @@ class Estimate:
         shared = self.influences.keys() & other.influences.keys()
         terms = (self.influences[source].covariance(other.influences[source]) for source in sorted(shared))
         return sum(terms, np.zeros_like(self.value))
+
+    def cross_covariance(self, other: "Estimate") -> Floats:
+        """Return the covariance of every code here with every code of another estimate, as codes x codes."""
+        shared = self.influences.keys() & other.influences.keys()
+        terms = (self.influences[source].cross_covariance(other.influences[source]) for source in sorted(shared))
+        return sum(terms, np.zeros((len(self.value), len(other.value))))
 
     def minus(self, other: "Estimate") -> "Estimate":
         """Return the difference, with an interval recovered from the two (Zou and Donner, 2008)."""

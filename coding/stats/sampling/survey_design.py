@@ -7,6 +7,8 @@ import numpy as np
 from coding.stats.sampling.estimator import Sample
 from coding.stats.sampling.intervals import Estimate, Floats, Influence, Numbers, wilson_interval
 
+_MORE_THAN_ANY_UNIT = 2**31
+
 
 class SurveyDesign(NamedTuple):
     """Each row's stratum and cluster, both numbered from 0. Clusters count as drawn with replacement."""
@@ -14,12 +16,25 @@ class SurveyDesign(NamedTuple):
     strata: Numbers
     clusters: Numbers
     """No number occurs in two strata."""
+    stratum_sizes: Numbers
+    """The number of clusters in each stratum of the whole survey."""
 
     @classmethod
     def nested(cls, strata: Numbers, clusters: Numbers) -> "SurveyDesign":
         """Return the design in which a cluster's name counts only within its stratum."""
         pairs = strata * (clusters.max() + 1) + clusters
-        return cls(np.unique(strata, return_inverse=True)[1], np.unique(pairs, return_inverse=True)[1])
+        strata = np.unique(strata, return_inverse=True)[1]
+        _, first_rows, clusters = np.unique(pairs, return_index=True, return_inverse=True)
+        return cls(strata, clusters, np.bincount(strata[first_rows]))
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        """The number of clusters less the number of strata."""
+        return int(self.stratum_sizes.sum()) - len(self.stratum_sizes)
+
+    def take(self, rows: Numbers) -> "SurveyDesign":
+        """Return the design of some rows, as a subgroup of the whole survey."""
+        return SurveyDesign(self.strata[rows], self.clusters[rows], self.stratum_sizes)
 
     def influences(self, values: Floats, weights: Floats) -> dict[str, Influence]:
         """Linearise the weighted mean of each column of `values`, which has the rows with a weight only.
@@ -29,11 +44,11 @@ class SurveyDesign(NamedTuple):
         rows = weights > 0
         shares = weights[rows] / weights.sum()
         scores = shares[:, None] * (values - shares @ values)
-        counts = np.bincount(self.strata[np.unique(self.clusters, return_index=True)[1]])[self.strata[rows], None]
+        counts = self.stratum_sizes[self.strata[rows], None]
         others = np.maximum(counts - 1, 1)
         return {
             "clusters": Influence.summed(self.clusters[rows], scores * np.sqrt(counts / others)),
-            "strata": Influence.summed(self.strata[rows], scores * (counts > 1) / np.sqrt(others), sign=-1),
+            "strata": Influence.summed(self.strata[rows], scores * ((counts > 1) / np.sqrt(others)), sign=-1),
         }
 
 
@@ -52,10 +67,12 @@ def add_sampling_error(estimate: Estimate, sample: Sample, weights: Floats, surv
     corrected[fit.rows[rows]] += design.corrections[fit.rows, None] * fit.residuals
 
     influences = survey.influences(corrected, weights)
-    pairs = survey.clusters[fit.rows] * len(design.units) + design.units[fit.rows]
+    pairs = survey.clusters[fit.rows] * _MORE_THAN_ANY_UNIT + design.units[fit.rows]
     scales = (design.error_scales * weights / weights.sum())[fit.rows, None]
     influences["inflation"] = Influence.summed(pairs, scales * fit.residuals, sign=-1)
-    variance = np.maximum(_variance(influences), _variance(survey.influences(expected, weights)))
+    variance = _variance(influences)
+    if fit.rows.any():
+        variance = np.maximum(variance, _variance(survey.influences(expected, weights)))
 
     # The variance gives an effective sample size. For a code that nobody or everybody has, Kish's is used.
     share = estimate.value

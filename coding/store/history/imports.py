@@ -11,7 +11,7 @@ from coding.store.conditions import IN_JSON_LIST, NOT_COPIED_OR_AUTOMATIC, NOT_U
 from coding.store.copies.backups import Occasion
 from coding.store.database import Connection, Database, timestamp
 
-ImportKind = Literal["responses", "variables", "codebook"]
+ImportKind = Literal["responses", "variables", "codebook", "settlement"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Import:
     number: int
     """The number by which the import is taken back."""
     kind: str
-    """What the file held: `responses`, `variables` or `codebook`."""
+    """What the file held: `responses`, `variables`, `codebook`, or a `settlement` of disputes."""
     file: str
     """The file's name."""
     summary: str
@@ -125,8 +125,15 @@ def count_later_decisions(db: Connection, import_id: int, keys: list[int], decis
     """Count people's codings, other than the import's own, that are on these responses or have these ids."""
     query = f"""SELECT count(*) FROM decisions d
                 WHERE (response_id {IN_JSON_LIST} OR id {IN_JSON_LIST}) AND import_id != ? AND action = 'code'
-                  AND {NOT_COPIED_OR_AUTOMATIC} AND {NOT_UNDONE}"""
+                  AND NOT (imported AND batch != '') AND {NOT_COPIED_OR_AUTOMATIC} AND {NOT_UNDONE}"""
     return int(db.execute(query, [json.dumps(keys), json.dumps(decision_ids), import_id]).fetchone()[0])
+
+
+def count_annotations(db: Connection, keys: list[int]) -> int:
+    """Count the quotations and memos on these responses."""
+    query = f"""SELECT count(*) FROM (SELECT response_id FROM quotations UNION ALL SELECT response_id FROM memos)
+                WHERE response_id {IN_JSON_LIST}"""
+    return int(db.execute(query, [json.dumps(keys)]).fetchone()[0])
 
 
 def codebook_changes(db: Connection, import_id: int) -> dict[int, set[int]]:
@@ -151,7 +158,7 @@ def codes_given(db: Connection) -> set[int]:
 
 def count_codings(db: Connection, import_id: int) -> int:
     """Count the codings that were read from an import's file."""
-    query = "SELECT count(*) FROM decisions WHERE import_id = ? AND action = 'code' AND imported"
+    query = "SELECT count(*) FROM decisions WHERE import_id = ? AND action = 'code' AND imported AND batch = ''"
     return int(db.execute(query, [import_id]).fetchone()[0])
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from coding.store.conditions import IN_JSON_LIST, NOT_COPIED_OR_AUTOMATIC
 from coding.store.database import Connection
 
-TABLES_ABOUT_RESPONSES = ("decisions", "suggestions", "assignments", "shown", "frames", "layers")
+TABLES_ABOUT_RESPONSES = ("decisions", "suggestions", "assignments", "shown", "frames", "layers", "quotations", "memos")
 """Every table with a `response_id` column. A purge leaves behind the rows of a table that is missing here."""
 TABLES_ABOUT_GROUPS = ("weightings", "deletions", "exclusions", "codes", "changes", "models", "jobs", "rounds")
 """Every table with a `group_id` column that can still have rows when a group has no question."""
@@ -26,8 +26,8 @@ def remove_responses(db: Connection, keys: Collection[int]) -> None:
 
 
 def remove_decisions(db: Connection, decision_ids: Collection[int]) -> set[int]:
-    """Delete entries of the log, with their undos and copies. Return the keys of the responses that they were on."""
-    query = f"""DELETE FROM decisions WHERE id {IN_JSON_LIST} OR (source = 'propagated' AND batch IN (
+    """Delete entries of the log, with whatever followed from them. Return the keys of their responses."""
+    query = f"""DELETE FROM decisions WHERE id {IN_JSON_LIST} OR (batch != '' AND batch IN (
                     SELECT request FROM decisions WHERE id {IN_JSON_LIST} AND imported)) RETURNING response_id"""
     keys = {key for [key] in db.execute(query, [json.dumps(list(decision_ids))] * 2)}
     db.execute("DELETE FROM decisions WHERE action = 'undo' AND undoes NOT IN (SELECT request FROM decisions)")
@@ -70,6 +70,7 @@ def _remove_groups(db: Connection, condition: str) -> list[str]:
                     UNION SELECT from_group FROM deletions WHERE from_group)"""
     names = dict(db.execute(query))
     values = [json.dumps(list(names))]
+    db.execute(f"DELETE FROM memos WHERE code_id IN (SELECT id FROM codes WHERE group_id {IN_JSON_LIST})", values)
     for table in TABLES_ABOUT_GROUPS:
         db.execute(f"DELETE FROM {table} WHERE group_id {IN_JSON_LIST}", values)
     db.execute(f"DELETE FROM groups WHERE id {IN_JSON_LIST}", values)

@@ -4,6 +4,7 @@ ALTER TABLE changes ADD COLUMN undone_by_import INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE changes ADD COLUMN redoable INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE changes ADD COLUMN import_id INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE decisions ADD COLUMN seen_before INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE decisions ADD COLUMN by_names INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE decisions ADD COLUMN import_id INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE groups ADD COLUMN import_id INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE questions ADD COLUMN former_names TEXT NOT NULL DEFAULT '[]';
@@ -54,6 +55,26 @@ CREATE TABLE exclusions (
     PRIMARY KEY (respondent_id, group_id)
 ) WITHOUT ROWID;
 CREATE TABLE coders (name TEXT PRIMARY KEY);
+CREATE TABLE quotations (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    response_id INTEGER NOT NULL REFERENCES responses,
+    code_id INTEGER NOT NULL REFERENCES codes,
+    start INTEGER NOT NULL,
+    passage TEXT NOT NULL,
+    coder TEXT NOT NULL,
+    time TEXT NOT NULL,
+    UNIQUE (response_id, code_id, start, passage)
+);
+CREATE TABLE memos (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    response_id INTEGER REFERENCES responses,
+    code_id INTEGER REFERENCES codes,
+    text TEXT NOT NULL,
+    coder TEXT NOT NULL,
+    time TEXT NOT NULL
+);
+CREATE TABLE arrangements (variable TEXT PRIMARY KEY, levels TEXT NOT NULL, cuts TEXT NOT NULL);
+CREATE TABLE table_sets (name TEXT PRIMARY KEY, settings TEXT NOT NULL);
 
 INSERT INTO weightings (group_id, import_id, weight) SELECT id, 0, weight FROM groups WHERE weight != '';
 INSERT OR IGNORE INTO coders (name)

@@ -16,12 +16,13 @@ from coding.formats.cells import split_names
 from coding.formats.dataset_writers import write_dataset
 from coding.ui.common import session, uploads
 from coding.ui.common.actions import action_button, import_button
+from coding.ui.common.downloads import download_button
 from coding.ui.common.drafts import Draft
 from coding.ui.common.queue_choice import choose_queue
 from coding.ui.common.safe_text import show_errors, show_message
 from coding.ui.common.session import Workspace
 from coding.workflows.codebook import editing
-from coding.workflows.codebook.files import codebook_variables, examples_cell, read_codes_from_text
+from coding.workflows.codebook.files import codebook_variables, examples_cell, read_codes_from_text, write_codebook
 from coding.workflows.projects.question_groups import get_group
 from coding.workflows.review.queues import Order, Queue, count_unjudged_codes
 
@@ -50,7 +51,7 @@ def add_codes_form(workspace: Workspace) -> None:
         )
     with upload_column:
         uploaded = Draft("uploaded codes", workspace.scope)
-        label = "Or upload a CSV or Excel file with the columns name and definition"
+        label = "Or upload a table with the columns name and definition, or a .qdc or .qdpx file"
         file = uploads.file_uploader(label, uploaded.field("file")["key"])
         if file:
             import_button(
@@ -86,6 +87,9 @@ def codes_editor(workspace: Workspace) -> None:
         csv = io.BytesIO()
         write_dataset(csv, ".csv", codebook_variables(codebook))
         st.download_button("Download the codebook", csv.getvalue(), f"{workspace.name}-codebook.csv", on_click="ignore")
+        download_button(
+            "For NVivo, MAXQDA or ATLAS.ti", lambda out: write_codebook(out, ".qdc", codebook), f"{workspace.name}.qdc"
+        )
     if not edited.equals(frame) or one_code != codebook.one_code:
         with show_errors():
             _save_edits(workspace, _codes_from_frame(codebook, edited), one_code, editor_state)
@@ -115,7 +119,9 @@ def _column_config() -> dict[str, Any]:
         "Number": text_column(width=85),
         "Code": text_column(width=220),
         "Definition": text_column(width=330),
-        "Category": text_column(width=120, help="A parent that several codes share."),
+        "Category": text_column(
+            width=120, help="Its parent: another code, a heading, or a path such as Cost->Housing."
+        ),
         "Examples": text_column(width=170, help="Phrases that the code applies to, separated by semicolons."),
         "Alone": st.column_config.CheckboxColumn(
             width=75, help="Never suggested with another code, like “Don't know”."

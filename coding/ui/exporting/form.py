@@ -47,11 +47,13 @@ def show_export_form(workspace: Workspace) -> None:
         format_func=lambda name: EXPORTS[name].title,
         captions=[export.description for export in EXPORTS.values()],
     )
-    format_title = right.radio(
-        "Format", _FILE_FORMATS, captions=[file_format.caption for file_format in _FILE_FORMATS.values()]
-    )
     export = EXPORTS[export_name]
-    file_format = _FILE_FORMATS[format_title]
+    captions = [file_format.caption for file_format in _FILE_FORMATS.values()]
+    file_format = _FILE_FORMATS[
+        right.radio("Format", _FILE_FORMATS, captions=captions, disabled=bool(export.only_suffix))
+    ]
+    if export.only_suffix:
+        file_format = _FileFormat(export.only_suffix, caption="")
     with left:
         mask = st.checkbox("Mask likely e-mail addresses and phone numbers", help="Names and ids are not masked.")
         suggestions = export.accepts_suggestions and st.checkbox(
@@ -75,7 +77,7 @@ def show_export_form(workspace: Workspace) -> None:
         else:
             _offer_full_download(workspace, export_name, request, file_name)
     with right:
-        session.show_page_link("results", "The methods report is under Results")
+        session.show_page_link("results", "Tables, figures and the methods report are under Results")
 
 
 def _show_counts(workspace: Workspace) -> None:

@@ -91,7 +91,7 @@ def _confirm_columns(table: Table, guess: Columns, key: str) -> _ImportChoices:
     with right:
         codes = _choose_existing_codes(picker, guess)
     has_further_guess = any([guess.question, guess.weight, guess.wave])
-    with st.expander("Weights, waves, and files with a row for each question", expanded=has_further_guess):
+    with st.expander("Weights, waves, countries, and files with a row for each question", expanded=has_further_guess):
         left, right = st.columns(2, gap="large")
         with left:
             weight = picker.choose_one("Survey weight", guess.weight, "None")
@@ -101,6 +101,9 @@ def _confirm_columns(table: Table, guess: Columns, key: str) -> _ImportChoices:
         with right:
             wave_column = picker.choose_one("Wave of each row", guess.wave, "None")
             wave = st.text_input("Or a name for this wave", placeholder="Keeps it apart from an earlier one")
+        left, right = st.columns(2, gap="large")
+        constant = left.text_input("A variable that is the same for the whole file", placeholder="Such as country")
+        constants = {constant: right.text_input("Its value", placeholder="Such as France")}
     questions = list(set(table.labelled_values(question_column))) if question_column else []
     columns = Columns(
         text=text_columns,
@@ -111,6 +114,7 @@ def _confirm_columns(table: Table, guess: Columns, key: str) -> _ImportChoices:
         weight=weight,
         keep=keep,
         wave=wave_column,
+        constants=constants if constant or constants[constant] else {},
         groups=_choose_groups(text_columns, questions, key),
     )
     return _ImportChoices(columns, coder=codes.coder, wave=wave)

@@ -13,6 +13,7 @@ from coding.ui.common import session
 from coding.ui.common.drafts import Draft
 from coding.ui.common.safe_text import progress_bar, show_errors, show_muted, show_quote
 from coding.ui.common.session import Workspace
+from coding.ui.quotations.panels import open_annotation_dialog, show_annotations_of
 from coding.workflows.review.blind_view import list_masked_entries
 from coding.workflows.review.browsing import count_responses
 from coding.workflows.review.history import codebook_with_former_codes, list_decisions
@@ -139,6 +140,9 @@ def _show_selected(workspace: Workspace, entry: Entry) -> None:
         for page, label in (("inspect", "Inspect"), ("what_if", "What-if")):
             if st.button(f"Open in {label}", disabled=not workspace.group.active_model):
                 session.go_to_page(page, key)
+        if st.button("Quotation or memo"):
+            open_annotation_dialog(workspace, entry)
+    show_annotations_of(workspace, entry)
     _show_history(workspace, key)
 
 

@@ -5,6 +5,7 @@ import streamlit as st
 from coding.ui.common import session
 from coding.ui.common.queue_choice import QUEUE_LABELS, apply_queue_change
 from coding.ui.common.safe_text import show_errors
+from coding.ui.quotations.panels import open_annotation_dialog
 from coding.ui.review import outbox
 from coding.ui.review.payload import CardPayload
 from coding.workflows.training.background import retrain_if_due
@@ -21,6 +22,7 @@ def review_card() -> None:
         message = outbox.latest_message(key)
         if message.get("whatIf") and not receipt["error"]:
             session.go_to_page("what_if", message["whatIf"])
+        annotation = message.get("annotate")
         queue = apply_queue_change(workspace, message.get("queue"))
         component = st.components.v2.component(
             "review_card",
@@ -33,6 +35,11 @@ def review_card() -> None:
             "training": retrain_if_due(workspace.database, workspace.group),
             "orders": QUEUE_LABELS,
             "answered": message.get("queue"),
+            "annotating": annotation and annotation["ticket"],
             **CardPayload(workspace, queue).for_browser(),
         }
         component(key=key, data=data, on_message_change=lambda: None)
+        if annotation and st.session_state.get("annotation_ticket") != annotation["ticket"]:
+            st.session_state.annotation_ticket = annotation["ticket"]
+            if entry := workspace.entry(annotation["key"]):
+                open_annotation_dialog(workspace, entry, annotation["passage"], annotation["codes"])

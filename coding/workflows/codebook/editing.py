@@ -74,7 +74,9 @@ def import_codes(
     database: Database, group: str | None, name: str, content: bytes, coder: str = "", *, dry_run: bool = False
 ) -> AdditionSummary:
     """Add the codes from the file with this name and content, as `add_codes` does, as an import to take back."""
-    incoming, notes = read_codes_from_file(name, content)
+    with database.read() as db:
+        existing = groups.find(db, group)
+    incoming, notes = read_codes_from_file(name, content, existing.codebook if existing else Codebook())
     with imports.recording(database, "codebook", dry_run=dry_run) as db:
         before = groups.ensure(db, group)
         summary = _add_codes(db, before, incoming, coder)

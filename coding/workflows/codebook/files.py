@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import IO
 
 from coding.domain.codebook import Code, Codebook, code_key
-from coding.domain.errors import InvalidInputError
+from coding.domain.errors import InvalidInputError, NotReadyError
 from coding.domain.limits import check_codes
 from coding.domain.phrases import format_names
 from coding.domain.tokens import normalize_text
+from coding.formats import refi_qda
 from coding.formats.cells import BLANK_CELLS, NO_CELLS, NO_CODE, YES_CELLS, join_names, split_names, unescape_formula
-from coding.formats.dataset_writers import Variable
+from coding.formats.dataset_writers import Variable, write_dataset
 from coding.formats.reading import read_table
 from coding.formats.table import Table
+from coding.workflows.codebook.exchange import from_qda_codes, to_qda_codes
 
 # The headings that each field of a code may have in a file, in order of preference.
 _NAME_HEADINGS = ("name", "code name", "label", "code label", "code", "theme")
@@ -24,8 +27,10 @@ _OPTIONAL_HEADINGS = {
 }
 
 
-def read_codes_from_file(name: str, content: bytes) -> tuple[list[Code], list[str]]:
+def read_codes_from_file(name: str, content: bytes, present: Codebook = Codebook()) -> tuple[list[Code], list[str]]:
     """Return the codes in the file with this name and content, and notes on what was guessed or passed over."""
+    if name.lower().endswith((refi_qda.CODEBOOK_SUFFIX, refi_qda.PROJECT_SUFFIX)):
+        return validate_codes(from_qda_codes(refi_qda.read_codes(name, content), present)), []
     table = read_table(name, content, expected_columns=["name", "definition"])
     check_codes(len(table.rows) // 2)  # refuses a huge file before any work on its rows, some of which may be empty
     columns = _read_columns(table)
@@ -90,6 +95,16 @@ def read_codes_from_text(text: str) -> list[Code]:
         rest_of_name, _, definition = line[1:].partition(separator)
         codes.append(Code(line[0] + rest_of_name, definition))
     return validate_codes(codes)
+
+
+def write_codebook(out: IO[bytes], suffix: str, codebook: Codebook) -> None:
+    """Write the codebook as a table in the format that `suffix` names, or as REFI-QDA."""
+    if suffix.lower() != refi_qda.CODEBOOK_SUFFIX:
+        write_dataset(out, suffix, codebook_variables(codebook))
+    elif codebook:
+        refi_qda.write_codebook(out, to_qda_codes(codebook)[0])
+    else:
+        raise NotReadyError("A REFI-QDA codebook cannot be empty. Add a code first.")
 
 
 def codebook_variables(codebook: Codebook) -> list[Variable]:

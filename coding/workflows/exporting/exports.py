@@ -12,11 +12,13 @@ from coding.domain.groups import Group
 from coding.domain.phrases import format_names
 from coding.domain.progress import Progress, no_progress
 from coding.formats.dataset_writers import Variable, write_dataset
+from coding.formats.refi_qda import PROJECT_SUFFIX
 from coding.store.database import Database
 from coding.workflows.exporting.by_respondent import respondent_variables
 from coding.workflows.exporting.by_response import export_responses
 from coding.workflows.exporting.columns import ExportOptions
 from coding.workflows.exporting.history import history_variables
+from coding.workflows.exporting.qda_project import write_qda_project
 from coding.workflows.exporting.regression import regression_variables
 from coding.workflows.projects.question_groups import require_group
 from coding.workflows.review.blind_view import BlindView
@@ -60,6 +62,8 @@ class Export:
     """Whether it can hide what a coder is to code blind. If not, the app withholds it until that coding is done."""
     reveals_predictions: bool = False
     """Whether it always holds the model's predictions, so that whoever downloads it can no longer code blind."""
+    only_suffix: str = ""
+    """The suffix of the one format that it has, if it is no table."""
 
 
 def _write_responses(request: ExportRequest, out: IO[bytes]) -> int:
@@ -120,6 +124,15 @@ EXPORTS: Mapping[str, Export] = {
         write=_write_regression,
         reveals_predictions=True,
     ),
+    "qda": Export(
+        title="For NVivo, MAXQDA or ATLAS.ti",
+        description="All groups as a REFI-QDA project, with cases, codes, quotations and memos.",
+        file_stem="project",
+        write=lambda request, out: write_qda_project(request.database, out, request.options),
+        accepts_suggestions=True,
+        covers_all_groups=True,
+        only_suffix=PROJECT_SUFFIX,
+    ),
 }
 """Every export, by the name that `Project.export` takes as `what`, in the order in which the app offers them."""
 
@@ -128,9 +141,13 @@ def write_export(name: str, request: ExportRequest, out: IO[bytes]) -> int:
     """Write the export with that name to `out`, and return its number of rows."""
     if name not in EXPORTS:
         raise NotFoundError(f"There is no export called “{name}”. Choose from {format_names(EXPORTS)}.")
+    if name == "responses" and request.suffix.lower() == PROJECT_SUFFIX:
+        name = "qda"
     export = EXPORTS[name]
+    if export.only_suffix not in ("", request.suffix.lower()):
+        raise InvalidInputError(f"That export is a {export.only_suffix} file, not “{request.suffix}”. Change the name.")
     if request.options.names and not export.accepts_names:
-        raise InvalidInputError(f"Code names are no choice for “{name}”. Drop them.")
+        raise InvalidInputError(f"The export “{name}” cannot put code names in one column. Leave that option out.")
     if request.options.suggestions and not export.accepts_suggestions:
-        raise InvalidInputError(f"Suggestions are no choice for “{name}”. Drop them.")
+        raise InvalidInputError(f"The export “{name}” cannot be filled with suggestions. Leave that option out.")
     return export.write(request, out)

@@ -61,6 +61,8 @@ class Columns:
     """The column that names each row's wave."""
     groups: Mapping[str, str | None] = field(default_factory=dict)
     """The group that each text column joins. A column that is not listed joins the project's only group."""
+    constants: Mapping[str, str] = field(default_factory=dict)
+    """Variables that the file lacks, and that have one value for all its respondents, such as their country."""
 
 
 def find_wave_column(table: Table) -> str | None:

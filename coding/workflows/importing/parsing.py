@@ -1,6 +1,6 @@
 """Turning a table into responses with their codes. Whatever is wrong with a file is found here, before any write."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -70,6 +70,9 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
     codes, codings = read_existing_codes(table, columns, codebook, notes)
     ids = read_ids(table, columns.id)
     kept = read_kept_columns(table, columns.weight, columns.keep)
+    if columns.constants:
+        constants = _check_constants(columns.constants, kept[0])
+        kept = [values | constants for values in kept]
     waves = [wave.strip()] * len(ids) if wave else read_waves(table, columns.wave or find_wave_column(table))
     _note_test_runs(table, ids, notes)
     questions = {
@@ -103,6 +106,16 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
             row = ImportRow(response, codings[index], kept[index], exported_as[index])
             batches[columns.groups.get(column)].rows.append(row)
     return list(batches.values())
+
+
+def _check_constants(constants: Mapping[str, str], kept: Container[str]) -> dict[str, str]:
+    tidied = {name.strip(): value.strip() for name, value in constants.items()}
+    for name, value in tidied.items():
+        if not name or not value or name in kept:
+            raise InvalidInputError(
+                f"A variable for the whole file needs a value, and a name that no kept column has, unlike “{name}”."
+            )
+    return tidied
 
 
 def _find_per_response_columns(ids: list[str], waves: list[str], kept: list[dict[str, str]]) -> frozenset[str]:

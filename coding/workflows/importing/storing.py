@@ -1,5 +1,6 @@
 """Storing one batch of responses, variables and codes in its group."""
 
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import partial
 
@@ -64,6 +65,7 @@ class BatchImporter:
         self._variables = VariableWriter(db, {self._weight, batch.weight}, batch.per_response)
         self._last_known_record = records.last_record(db)
         self._known_texts = 0
+        self._disputed: set[int] = set()
         new_codes = list(self._codebook.names[len(self._group.codebook) :])
         self._summary = ImportSummary(
             group=self._group.name,
@@ -98,6 +100,7 @@ class BatchImporter:
             self._store_row(row)
         variables.record_first_layers(self._db, self._last_known_record)
         self._refuse_unnamed_wave()
+        self._extend_earlier_lists()
         if self._summary.coded:
             copy_sampled_codes(self._db, groups.get(self._db, self._group.id))
         if counted_before:
@@ -209,6 +212,7 @@ class BatchImporter:
             coder=self._coder,
             source=Source.BLIND if self._coder else Source.IMPORTED,
             imported=True,
+            by_names=coding.judged is None and not coding.unknown,
         )
         log = [] if is_new else decisions.log(self._db, key)
         before = resolve_standing(log, blank=False, changes=self._group.changes) if log else _UNDECIDED
@@ -217,6 +221,7 @@ class BatchImporter:
         after = decisions.append(self._db, decision, self._group.changes)
         self._summary.coded += 1
         if after.status is Status.DISPUTED:
+            self._disputed.add(key)
             self._summary.disputed += 1
         elif before.decided and after.codes != before.codes:
             self._summary.recoded += 1
@@ -233,6 +238,23 @@ class BatchImporter:
             earlier.append(standing)
         # A list of names says nothing new about codes that were added since it was first imported.
         return any(old.codes == new.codes and (is_list_of_names or old.judged >= new.judged) for old in earlier)
+
+    def _extend_earlier_lists(self) -> None:
+        """Let the other coders' lists of names say no to the codes that this coder's file is the first to name.
+
+        The coders of one wave had one codebook, so their agreement must not depend on whose file came first.
+        """
+        new_codes = frozenset(self._codebook.ids) - frozenset(self._group.codebook.ids)
+        if not new_codes or not self._coder or not self._group.questions:
+            return
+        waves = {row.response.wave for row in self._batch.rows}
+        for earlier in decisions.latest_lists_of_names(self._db, self._group.id, waves):
+            if not new_codes <= earlier.judged:
+                batch = earlier.batch or earlier.request  # so that it goes if the earlier file is taken back
+                extended = replace(earlier, judged=earlier.judged | new_codes, request="", batch=batch)
+                if decisions.append(self._db, extended, self._group.changes).status is Status.DISPUTED:
+                    self._disputed.add(earlier.response)
+        self._summary.disputed = len(self._disputed)
 
     def _refuse_unnamed_wave(self) -> None:
         """Refuse a file that has many unrelated texts under known ids, since it would wipe out their coding."""

@@ -66,7 +66,10 @@ class ImportSummary:
         if self.recoded:
             lines.append(f"The final codes of {format_count(self.recoded, 'response')} changed.")
         if self.disputed:
-            lines.append(f"{self.disputed:,} differ from another coder's codes, and wait in Review to be settled.")
+            lines.append(
+                f"{self.disputed:,} differ from another coder's codes, and wait in Review to be settled. You can "
+                "also settle them all at once."
+            )
         if self.changed:
             lines.append(
                 f"The text of {format_count(len(self.changed), 'response')} changed; earlier codes no longer count:"

@@ -34,6 +34,8 @@ class ImportRemoval:
     """The number of remaining respondents whose variables and weights are as they would be without the file."""
     later_decisions: int = 0
     """The number of decisions that people had made since on the removed responses and texts. They went too."""
+    annotations: int = 0
+    """The number of quotations and memos on the removed responses. They went too."""
     accepted_unread: int = 0
     """The number of responses that are open again, because the audit that they were accepted on has changed."""
     removed_codes: list[str] = field(default_factory=list)
@@ -60,6 +62,7 @@ class ImportRemoval:
             f"{format_count(self.later_decisions, 'later decision')} removed too, made on the texts that go.": (
                 self.later_decisions
             ),
+            f"Quotations and memos removed with them: {self.annotations:,}.": self.annotations,
             f"{format_count(self.accepted_unread, 'response')} accepted unread open again, as the audit changes.": (
                 self.accepted_unread
             ),
@@ -133,6 +136,7 @@ def _remove_rows(db: Connection, number: int, summary: ImportRemoval, *, codes_o
     summary.codings = imports.count_codings(db, number)
     summary.texts = len(replaced_texts)
     summary.later_decisions = imports.count_later_decisions(db, number, keys, decision_ids)
+    summary.annotations = imports.count_annotations(db, keys)
     summary.outdates_models = imports.has_taught_a_model(db, number)
 
     audited_groups = removal.groups_sampling(db, keys, decision_ids)

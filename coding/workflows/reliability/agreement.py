@@ -1,14 +1,19 @@
 """Measuring how well coders agree on the responses that they coded blind."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from coding.domain.decisions import CodeIds, Status
+from coding.domain.changes import Edit
+from coding.domain.decisions import CodeIds, Decision, Source, Status
 from coding.domain.errors import NotFoundError
 from coding.domain.groups import Group
-from coding.domain.labels import YES
+from coding.domain.labels import UNKNOWN, YES, Labels
 from coding.domain.resolution import blind_opinions
 from coding.stats.agreement import Coefficient, alpha, coefficients, kappa
 from coding.store import audits, blinding, decisions, responses
@@ -40,7 +45,9 @@ class Agreement:
     overall: tuple[Coefficient, Coefficient]
     """Alpha and kappa over all codes together."""
     given: dict[str, int]
-    """For each code, the number of those responses to which any coder gave it."""
+    """For each code, the number of the responses compared on it to which any coder gave it."""
+    compared: dict[str, int]
+    """For each code, the number of those responses on which two coders or more judged it."""
 
     def to_json(self) -> dict[str, Any]:
         """Return the figures as plain data for JSON. An undefined coefficient and its interval are None."""
@@ -80,35 +87,38 @@ def measure_agreement(
 
 def _compute_agreement(group: Group, shared_responses: list[dict[str, _Rating]]) -> Agreement:
     """Compute the coefficients. Each shared response is given as its ratings, by coder."""
-    code_names = group.codebook.names
-    if not shared_responses:
-        return Agreement(
-            responses=0,
-            coders=[],
-            codes=dict.fromkeys(code_names, (_UNDEFINED, _UNDEFINED)),
-            overall=(_UNDEFINED, _UNDEFINED),
-            given=dict.fromkeys(code_names, 0),
-        )
     coders = sorted({coder for by_coder in shared_responses for coder in by_coder})
-    labels_by_coder = []
-    for coder in coders:
-        coder_ratings = [by_coder.get(coder, _NO_RATING) for by_coder in shared_responses]
-        labels_by_coder.append(label_matrix(group, coder_ratings))
-    ratings = np.stack(labels_by_coder, axis=1)  # responses × coders × codes
-    *by_code, overall = zip(coefficients(alpha, ratings), coefficients(kappa, ratings), strict=True)
-    times_given = (ratings == YES).any(axis=1).sum(axis=0).tolist()
+    return measure_columns(stack_ratings(group, shared_responses, coders), group.codebook.names, coders)
+
+
+def stack_ratings(group: Group, shared_responses: Sequence[dict[str, _Rating]], coders: Sequence[str]) -> Labels:
+    """Return the ratings as responses × coders × codes."""
+    ratings = np.empty((len(shared_responses), len(coders), len(group.codebook)), dtype=np.int8)
+    for position, coder in enumerate(coders):
+        ratings[:, position] = label_matrix(group, [by_coder.get(coder, _NO_RATING) for by_coder in shared_responses])
+    return ratings
+
+
+def measure_columns(ratings: Labels, names: Sequence[str], coders: list[str]) -> Agreement:
+    """Measure the agreement in ratings of the shape (responses, coders, names)."""
+    measured = [(_UNDEFINED, _UNDEFINED)] * (len(names) + 1)
+    if len(ratings):
+        measured = list(zip(coefficients(alpha, ratings), coefficients(kappa, ratings), strict=True))
+    is_compared = (ratings != UNKNOWN).sum(axis=1) > 1
+    is_given = (ratings == YES).any(axis=1)
     return Agreement(
-        responses=len(shared_responses),
+        responses=len(ratings),
         coders=coders,
-        codes=dict(zip(code_names, by_code, strict=True)),
-        overall=overall,
-        given=dict(zip(code_names, times_given, strict=True)),
+        codes=dict(zip(names, measured[:-1], strict=True)),
+        overall=measured[-1],
+        given=dict(zip(names, (is_given & is_compared).sum(axis=0).tolist(), strict=True)),
+        compared=dict(zip(names, is_compared.sum(axis=0).tolist(), strict=True)),
     )
 
 
 def read_blind_ratings(db: Connection, group: Group, round_number: int | None) -> dict[int, dict[str, _Rating]]:
     """Return people's blind ratings, by response key and then by coder."""
-    logs = decisions.of_group(db, group.id, blind_only=True)
+    logs = _overlook_names_never_met(decisions.of_group(db, group.id, blind_only=True), group)
     if round_number is not None:
         assignments = blinding.assignments(db, group.id)
         round_keys = {assignment.key for assignment in assignments if assignment.round == round_number}
@@ -120,6 +130,34 @@ def read_blind_ratings(db: Connection, group: Group, round_number: int | None) -
         opinions = blind_opinions([decision for decision in log if not decision.seen_before], group.changes)
         ratings_by_key[key] = {coder: (opinion.codes, opinion.judged) for coder, opinion in opinions.items()}
     return ratings_by_key
+
+
+def _overlook_names_never_met(logs: dict[int, list[Decision]], group: Group) -> dict[int, list[Decision]]:
+    """Let a coder's no to a code hold for what it was merged with, if that coder never had that other code before them.
+
+    Otherwise, merging one coder's typo into the right code would leave the other coder with nothing but yeses.
+    """
+    merges = [change for change in group.changes if change.edit is Edit.MERGE and not change.undone]
+    if not merges:
+        return logs
+    met: dict[str, set[int]] = defaultdict(set)
+    for decision in chain.from_iterable(logs.values()):
+        if decision.source is Source.BLIND:
+            met[decision.coder] |= decision.judged
+
+    @cache
+    def widen(coder: str, judged: CodeIds) -> CodeIds:
+        known = set(met[coder])
+        carried = set(judged)  # with the merged codes that it amounts to
+        for merge in merges:
+            if known.intersection(merge.old) and known.intersection(merge.old) <= carried:
+                judged |= set(merge.old) - known
+                carried.update(merge.new)
+            if known.intersection(merge.old):
+                known.update(merge.new)
+        return judged
+
+    return {key: [replace(each, judged=widen(each.coder, each.judged)) for each in log] for key, log in logs.items()}
 
 
 def _read_model_ratings(database: Database, db: Connection, group: Group, keys: list[int]) -> dict[int, _Rating]:

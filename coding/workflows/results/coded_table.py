@@ -1,9 +1,8 @@
 """The table from which shares are worked out: each response with its codes, and the audits in use."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -18,22 +17,20 @@ from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Respondent
 from coding.domain.tokens import normalize_text
 from coding.stats.sampling.estimator import Sample
+from coding.stats.sampling.intervals import Rows
 from coding.store import purging
 from coding.store.database import Database
-from coding.store.respondents import exclusions
+from coding.store.respondents import arrangements, exclusions
+from coding.store.respondents.arrangements import Arrangement
 from coding.store.respondents.variables import variable_wordings
 from coding.store.responses import Entry
 from coding.workflows.audit.predictions import HeldOutPredictions, predictions_for_results
 from coding.workflows.audit.state import AuditState
 from coding.workflows.respondents.columns import parse_weight
+from coding.workflows.results.levels import Levels, arrange
 from coding.workflows.suggestions.predicting import complete_suggestions
 from coding.workflows.suggestions.training_data import label_matrix
 
-MISSING = "(missing)"
-"""The value of a variable that a response leaves empty."""
-_BUILT_IN_VARIABLES = ("question", "wave")
-_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
-_QUINTILES = (0.2, 0.4, 0.6, 0.8)  # the edges of five bands of about equal size
 _MAX_VARIABLES_NAMED = 30  # in an error message
 
 
@@ -50,6 +47,8 @@ class CodedTable:
     """The number of respondents that were erased from the project."""
     wordings: Mapping[str, str]
     """The wording of each kept column that has one."""
+    arrangements: Mapping[str, Arrangement]
+    """The order or the bands that the user has set, by variable."""
 
     @classmethod
     def of(cls, database: Database, group: Group, progress: Progress = no_progress) -> Self:
@@ -59,9 +58,10 @@ class CodedTable:
             excluded = exclusions.of_group(db, group.id)
             purged = purging.count(db)
             wordings = variable_wordings(db)
+            arranged = arrangements.of_project(db)
         has_predictions = state.in_use and state.group.codebook
         predictions = predictions_for_results(database, state, progress) if has_predictions else None
-        return cls(state, predictions, excluded, purged, wordings)
+        return cls(state, predictions, excluded, purged, wordings, arranged)
 
     @property
     def group(self) -> Group:
@@ -126,56 +126,87 @@ class CodedTable:
         return np.asarray(self.counted * survey_weights)
 
     @cached_property
+    def waves(self) -> Levels:
+        """The waves, in import order."""
+        return Levels.of([entry.response.wave for entry in self.entries])
+
+    @cached_property
+    def questions(self) -> Levels:
+        """The questions, in import order."""
+        return Levels.of([entry.response.question.name for entry in self.entries])
+
+    @cached_property
+    def _kept_names(self) -> dict[str, str]:
+        """Each kept column's own name, by its name in results.
+
+        One that is called `wave` or `question` gets "(kept)" after it, if the group has several of those itself.
+        """
+        names = dict.fromkeys(name for entry in self.entries for name in entry.kept if name != self.group.weight)
+        in_use = [name for name, own in (("wave", self.waves), ("question", self.questions)) if len(own.names) > 1]
+        return {f"{name} (kept)" if normalize_text(name) in in_use else name: name for name in names}
+
+    @property
     def kept_variables(self) -> list[str]:
         """The names of the kept columns by which results can be broken down."""
-        names = dict.fromkeys(name for entry in self.entries for name in entry.kept)
-        return [name for name in names if name != self.group.weight and name not in _BUILT_IN_VARIABLES]
+        return list(self._kept_names)
 
     @property
     def variables(self) -> list[str]:
         """The names of all the variables by which results can be broken down."""
-        return [*_BUILT_IN_VARIABLES, *self.kept_variables]
+        kept = set(map(normalize_text, self._kept_names))
+        return [*(name for name in ("question", "wave") if name not in kept), *self._kept_names]
 
-    def values(self, variable: str) -> NDArray[np.str_]:
-        """Return each response's value of a variable, with `MISSING` for an empty one."""
-        name = next((known for known in self.variables if normalize_text(known) == normalize_text(variable)), None)
+    def find_variable(self, variable: str) -> str | None:
+        """Return a variable's name as the group spells it, or None if the group lacks it."""
+        if variable in self.variables:
+            return variable
+        return next((name for name in self.variables if normalize_text(name) == normalize_text(variable)), None)
+
+    def require_variable(self, variable: str) -> str:
+        """Return a variable's name as the group spells it. An unknown name is a `NotFoundError`."""
+        name = self.find_variable(variable)
         if name is None:
             raise NotFoundError(
                 f"The group has no variable “{variable}”. It has "
                 f"{format_names(self.variables, most=_MAX_VARIABLES_NAMED)}; join another from a file, under "
                 "Respondents or with “respondents join”."
             )
-        if name == "question":
-            cells = [entry.response.question.name for entry in self.entries]
-        elif name == "wave":
-            cells = [entry.response.wave for entry in self.entries]
-        else:
-            cells = [entry.kept.get(name, "") for entry in self.entries]
-        return np.array([cell.strip() or MISSING for cell in cells])
+        return name
 
-    def levels(self, variable: str, max_levels: int) -> NDArray[np.str_]:
-        """Return each response's value of a variable or, for a number with too many values, its band."""
-        values = self.values(variable)
-        distinct, value_indices = np.unique(values, return_inverse=True)
-        if len(distinct) <= max_levels or not all(_NUMBER.fullmatch(value) for value in distinct if value != MISSING):
-            return values
-        return _cut_into_bands(distinct, value_indices)
+    def values(self, variable: str) -> Levels:
+        """Return a variable's values as they are, in import order."""
+        name = self.require_variable(variable)
+        if name in self._kept_names:
+            return Levels.of([entry.kept.get(self._kept_names[name], "") for entry in self.entries])
+        return self.waves if name == "wave" else self.questions
+
+    def levels(self, *variables: str) -> Levels:
+        """Return a variable's values in their bands and their order or, for several variables, their combinations."""
+        arranged = []
+        for name in map(self.require_variable, variables):
+            values = self.values(name)
+            if values is not self.questions or name in self.arrangements:
+                arrangement = self.arrangements.get(name, Arrangement())
+                values = arrange(values, arrangement, is_time=normalize_text(name) == "wave")
+            arranged.append(values)
+        return reduce(Levels.crossed_with, arranged)
+
+    def passes(self, where: Mapping[str, Sequence[str]]) -> Rows:
+        """Return whether each response has, for every variable in `where`, one of the values or bands given for it."""
+        passing = np.ones(len(self.entries), dtype=bool)
+        for variable, wanted in where.items():
+            passing &= np.any([self._has_value(variable, value) for value in wanted], axis=0)
+        return passing
+
+    def _has_value(self, variable: str, value: str) -> Rows:
+        for levels in (self.values(variable), self.levels(variable)):
+            matches = np.array([normalize_text(name) == normalize_text(value) for name in levels.names])
+            if matches.any():
+                return np.asarray(matches[levels.of_row])
+        raise NotFoundError(f"Nobody has “{value}” under “{variable}”. Its values are {format_names(levels.names)}.")
 
 
 def load_complete_table(database: Database, group: Group, progress: Progress = no_progress) -> CodedTable:
     """Predict the suggestions that are missing, and then read the group's table, ready for counting."""
     complete_suggestions(database, group, sub_progress(progress, 0, 0.3))
     return CodedTable.of(database, group, sub_progress(progress, 0.3, 1))
-
-
-def _cut_into_bands(distinct: NDArray[np.str_], value_indices: NDArray[np.intp]) -> NDArray[np.str_]:
-    """Return the name of each row's band, such as "18 to 29". Row `i` has the value `distinct[value_indices[i]]`."""
-    numbers = np.array([np.nan if value == MISSING else float(value.replace(",", ".")) for value in distinct])
-    bands = np.searchsorted(np.nanquantile(numbers[value_indices], _QUINTILES, method="lower"), numbers)
-    is_present = ~np.isnan(numbers)
-    band_names = {}
-    for band in np.unique(bands[is_present]):
-        members = numbers[is_present & (bands == band)]
-        band_names[band] = f"{members.min():g} to {members.max():g}"
-    names = [band_names[band] if present else MISSING for band, present in zip(bands, is_present, strict=True)]
-    return np.array(names)[value_indices]

@@ -14,6 +14,7 @@ def write_notes(tally: Tally, breakdown: Breakdown) -> list[str]:
     """Return the notes that apply to these shares. They state facts only, so that a paper can quote them."""
     table = tally.table
     notes = [_uncorrected_note(tally, breakdown)] if tally.unaudited.any() else _interval_notes(tally, breakdown)
+    notes += _not_asked_notes(tally)
     notes += _dispute_notes(tally)
     notes += _trust_notes(tally)
     notes += _exclusion_notes(table)
@@ -73,9 +74,17 @@ def _in_the_estimate(tally: Tally) -> Rows:
     return np.asarray((tally.weights > 0) & (design.read if uses_all_decisions else design.corrections > 0))
 
 
+def _not_asked_notes(tally: Tally) -> list[str]:
+    counted = tally.weights > 0
+    names = [tally.names[column] for columns, asked in tally.parts if (counted & ~asked).any() for column in columns]
+    if not names:
+        return []
+    return [f"Not asked in every wave and question, and counted only where asked: {format_names(names)}."]
+
+
 def _dispute_notes(tally: Tally) -> list[str]:
     table = tally.table
-    disputed = int((table.state.in_dispute & table.counted).sum())
+    disputed = int((table.state.in_dispute & tally.counted).sum())
     if not disputed:
         return []
     note = f"Coders still disagree on {format_count(disputed, 'response')}."
@@ -86,7 +95,7 @@ def _dispute_notes(tally: Tally) -> list[str]:
 
 def _trust_notes(tally: Tally) -> list[str]:
     state = tally.table.state
-    used = _in_the_estimate(tally)[tally.row_of_response] & tally.table.counted
+    used = _in_the_estimate(tally)[tally.row_of_response] & tally.counted
     assisted = state.has_source(Source.ACCEPTED, Source.CORRECTED) & ~state.sampled
     copied = state.has_source(Source.PROPAGATED) | state.copied
     counts = {

@@ -1,0 +1,1 @@
+"""Quotations and memos, as the review card, Browse and Results offer them."""

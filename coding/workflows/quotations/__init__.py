@@ -1,0 +1,1 @@
+"""Quotations and memos: `marking` stores and lists them, and `proposals` finds answers that are worth quoting."""
