@@ -10,6 +10,7 @@ from coding.stats.sampling.intervals import Estimate, Floats, Rows, Z
 
 Correction = Literal["none", "holm", "fdr"]
 _TINY = 1e-15
+_NO_SPREAD = 1e-10  # a share this near to 0 or 1 differs from it only by rounding
 
 
 def p_value_of_difference(difference: Estimate) -> Floats:
@@ -77,16 +78,27 @@ def rao_scott_test(estimates: Sequence[Estimate], sizes: Floats, codes: Rows, de
 
 
 def rao_scott_by_code(estimates: Sequence[Estimate], sizes: Floats, design_df: int) -> Floats:
-    """Return the p-value that `rao_scott_test` gives for each code by itself, or NaN where it gives none."""
+    """Return each code's p-value in Rao and Scott's test, as R's `svychisq` gives it, or NaN where nothing varies.
+
+    Its design effects are those of the subgroups' log-odds. Where a share is 0 or 1, and so has no log-odds, they are
+    taken at the pooled share, as in `rao_scott_test`.
+    """
     parts = sizes / sizes.sum()
-    shares = np.array([estimate.value for estimate in estimates])
-    statistic = parts @ np.square(shares - parts @ shares)
-    covariance = np.empty((shares.shape[1], len(estimates), len(estimates)))
+    shares = np.array([estimate.value for estimate in estimates]).T  # codes x subgroups
+    pooled = (shares @ parts)[:, None]
+    pooled_spread = np.maximum(pooled * (1 - pooled), _TINY)
+    statistic = (np.square(shares - pooled) / pooled_spread) @ parts
+    spread = shares * (1 - shares)
+    spread = np.where((spread > _NO_SPREAD).all(axis=1, keepdims=True), spread, pooled_spread)
+    covariance = np.empty((len(shares), len(estimates), len(estimates)))
     for first, estimate in enumerate(estimates):
         for second in range(first, len(estimates)):
             covariance[:, first, second] = covariance[:, second, first] = estimate.covariance(estimates[second])
-    product = (np.diag(parts) - np.outer(parts, parts)) @ covariance
+    covariance /= spread[:, :, None] * spread[:, None, :]
+    information = (parts * spread)[:, :, None]
+    centring = np.eye(len(parts)) - information.transpose(0, 2, 1) / information.sum(axis=1, keepdims=True)
+    product = (information * centring) @ covariance
     mean = np.trace(product, axis1=1, axis2=2)
-    mean = np.where((mean > _TINY) & (design_df > 0), mean, np.nan)
+    mean = np.where((mean > _TINY) & (pooled_spread[:, 0] > _NO_SPREAD) & (design_df > 0), mean, np.nan)
     df1 = mean**2 / np.maximum(np.einsum("cij,cji->c", product, product), _TINY**2)
     return np.asarray(fdtrc(df1, df1 * design_df, statistic / mean))

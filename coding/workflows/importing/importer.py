@@ -14,6 +14,7 @@ from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.numbering import find_numbering
 from coding.workflows.importing.own_exports import identify_rows
 from coding.workflows.importing.parsing import ImportBatch, parse_table, prepare_table
+from coding.workflows.importing.separate_samples import prefix_ids_of_other_people
 from coding.workflows.importing.storing import BatchImporter
 from coding.workflows.importing.summary import ImportSummary
 from coding.workflows.respondents.columns import read_ids
@@ -39,7 +40,8 @@ def import_table(
     batches = parse_table(table, columns, wave, past_and_present_codes)
     prepared = prepare_table(table, columns, notes=[])
     with database.read() as db:
-        numbering = find_numbering(db, prepared, read_ids(prepared, columns.id))
+        prefix = prefix_ids_of_other_people(db, batches, columns.constants)
+        numbering = find_numbering(db, prepared, [prefix + each for each in read_ids(prepared, columns.id)])
     return import_batches(database, table.name, batches, coder, progress, numbering=numbering, dry_run=dry_run)
 
 

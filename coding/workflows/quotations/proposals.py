@@ -15,7 +15,7 @@ from coding.workflows.suggestions.text_vectors import TextVectors
 
 _MAX_CANDIDATES = 250
 _QUOTABLE_CHARACTERS = range(25, 400)  # shorter answers say too little, and longer ones do not fit a page
-_TYPICALITY = 0.6  # the weight of being typical, against that of differing from the answers already proposed
+_TYPICALITY = 0.45  # the weight of being typical, against that of differing from the answers already proposed
 
 
 def propose_quotations(

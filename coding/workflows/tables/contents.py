@@ -14,6 +14,20 @@ from coding.workflows.results.methods_paragraph import write_methods_paragraph
 from coding.workflows.results.shares import estimate_shares
 from coding.workflows.tables.banner import Study
 
+_REFERENCES = {
+    "Angelopoulos et al., 2021": "Angelopoulos, A. N., Bates, S., Candès, E. J., Jordan, M. I., & Lei, L. (2021). "
+    "Learn then test: Calibrating predictive algorithms to achieve risk control. arXiv:2110.01052.",
+    "Bilder and Loughin, 2004": "Bilder, C. R., & Loughin, T. M. (2004). Testing for marginal independence between two "
+    "categorical variables with multiple responses. Biometrics, 60(1), 241–248.",
+    "Zou and Donner, 2008": "Zou, G. Y., & Donner, A. (2008). Construction of confidence limits about effect measures: "
+    "A general approach. Statistics in Medicine, 27(10), 1693–1702.",
+}
+
+
+def references_of(text: str) -> list[str]:
+    """Return the full references of the works that a methods section cites."""
+    return [reference for citation, reference in _REFERENCES.items() if citation in text]
+
 
 class QuotedAnswer(NamedTuple):
     """A quotation, ready to print."""

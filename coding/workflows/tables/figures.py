@@ -139,16 +139,16 @@ def _dot_chart(table: BannerTable, rows: Sequence[Row], colours: Colours, plot_p
         tooltip=_tooltips(),
     )
     legend = alt.Legend(title=None, orient="top", columns=4, labelLimit=180) if _shows_subgroups(table) else None
-    colour = alt.Color("Group:N", sort=in_order, scale=alt.Scale(range=_COLOURS), legend=legend)
+    colour = alt.Color("Group:N", sort=in_order, scale=alt.Scale(range=_COLOURS))
     share_axis = alt.Axis(format="%", title=None, tickCount=6, orient="top")
     intervals = base.mark_rule(strokeWidth=1.5, aria=False).encode(
         alt.X("Low:Q", axis=share_axis),
-        colour,
+        colour.legend(None),
         x2="High:Q",
     )
     points = base.mark_point(filled=True, size=45, opacity=1).encode(
         alt.X("Share:Q", axis=share_axis),
-        colour,
+        colour.legend(legend),
         alt.Shape("Group:N", sort=in_order, scale=alt.Scale(range=_SHAPES), legend=legend),
     )
     layers = [intervals, points]
@@ -159,7 +159,9 @@ def _dot_chart(table: BannerTable, rows: Sequence[Row], colours: Colours, plot_p
                 alt.X("end:Q", axis=share_axis), text=alt.Text("Share:Q", format=".1%")
             )
         )
-    return alt.LayerChart(layer=layers, width=plot_pixels, height=_row_pixels(table) * len(rows))
+    # With scales of their own, the points get one legend that shows both colour and shape.
+    resolve = alt.Resolve(scale=alt.ScaleResolveMap(color="independent", shape="independent"))
+    return alt.LayerChart(layer=layers, width=plot_pixels, height=_row_pixels(table) * len(rows), resolve=resolve)
 
 
 def _trend_chart(table: BannerTable, rows: Sequence[Row], panels_across: int) -> alt.FacetChart:

@@ -6,7 +6,7 @@ from typing import IO
 from coding.domain.code_tree import all_nodes
 from coding.formats.word_documents import TEXT_INCHES, Manuscript, TableCell
 from coding.stats.agreement import Coefficient
-from coding.workflows.tables.contents import Contents
+from coding.workflows.tables.contents import Contents, references_of
 from coding.workflows.tables.figures import describe_figure, render_figure
 from coding.workflows.tables.records import (
     BannerTable,
@@ -29,7 +29,8 @@ def write_word_document(out: IO[bytes], contents: Contents) -> None:
     document = Manuscript(contents.project)
     has_several_groups = len(contents.groups) > 1
     document.add_heading("Methods")
-    for group, paragraph in contents.methods().items():
+    methods = contents.methods()
+    for group, paragraph in methods.items():
         if has_several_groups:
             document.add_heading(group, level=2)
         document.add_paragraph(paragraph)
@@ -43,6 +44,10 @@ def write_word_document(out: IO[bytes], contents: Contents) -> None:
         document.add_note(describe_figure(table))
     _add_quotations(document, contents)
     _add_agreement(document, contents)
+    if references := references_of(" ".join([*methods.values(), contents.comparison_methods])):
+        document.add_heading("References")
+        for reference in references:
+            document.add_paragraph(reference)
     _add_codebook(document, contents)
     document.save(out)
 
