@@ -111,7 +111,8 @@ class _MarkSheet:
         if review and unnamed:
             # Codes without a coder's name are nobody's opinion to defend, so a review replaces them.
             del rivals[_UNNAMED_CODER if review.position > unnamed.position else _Review.LATEST]
-        top_rank = max(mark.rank for mark in _opinions(rivals).values())
+        # No opinion is left if a split has since contradicted the reviewer's.
+        top_rank = max((mark.rank for mark in _opinions(rivals).values()), default=None)
         return {judge: mark for judge, mark in rivals.items() if mark.rank == top_rank}
 
     def _as_revised(self, settlement: Mark, rivals: Rivals) -> Mark:

@@ -82,6 +82,12 @@ class Connection(sqlite3.Connection):
             self._members[set_id] = frozenset(json.loads(members))
         return self._members[set_id]
 
+    def read_all_sets(self) -> None:
+        """Read every set of codes at once, which is far quicker than `members` reading thousands one by one."""
+        query = "SELECT '[' || group_concat('[' || id || ',' || members || ']') || ']' FROM code_sets"
+        [listed] = self.execute(query).fetchone()
+        self._members.update((set_id, frozenset(members)) for set_id, members in json.loads(listed or "[]"))
+
     def fact(self, name: str) -> str:
         """Return the value stored under a name in the table `facts`, or an empty string if there is none."""
         row = self.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()

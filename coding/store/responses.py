@@ -106,6 +106,8 @@ def entries(
             FROM responses r {_JOIN_RESPONDENTS} {_JOIN_SUGGESTIONS} WHERE {where} ORDER BY {order} LIMIT ? OFFSET ?""",
         [*values, limit, offset],
     )
+    if only is EVERYTHING and limit == _NO_LIMIT:
+        db.read_all_sets()
     # Most rows share their standing and their variables with many others.
     read_standing = cache(partial(_standing_from_row, db))
     read_variables = lru_cache(_CACHED_VARIABLE_SETS)(_combine_variables)

@@ -38,7 +38,7 @@ def test_results_from_the_first_chart_to_the_word_file(open_app, empty, axe):
     press(app, "Arrange it so", "in your order")
 
     open_tab(app, "Table")
-    expect(app.main.get_by_role("columnheader")).to_have_text(["Code", "All", "South (A)", "North (B)", "p"])
+    expect(app.main.locator("th")).to_have_text(["Code", "All", "South (A)", "North (B)", "p"])
     app.main.get_by_test_id("stDataFrame").click(position={"x": 700, "y": 35 * 3 + 17})
     app.sees("with it, decided or suggested")
     for name in ("Over time", "Codes that go together", "Quotations and memos"):
@@ -81,7 +81,7 @@ def test_a_passage_selected_on_the_card_becomes_a_quotation(open_app, empty):
     press(app, "Mark as a quotation", "Marked as a quotation for “Rent”")
     [quotation] = empty.quotations.all()
     assert (quotation.start, quotation.end, quotation.coder) == (6, 13, "kim")
-    assert statuses(empty) == ["pending"], "what is typed in the dialog is no key for the card"
+    assert statuses(empty) == ["open"], "what is typed in the dialog is no key for the card"
 
 
 def test_disputes_are_settled_at_once(open_app, empty, tmp_path):

@@ -3,6 +3,9 @@
 import pytest
 
 from coding import InvalidInputError, NotReadyError
+from coding.domain.changes import Change, Edit
+from coding.domain.decisions import Decision
+from coding.domain.resolution import resolve_standing
 from tests.history.conftest import codes_of, texts_of
 from tests.surveys import command, exported, read_csv, write_csv
 
@@ -153,3 +156,16 @@ def test_withdrawing_takes_one_round(toy):
     toy.coders.assign("kim", 0, 3)
     assert toy.coders.withdraw("kim", round=2) == "3 responses withdrawn from “kim”."
     assert len(toy.queue("blind", coder="kim")) == 2
+
+
+def test_a_review_whose_opinion_an_undone_merge_contradicts_leaves_the_code_unknown():
+    rent, food, costs = frozenset([1]), frozenset([2]), frozenset([3])
+    log = [
+        Decision(1, codes=food, judged=rent | food, imported=True),
+        Decision(1, judged=rent, coder="ann"),
+        Decision(1, codes=food, judged=food, coder="bob"),
+        Decision(1, codes=costs, judged=costs, coder="cy"),
+    ]
+    merge = Change(Edit.MERGE, "Merged", old=(1, 2), new=(3,), undone=True)
+    standing = resolve_standing(log, blank=False, changes=[merge])
+    assert (standing.codes, standing.judged) == (food, food)

@@ -13,7 +13,6 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 
-from coding import SurveyCoderError
 from tests.history.random_history import RandomHistory
 
 STEPS = 120
@@ -28,7 +27,7 @@ def main(minutes, first_seed=1000):
         with tempfile.TemporaryDirectory() as folder:
             try:
                 tally += RandomHistory(Path(folder), seed).run(STEPS)
-            except (AssertionError, SurveyCoderError):
+            except Exception:
                 tally["failed histories"] += 1
                 print(f"Seed {seed}:\n{traceback.format_exc()}", flush=True)
         tally["histories"] += 1

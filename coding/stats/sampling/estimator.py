@@ -108,11 +108,11 @@ class Sample:
         else:
             estimate = self._corrected(parts)
             counted = parts * design.corrections
-        half_disputed = counted @ self.disputed / 2
+        half_disputed = _weighted_count(counted, self.disputed) / 2
         estimate = replace(
             estimate,
             below=estimate.below + half_disputed,
-            above=estimate.above + half_disputed + counted @ self.unjudged,
+            above=estimate.above + half_disputed + _weighted_count(counted, self.unjudged),
         )
         return self._within_what_was_read(estimate, parts)
 
@@ -169,6 +169,12 @@ class Sample:
         if (read < weights).any():
             read = read * ~self.copied
         return estimate.limited_to(read @ self.labels, 1 - read @ ~(self.labels | self.disputed | self.unjudged))
+
+
+def _weighted_count(weights: Floats, cells: CodeSets) -> Floats:
+    """Return each code's weighted count of cells that few rows have."""
+    rows = cells.any(axis=1)
+    return np.asarray(weights[rows] @ cells[rows])
 
 
 def shrink_unhelpful(predictions: Probabilities, outcomes: Floats | CodeSets, rows: Rows, weights: Floats) -> Floats:

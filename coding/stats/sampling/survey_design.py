@@ -43,13 +43,15 @@ class SurveyDesign(NamedTuple):
         """
         rows = weights > 0
         shares = weights[rows] / weights.sum()
-        scores = shares[:, None] * (values - shares @ values)
+        scores = values - shares @ values
+        scores *= shares[:, None]
         counts = self.stratum_sizes[self.strata[rows], None]
         others = np.maximum(counts - 1, 1)
-        return {
-            "clusters": Influence.summed(self.clusters[rows], scores * np.sqrt(counts / others)),
-            "strata": Influence.summed(self.strata[rows], scores * ((counts > 1) / np.sqrt(others)), sign=-1),
-        }
+        strata = Influence.summed(self.strata[rows], scores, sign=-1)
+        sizes = self.stratum_sizes[strata.units, None]
+        strata = strata._replace(values=strata.values * ((sizes > 1) / np.sqrt(np.maximum(sizes - 1, 1))))
+        scores *= np.sqrt(counts / others)
+        return {"clusters": Influence.summed(self.clusters[rows], scores), "strata": strata}
 
 
 def add_sampling_error(estimate: Estimate, sample: Sample, weights: Floats, survey: SurveyDesign) -> Estimate:
@@ -63,7 +65,7 @@ def add_sampling_error(estimate: Estimate, sample: Sample, weights: Floats, surv
     rows = weights > 0
     expected = sample.outcomes[rows].astype(np.float64)
     expected[fit.rows[rows]] = fit.predictions
-    corrected = expected.copy()
+    corrected = expected.copy() if fit.rows.any() else expected
     corrected[fit.rows[rows]] += design.corrections[fit.rows, None] * fit.residuals
 
     influences = survey.influences(corrected, weights)

@@ -110,8 +110,10 @@ def _show_quotation(workspace: Workspace, quotation: Quotation) -> None:
     def remove(_: Progress) -> str:
         return marking.remove_quotation(workspace.database, workspace.group, quotation.number)
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    words, button = st.columns([5, 1], vertical_alignment="center")
+    with words:
         show_quote(quotation.text)
+    with button:
         action_button("Unmark", remove, key=f"unmark {quotation.number}", type="tertiary")
 
 
@@ -125,8 +127,10 @@ def _show_proposal(workspace: Workspace, entry: Entry, code: str) -> None:
         "",
         session.current_coder(),
     )
-    with st.container(horizontal=True, vertical_alignment="center"):
+    words, button = st.columns([5, 1], vertical_alignment="center")
+    with words:
         show_quote(entry.response.text)
+    with button:
         action_button("Quote it", lambda _: add(), then=say_nothing, key=f"quote {entry.response.key}")
 
 

@@ -86,7 +86,7 @@ def _show_frame(frame: pd.DataFrame, key: str | None = None) -> list[tuple[int, 
 def show_table(workspace: Workspace, source: CodedTable, settings: TableSettings, table: BannerTable) -> None:
     """Show a table with its bases and its legend, and the answers behind the cell that was clicked."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption("Click a cell to read its answers.")
+        st.caption("Click a cell to read its answers.", width="content")
         with_interval = st.toggle("Show the intervals", value=len(table.columns) < 4)
     headings = [column.heading for column in table.all_columns]
     rows = [

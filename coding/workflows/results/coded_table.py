@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -27,7 +28,7 @@ from coding.store.responses import Entry
 from coding.workflows.audit.predictions import HeldOutPredictions, predictions_for_results
 from coding.workflows.audit.state import AuditState
 from coding.workflows.respondents.columns import parse_weight
-from coding.workflows.results.levels import Levels, arrange
+from coding.workflows.results.levels import MISSING, Levels, arrange
 from coding.workflows.suggestions.predicting import complete_suggestions
 from coding.workflows.suggestions.training_data import label_matrix
 
@@ -122,8 +123,12 @@ class CodedTable:
         """Return each response's weight, which is 1 without weighting. It is 0 if it is missing or not counted."""
         if not weighted or not self.group.weight:
             return self.counted.astype(np.float64)
-        survey_weights = [parse_weight(entry.kept.get(self.group.weight, "")) for entry in self.entries]
-        return np.asarray(self.counted * survey_weights)
+        return np.asarray(self.counted * self._survey_weights)
+
+    @cached_property
+    def _survey_weights(self) -> NDArray[np.float64]:
+        cells = Levels.of([entry.kept.get(self.group.weight, "") for entry in self.entries])
+        return np.array([0 if cell == MISSING else parse_weight(cell) for cell in cells.names], float)[cells.of_row]
 
     @cached_property
     def waves(self) -> Levels:
@@ -141,7 +146,8 @@ class CodedTable:
 
         One that is called `wave` or `question` gets "(kept)" after it, if the group has several of those itself.
         """
-        names = dict.fromkeys(name for entry in self.entries for name in entry.kept if name != self.group.weight)
+        all_names = dict.fromkeys(chain.from_iterable(entry.kept for entry in self.entries))
+        names = [name for name in all_names if name != self.group.weight]
         in_use = [name for name, own in (("wave", self.waves), ("question", self.questions)) if len(own.names) > 1]
         return {f"{name} (kept)" if normalize_text(name) in in_use else name: name for name in names}
 
@@ -177,7 +183,8 @@ class CodedTable:
         """Return a variable's values as they are, in import order."""
         name = self.require_variable(variable)
         if name in self._kept_names:
-            return Levels.of([entry.kept.get(self._kept_names[name], "") for entry in self.entries])
+            own_name = self._kept_names[name]
+            return Levels.of([entry.kept.get(own_name, "") for entry in self.entries])
         return self.waves if name == "wave" else self.questions
 
     def levels(self, *variables: str) -> Levels:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from coding.domain.decisions import CodeIds, Status
 from coding.domain.errors import NotReadyError
@@ -96,10 +97,19 @@ def latest_decision_id(database: Database) -> int:
 
 def label_matrix(group: Group, sets: list[tuple[CodeIds, CodeIds]]) -> Labels:
     """Return labels as responses × codes, from each response's given codes and the codes that it was judged on."""
-    row_by_pair: dict[tuple[CodeIds, CodeIds], int] = {}  # responses share few pairs, so each row is built once
-    row_of_response = np.array([row_by_pair.setdefault(pair, len(row_by_pair)) for pair in sets], dtype=np.intp)
-    code_ids = group.codebook.ids
-    rows = []
-    for given, judged in row_by_pair:
-        rows.append([YES if code_id in given else NO if code_id in judged else UNKNOWN for code_id in code_ids])
-    return np.array(rows, dtype=np.int8).reshape(len(rows), len(code_ids))[row_of_response]
+    labels = np.full((len(sets), len(group.codebook)), UNKNOWN, dtype=np.int8)
+    labels[_membership(group, [judged for _, judged in sets])] = NO
+    labels[_membership(group, [given for given, _ in sets])] = YES
+    return labels
+
+
+def _membership(group: Group, sets: list[CodeIds]) -> NDArray[np.bool_]:
+    """Return whether each set holds each code of the codebook, as sets × codes."""
+    row_by_set: dict[CodeIds, int] = {}  # responses share their sets, so each row is built once
+    row_of_set = np.array([row_by_set.setdefault(each, len(row_by_set)) for each in sets], dtype=np.intp)
+    column_of = {code_id: column for column, code_id in enumerate(group.codebook.ids)}
+    rows = [row for each, row in row_by_set.items() for code_id in each if code_id in column_of]
+    columns = [column_of[code_id] for each in row_by_set for code_id in each if code_id in column_of]
+    held = np.zeros((len(row_by_set), len(column_of)), dtype=bool)
+    held[rows, columns] = True
+    return held[row_of_set]

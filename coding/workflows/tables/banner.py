@@ -229,12 +229,13 @@ class _TableBuilder:
         overall = None
         design = self.comparison.design
         design_df = design.degrees_of_freedom if design else self.total.n - 1
-        sizes = np.array([subgroup.base.weighted_n for subgroup in subgroups])
-        for number, (columns, asked) in enumerate(self.tally.parts if len(subgroups) > 1 else ()):
+        for number, (columns, asked) in enumerate(self.tally.parts):
             estimates = [estimate for subgroup in subgroups if (estimate := subgroup.by_part[number])]
-            if len(estimates) < len(subgroups):
+            if len(estimates) < 2:
                 continue
-            corrected = ~np.isnan([subgroup.figures.estimate.below[columns] for subgroup in subgroups]).any(axis=0)
+            where_asked = [subgroup for subgroup in subgroups if subgroup.by_part[number]]
+            sizes = np.array([subgroup.base.weighted_n for subgroup in where_asked])
+            corrected = ~np.isnan([subgroup.figures.estimate.below[columns] for subgroup in where_asked]).any(axis=0)
             corrected &= ~self.tally.never_asked[columns]
             p_values[columns] = np.where(corrected, rao_scott_by_code(estimates, sizes, design_df), np.nan)
             codes = corrected & np.array([not self.tally.columns[column].is_net for column in columns])
