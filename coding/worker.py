@@ -15,12 +15,13 @@ from coding.runtime.error_log import error_log_path, log_error
 from coding.runtime.memory import reduce_garbage_collection
 from coding.store import groups, jobs
 from coding.store.database import Database
-from coding.store.jobs import State
-from coding.workflows.jobs.task_types import TRAINING, messages_for, type_of
+from coding.store.jobs import TRAINING, State
+from coding.workflows.jobs.task_types import SECOND_OPINION, messages_for, type_of
+from coding.workflows.second_opinion.running import run_asking_task
 from coding.workflows.training.trainer import run_training_task
 
 TaskFunction = Callable[[Database, Group, dict[str, Any], Progress], None]
-TASK_FUNCTIONS: dict[str, TaskFunction] = {TRAINING: run_training_task}
+TASK_FUNCTIONS: dict[str, TaskFunction] = {TRAINING: run_training_task, SECOND_OPINION: run_asking_task}
 """The function that runs each type of task."""
 
 _REPORT_EVERY_SECONDS = 0.5  # each report takes the project's write lock

@@ -14,6 +14,7 @@ from coding.models.base.settings import DEFAULT_ENCODER, HAS_GENSIM
 from coding.models.text.downloads import download_if_missing
 from coding.workflows.suggestions import text_vectors
 from tests.audit.weighted_survey import create_trained_project
+from tests.second_opinion.mocks import mock_server
 from tests.surveys import SHARED, tiny_encoder_in, toy_file
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # two test processes, each with threads for every core, would crawl
@@ -125,3 +126,11 @@ def surveyed(surveyed_once, tmp_path):
 def tiny_encoder(tmp_path_factory):
     """A function that saves an untrained encoder of some architecture, and returns its folder."""
     return lambda architecture="bert": tiny_encoder_in(tmp_path_factory.mktemp(architecture), architecture)
+
+
+@pytest.fixture
+def mock(monkeypatch):
+    """A language model's server on a free port of this computer."""
+    monkeypatch.delenv("SURVEY_CODER_API_KEY", raising=False)
+    with mock_server() as server:
+        yield server

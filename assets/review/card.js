@@ -169,6 +169,7 @@ class Card {
     const identical = `${card.identical.toLocaleString()} identical answer${card.identical > 1 ? "s" : ""}`;
     const outcome = this.deck.queue.propagate ? `Also decides ${identical}.` : `${identical} left to decide.`;
     const copies = card.identical ? outcome : "";
+    this.$("opinion").textContent = card.opinion;
     this.$("remark").textContent = [card.remark, copies].filter(Boolean).join(" ");
     this.$("reason").value = draft.reason;
     this.$("unsure").ariaPressed = String(draft.unsure);
@@ -213,7 +214,7 @@ class Card {
       return [rows.indexOf(id) + 1, this.deck.codes.get(id).name, percent(card.probabilities[id]), why].filter(Boolean).join(", ");
     };
     const [ticked, others] = [true, false].map((wanted) => rows.filter((id) => chosen.has(id) === wanted).map(described).join("; "));
-    const shown = ["question", "text", "remark", "hint"].map((id) => this.$(id).textContent);
+    const shown = ["question", "text", "opinion", "remark", "hint"].map((id) => this.$(id).textContent);
     return [...shown, `Ticked: ${ticked || "none"}`, others && `Others: ${others}`].filter(Boolean).join(". ");
   }
 

@@ -14,6 +14,7 @@ from coding.api.explanation import Explanation
 from coding.api.history import ProjectDeletions, ProjectImports
 from coding.api.importing import ImportingMethods
 from coding.api.keeping import KeepingMethods
+from coding.api.language_model import ProjectLanguageModel
 from coding.api.models import ProjectModels
 from coding.api.quotations import ProjectMemos, ProjectQuotations
 from coding.api.respondents import ProjectRespondents
@@ -41,6 +42,7 @@ from coding.workflows.review.blind_view import load_blind_view
 from coding.workflows.review.queues import Order, Queue, next_in_queue, prepare_queue
 from coding.workflows.review.recording import DecisionRequest
 from coding.workflows.suggestions import stored_models
+from coding.workflows.suggestions.opinions import opinions_on
 from coding.workflows.suggestions.similarity import rank_by_meaning
 from coding.workflows.suggestions.stored_models import StoredModel
 from coding.workflows.training import trainer
@@ -66,6 +68,7 @@ class Project(ImportingMethods, KeepingMethods):
         coders: Assigns blind coding, and measures the coders' agreement.
         audit: Draws audits, and accepts predictions on their strength.
         respondents: Joins variables to respondents, and excludes or erases respondents.
+        language_model: Asks a language model for a second opinion.
         tables: Makes the tables and figures of a paper.
         quotations: Proposes, marks and lists quotations.
         memos: Writes and lists notes on codes and responses.
@@ -85,6 +88,7 @@ class Project(ImportingMethods, KeepingMethods):
         self.coders = ProjectCoders(database, group)
         self.audit = ProjectAudit(database, group)
         self.respondents = ProjectRespondents(database, group)
+        self.language_model = ProjectLanguageModel(database, group)
         self.tables = ProjectTables(database, group)
         self.quotations = ProjectQuotations(database, group)
         self.memos = ProjectMemos(database, group)
@@ -206,7 +210,9 @@ class Project(ImportingMethods, KeepingMethods):
         group = self._group()
         predictor = stored_models.open_model(group, stored_models.find_model(self._database, group, model))
         response = Response(text, group.question(question))
-        explanation = predictor.attribute(response, predictor.codes) if gradients else predictor.explain(response)
+        if gradients:
+            return Explanation(**vars(predictor.attribute(response, predictor.codes)))
+        explanation = predictor.explain(response, *opinions_on(self._database, group, [response]))
         return Explanation(**vars(explanation))
 
     def responses(self, containing: str = "") -> list[Entry]:

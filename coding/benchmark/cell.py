@@ -3,7 +3,7 @@
 import platform
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from coding.benchmark.columns import COLUMNS
 from coding.benchmark.effort import STUDIES
 from coding.benchmark.faithfulness import probability_drops
 from coding.benchmark.results import Cell, Result
+from coding.benchmark.second_opinion.study import STUDIES_WITH_MARKS, study_second_opinion
 from coding.benchmark.surveys import Rows, scratch_project
 from coding.domain.labels import CodeSets, Probabilities
 from coding.domain.progress import no_progress
@@ -51,6 +52,8 @@ class BenchmarkData:
     """The training texts of all ten groups, for clusters and word vectors."""
     folder: Path | None
     """The folder for the cache and the searches' journals, or None on a cluster."""
+    marks: dict[str, dict[int, list[str]]] = field(default_factory=dict)
+    """A language model's stored marks, by group and row, for the groups whose cells need them."""
 
 
 class _Prediction(NamedTuple):
@@ -65,6 +68,8 @@ def run_cell(benchmark: BenchmarkData, cell: Cell) -> Result:
     """Run one cell, and return its result. A model whose training diverges gets no scores."""
     survey, test_rows = benchmark.groups[cell.group]
     cache = Cache(benchmark.folder / "cache" if benchmark.folder else None)
+    if cell.model in STUDIES_WITH_MARKS:
+        return study_second_opinion(survey, test_rows, benchmark.marks[cell.group], cell, cache)
     if cell.model in STUDIES:
         return STUDIES[cell.model](survey, test_rows, cell, cache)
     corpus = () if cell.group in global_concerns.NAMES else benchmark.corpus

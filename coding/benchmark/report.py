@@ -10,6 +10,7 @@ from coding.benchmark.default_report import default_sections
 from coding.benchmark.effort_report import effort_sections
 from coding.benchmark.published import POSTER, SMALL_GROUPS
 from coding.benchmark.results import Result
+from coding.benchmark.second_opinion.report import second_opinion_sections
 from coding.benchmark.tables import ResultIndex, Section, format_score
 from coding.models.base.settings import FAMILIES
 from coding.models.kinds.registry import AUTO, KINDS
@@ -76,6 +77,7 @@ class Report(ResultIndex):
             calibration_section(self),
             *effort_sections(self),
             *audit_sections(self),
+            *second_opinion_sections(self),
             self._paper_section("Linear models (Tables 4, 5 and 7)", linear_models),
             self._paper_section("Recurrent models (Tables 4 and 6)", recurrent_models),
             *(self._poster_section(model) for model in self.models if COLUMNS[model].poster),

@@ -9,12 +9,14 @@ from coding.benchmark.columns import find_column
 from coding.benchmark.effort import STUDIES
 from coding.benchmark.published import SMALL_GROUPS
 from coding.benchmark.results import RESULTS_FILE, Cell, Result, add_result, read_results
+from coding.benchmark.second_opinion.study import STUDIES_WITH_MARKS, read_marks
 from coding.benchmark.surveys import read_survey
 from coding.domain.errors import InvalidInputError
 from coding.domain.progress import Progress, no_progress
 from coding.models.search.parallel import Task, cores, finished, start_workers
 from coding.samples import anes, global_concerns
 
+_ALL_STUDIES = (*STUDIES, *STUDIES_WITH_MARKS)
 _MAX_CELLS_NAMED = 2  # in a progress message
 
 
@@ -41,14 +43,14 @@ def plan_cells(
     cells = []
     for group, is_cross_validated in splits:
         for model in models:
-            if model in STUDIES:
+            if model in _ALL_STUDIES:
                 continue
             cell = Cell(group, model, seed=seed, cross_validation=is_cross_validated)
             if find_column(model).search:
                 cell = replace(cell, trials=trials, trial_seconds=trial_seconds)
             cells.append(cell)
     for group in groups:
-        cells += [Cell(group, study, seed=seed) for study in models if study in STUDIES]
+        cells += [Cell(group, study, seed=seed) for study in models if study in _ALL_STUDIES]
     return cells
 
 
@@ -85,7 +87,8 @@ def _read_benchmark_data(data: Path, cells: Sequence[Cell], cache_folder: Path |
         if cell.group not in groups:
             groups[cell.group] = read_survey(data, cell.group)
     needed_groups = {cell.group: groups[cell.group] for cell in cells}
-    return BenchmarkData(groups=needed_groups, corpus=tuple(sorted(corpus)), folder=cache_folder)
+    marks = {cell.group: read_marks(data, groups[cell.group][0]) for cell in cells if cell.model in STUDIES_WITH_MARKS}
+    return BenchmarkData(groups=needed_groups, corpus=tuple(sorted(corpus)), folder=cache_folder, marks=marks)
 
 
 def _run_cells(

@@ -11,7 +11,20 @@ import typer
 from typer.core import TyperGroup
 
 from coding import __version__
-from coding.cli import app, backups, benchmark, codebook, coders, data, history, models, respondents, statistics, tables
+from coding.cli import (
+    app,
+    backups,
+    benchmark,
+    codebook,
+    coders,
+    data,
+    history,
+    language_model,
+    models,
+    respondents,
+    statistics,
+    tables,
+)
 from coding.cli.shared import option_hint, print_text
 from coding.domain.errors import SurveyCoderError, user_message
 from coding.runtime.error_log import log_error
@@ -71,6 +84,19 @@ _COMMANDS: Mapping[str, Command | _Family] = {
             "use": models.use,
             "save": models.save,
             "load": models.load,
+        },
+    ),
+    "language-model": _Family(
+        "Ask a language model for a second opinion.",
+        {
+            "find": language_model.find,
+            "check": language_model.check,
+            "try": language_model.try_out,
+            "run": language_model.run,
+            "status": language_model.status,
+            "name-themes": language_model.name_themes,
+            "define": language_model.define,
+            "disconnect": language_model.disconnect,
         },
     ),
     "queue": codebook.queue,

@@ -123,6 +123,8 @@ def explain(
         )
         star = "*" if code in explanation.suggested else " "
         line = f"{star} {explanation.probability(code):4.0%}  {code}"
+        if explanation.second_opinion is not None:
+            words = f"{words} [second opinion] {explanation.second_opinion[explanation.codes.index(code)]:.2f}".lstrip()
         print_text(f"{line}: {words}" if words else line)
 
 

@@ -75,3 +75,15 @@ def user_message(error: BaseException) -> str | None:
     if is_full_disk(error):
         return "A disk is full. Free some space and try again."
     return str(error) if isinstance(error, SurveyCoderError) else None
+
+
+class ConsentError(NotReadyError):
+    """Texts would leave this computer for a language model, and nobody has agreed to that for the project."""
+
+    def __init__(self, destination: str) -> None:
+        super().__init__(
+            f"This would send texts to {destination}, off this computer. Nothing was sent. Agree to it only if your "
+            "ethics approval allows it.",
+            argument="consent",
+        )
+        self.destination = destination

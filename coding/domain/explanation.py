@@ -33,7 +33,8 @@ class Unit(StrEnum):
 class Explanation:
     """A prediction for one text, with a value for each code and word.
 
-    If the unit is log-odds, `bias + question + values.sum(axis=1)` is each code's log-odds exactly.
+    If the unit is log-odds, `bias + question + values.sum(axis=1)` is each code's log-odds exactly, once any
+    `second_opinion` is added.
     """
 
     text: str
@@ -56,6 +57,8 @@ class Explanation:
     """The names of the codes that the model suggests."""
     incomplete: bool = False
     """Whether the model would also suggest a code that is no longer in the codebook."""
+    second_opinion: NDArray[np.float64] | None = None
+    """What a language model's marks add to each code's log-odds, if they have a part. The shape is (codes,)."""
 
     def probability(self, code: str) -> float:
         """Return the probability of the code with that name."""
@@ -98,4 +101,6 @@ class Explanation:
             }
             if self.bias is not None and self.question is not None:
                 codes[code] |= {"bias": float(self.bias[row]), "question": float(self.question[row])}
+            if self.second_opinion is not None:
+                codes[code]["second_opinion"] = float(self.second_opinion[row])
         return {"words": [word._asdict() for word in self.words], "suggested": list(self.suggested), "codes": codes}

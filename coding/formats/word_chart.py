@@ -117,7 +117,7 @@ def word_chart(
 
 
 def _list_columns(explanation: Explanation, codes: Sequence[str], marked: Collection[int]) -> list[_Column]:
-    """Return a column for each word, and one each for the bias and the question if they have any weight."""
+    """Return a column for each word, and one each for the bias, the question and a second opinion."""
     rows = [explanation.codes.index(code) for code in codes]
     columns = [
         _Column(word.text, explanation.values[rows, index], style="changed" if index in marked else "word")
@@ -127,6 +127,8 @@ def _list_columns(explanation: Explanation, codes: Sequence[str], marked: Collec
         for label, values in (("[bias]", explanation.bias), ("[question]", explanation.question)):
             if values.any():
                 columns.append(_Column(label, values[rows], style="constant"))
+    if explanation.second_opinion is not None:
+        columns.append(_Column("[second opinion]", explanation.second_opinion[rows], style="constant"))
     return columns
 
 

@@ -10,6 +10,8 @@ SERVER_VARIABLE = "SURVEY_CODER_SERVER"
 """The environment variable that is set in a server with accounts. The server's workers inherit it."""
 NAMES_VARIABLE = "SURVEY_CODER_NAMES"
 """The environment variable that lists the host names that a server answers to, beside its own."""
+KEY_VARIABLE = "SURVEY_CODER_API_KEY"
+"""The environment variable that holds the key of a language model's server, if it needs one."""
 
 
 def projects_folder() -> Path:
@@ -21,7 +23,7 @@ def projects_folder() -> Path:
 
 
 def on_server() -> bool:
-    """Return whether this process serves a lab. There, everybody logs in, and nobody may name a path or a host."""
+    """Return whether this process serves a lab. There, everybody logs in, and nobody may name a path."""
     return bool(os.environ.get(SERVER_VARIABLE))
 
 

@@ -8,6 +8,9 @@ from typing import Any
 
 from coding.store.database import Connection
 
+TRAINING = "training"
+"""The type of a task that names none."""
+
 
 class State(StrEnum):
     """Whether a job is running, or how it ended."""
@@ -58,15 +61,17 @@ def get(db: Connection, job_id: int) -> Job:
     )
 
 
-def latest(db: Connection, group_id: int) -> Job | None:
-    """Return the group's most recent job, if it has had one."""
-    [job_id] = db.execute("SELECT max(id) FROM jobs WHERE group_id = ?", [group_id]).fetchone()
+def latest(db: Connection, group_id: int, task_type: str = TRAINING) -> Job | None:
+    """Return the group's most recent job of a type, if it has had one."""
+    query = "SELECT max(id) FROM jobs WHERE group_id = ? AND coalesce(json_extract(task, '$.type'), ?) = ?"
+    [job_id] = db.execute(query, [group_id, TRAINING, task_type]).fetchone()
     return get(db, job_id) if job_id else None
 
 
-def running_ids(db: Connection) -> list[int]:
-    """Return the ids of the running jobs of all groups."""
-    return [job_id for [job_id] in db.execute("SELECT id FROM jobs WHERE state = 'running'")]
+def running_ids(db: Connection, group_id: int | None = None) -> list[int]:
+    """Return the ids of the running jobs of one group, or of all."""
+    query = "SELECT id FROM jobs WHERE state = 'running' AND group_id = coalesce(?, group_id)"
+    return [job_id for [job_id] in db.execute(query, [group_id])]
 
 
 def add(db: Connection, group_id: int, task: dict[str, Any]) -> int:

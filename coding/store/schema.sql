@@ -274,3 +274,29 @@ CREATE TABLE arrangements (variable TEXT PRIMARY KEY, levels TEXT NOT NULL, cuts
 
 -- Choices of tables that were saved to be run again.
 CREATE TABLE table_sets (name TEXT PRIMARY KEY, settings TEXT NOT NULL); -- JSON
+
+-- Each time that a language model was asked about responses. No key is ever stored.
+CREATE TABLE language_model_runs (
+    id INTEGER PRIMARY KEY,
+    group_id INTEGER NOT NULL REFERENCES groups,
+    model TEXT NOT NULL,
+    url TEXT NOT NULL,
+    destination TEXT NOT NULL, -- the other computer that texts went to, or ''
+    prompt TEXT NOT NULL, -- without the codes' examples, which may quote respondents
+    settings TEXT NOT NULL, -- JSON
+    codebook TEXT NOT NULL, -- a fingerprint of what the prompt said of the codes
+    asked INTEGER NOT NULL REFERENCES code_sets,
+    time TEXT NOT NULL
+);
+
+-- Its latest reply about each distinct answer, kept with one response that gave the answer.
+CREATE TABLE replies (
+    response_id INTEGER PRIMARY KEY REFERENCES responses,
+    answer INTEGER NOT NULL, -- the reply lapses if the response's text is replaced
+    run_id INTEGER NOT NULL REFERENCES language_model_runs,
+    codes INTEGER REFERENCES code_sets, -- NULL if no valid reply came
+    reason TEXT NOT NULL, -- the model's reason, or the cause of the failure
+    in_turn INTEGER NOT NULL -- 0 if the answer was picked for a trial, and the full run has yet to reach it
+);
+CREATE INDEX replies_by_answer ON replies (answer);
+CREATE INDEX replies_of_trials ON replies (answer) WHERE NOT in_turn;

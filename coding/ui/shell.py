@@ -15,6 +15,7 @@ from coding.ui.common.actions import drop_previews_unless_on, finish_pending_act
 from coding.ui.common.safe_text import show_errors, show_muted, show_waiting_messages
 from coding.ui.common.session import Workspace
 from coding.ui.review import outbox
+from coding.ui.second_opinion.run import show_run_in_sidebar
 from coding.ui.training.job_progress import show_job_in_sidebar
 from coding.workflows.projects.question_groups import list_groups
 
@@ -128,6 +129,8 @@ def _show_workspace_sidebar(workspace: Workspace, page: str) -> None:
         outbox.mount_outbox_sender(workspace)
     if page != "models":
         show_job_in_sidebar(workspace)
+    if page != "second_opinion":
+        show_run_in_sidebar(workspace)
 
 
 def _copy_from_widget(name: str) -> None:

@@ -11,6 +11,7 @@ from coding.domain.errors import ProjectBusyError
 from coding.store import jobs
 from coding.store.database import Database
 from coding.workflows.jobs import control
+from coding.workflows.jobs.task_types import type_of
 from coding.workflows.training import background
 from coding.workflows.training.recipe import Recipe
 from tests.surveys import exported
@@ -18,9 +19,9 @@ from tests.surveys import exported
 ENDLESS = Recipe.of("lstm", settings={"epochs": 100_000})
 
 
-def wait(project, until):
+def wait(project, until, task_type="training"):
     for _ in range(1200):
-        job = control.latest_job(Database(project.folder), project.group())
+        job = control.latest_job(Database(project.folder), project.group(), task_type)
         if until(job):
             return job
         time.sleep(0.1)
@@ -84,16 +85,15 @@ def test_a_job_need_not_be_a_training(toy, monkeypatch):
 
     def count(database, group, task, progress):
         progress(0, "Counting")
-        seen.append((group.name, task["up_to"], control.latest_job(database, group).message))
-        assert not background.retrain_if_due(database, group)
+        seen.append((group.name, task["up_to"], control.latest_job(database, group, "count").message))
         with pytest.raises(ProjectBusyError, match="A job is running"):
-            start(toy, ENDLESS)
+            control.start_job(database, group, task)
 
     monkeypatch.setitem(worker.TASK_FUNCTIONS, "count", count)
     worker.run_job(Database(toy.folder), add_job(toy, {"type": "count", "up_to": 3}))
     assert seen == [(toy.group().name, 3, "Counting")]
-    assert wait(toy, bool).state == "done"
-    assert background.latest_training(Database(toy.folder), toy.group()) is None
+    assert wait(toy, bool, "count").state == "done"
+    assert control.latest_job(Database(toy.folder), toy.group()) is None
 
 
 @pytest.mark.parametrize(
@@ -105,13 +105,13 @@ def test_a_job_need_not_be_a_training(toy, monkeypatch):
 )
 def test_the_messages_suit_the_type_of_task(toy, task, cancelled, died):
     control.cancel(Database(toy.folder), add_job(toy, task))
-    assert wait(toy, bool).message.startswith(cancelled)
+    assert wait(toy, bool, type_of(task)).message.startswith(cancelled)
     add_job(toy, task)
-    assert wait(toy, bool).message.startswith(died)
+    assert wait(toy, bool, type_of(task)).message.startswith(died)
 
 
 def test_an_unknown_type_of_task_fails_in_words(toy):
     control.start_job(Database(toy.folder), toy.group(), {"type": "translation"})
-    job = wait(toy, lambda job: job.state != "running")
+    job = wait(toy, lambda job: job.state != "running", "translation")
     assert job.state == "failed"
     assert job.message == "This version cannot run a job of the type “translation”. Update Survey Coder."

@@ -12,11 +12,12 @@ _VIEW_TITLES = ("All responses", "Weighted", "A fifth", "A difference", "Useless
 
 def audit_sections(index: ResultIndex) -> list[Section]:
     """Return the tables of the studies `audits` and `workflow`."""
-    audits = _mean_scores_by_group(index, "audits")
+    audits = mean_scores_by_group(index, "audits")
     return [_worth_section(audits), _intervals_section(audits), _acceptance_section(audits), _workflow_section(index)]
 
 
-def _mean_scores_by_group(index: ResultIndex, study: str) -> dict[str, dict[str, float]]:
+def mean_scores_by_group(index: ResultIndex, study: str) -> dict[str, dict[str, float]]:
+    """Return a study's scores on each group, averaged over the seeds."""
     means = {}
     for group in groups_with_runs(index, study):
         runs = index.runs(group, study)
@@ -74,7 +75,7 @@ def _acceptance_section(audits: dict[str, dict[str, float]]) -> Section:
 
 def _workflow_section(index: ResultIndex) -> Section:
     rows = [["Group", "Worth", "Intervals held", "People decide", "True kappa", "Accepting twice", "Kappa then"]]
-    for group, scores in _mean_scores_by_group(index, "workflow").items():
+    for group, scores in mean_scores_by_group(index, "workflow").items():
         cells = [group, f"{scores['worth']:.2f}", f"{scores['held']:.0%}"]
         for suffix in ("", " twice"):
             kappa = scores.get(f"kappa{suffix}")

@@ -1,5 +1,6 @@
 """The coded responses that a model is fitted to, and the ways to split them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from coding.domain.codebook import Codebook
 from coding.domain.labels import NO, UNKNOWN, YES, Labels
+from coding.domain.opinions import Opinion, mark_matrix
 from coding.domain.responses import Question, Response
 from coding.domain.tokens import hash_text
 from coding.models.base.cache import Cache
@@ -36,6 +38,8 @@ class TrainingSet:
     cache: Cache = field(default_factory=Cache)
     uncoded: tuple[Response, ...] = ()
     """The group's other distinct answers."""
+    opinions: Mapping[int, Opinion] = field(default_factory=dict)
+    """A language model's opinions, by the hash of their answer. They enter at calibration, and not in `Model.fit`."""
 
     def __len__(self) -> int:
         return len(self.responses)
@@ -56,6 +60,12 @@ class TrainingSet:
         numbers: dict[tuple[str, str], int] = {}
         answers = [numbers.setdefault(response.answer, len(numbers)) for response in self.responses]
         return np.array(answers, dtype=np.intp)
+
+    @cached_property
+    def marks(self) -> Labels:
+        """The language model's marks, as responses x codes."""
+        opinions = [self.opinions.get(response.answer_hash) if self.opinions else None for response in self.responses]
+        return mark_matrix(opinions, self.codebook.ids)
 
     @cached_property
     def learnable(self) -> NDArray[np.bool_]:

@@ -15,6 +15,7 @@ from coding.domain.labels import NO, UNKNOWN, YES, Labels
 from coding.domain.progress import Progress, no_progress
 from coding.models.cross_fitting.features import FOLDS, AnswerFeatures
 from coding.models.cross_fitting.ridge import Ridge, Rows, kernels
+from coding.models.decoding.trust import Trust
 from coding.models.text.embeddings import Vectors
 
 MAX_TRAINING_ANSWERS = 3000  # inverting their kernels takes a few seconds; of more, an even selection is used
@@ -34,7 +35,11 @@ _LEAST_PROBABILITY = 1e-5
 
 
 def predict_held_out(
-    features: AnswerFeatures, labels: Labels, outside: Vectors | None = None, progress: Progress = no_progress
+    features: AnswerFeatures,
+    labels: Labels,
+    outside: Vectors | None = None,
+    progress: Progress = no_progress,
+    marks: Labels | None = None,
 ) -> Vectors:
     """Return answers x codes: calibrated probabilities that rest on the other folds' labels alone.
 
@@ -43,6 +48,7 @@ def predict_held_out(
         labels: Answers x codes. Unread answers are all UNKNOWN.
         outside: Answers x codes, another model's probabilities, or NaN where it has none that did not see the answer.
         progress: Told of each fold.
+        marks: Answers x codes, a language model's. Which answers have any must not depend on which were drawn.
     """
     training = np.flatnonzero((labels != UNKNOWN).any(axis=1))
     training = training[np.linspace(0, len(training) - 1, min(len(training), MAX_TRAINING_ANSWERS)).astype(np.intp)]
@@ -56,8 +62,10 @@ def predict_held_out(
         fold_labels = labels[training[~left_out]]
         if len(fold_labels) < _MIN_TRAINING_ANSWERS:
             predictions[rows] = _shares(fold_labels)
+            if marks is not None:
+                predictions[rows] = expit(Trust().log_odds(logit(predictions[rows]), marks[rows]))
             continue
-        model = _FoldModel(inputs, ridges, training, left_out, fold_labels, outside)
+        model = _FoldModel(inputs, ridges, training, left_out, fold_labels, outside, marks)
         for chunk in np.array_split(rows, 1 + len(rows) * labels.shape[1] // _MAX_CELLS_AT_ONCE) if len(rows) else ():
             predictions[chunk] = model.predict(chunk)
     return predictions.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
@@ -111,10 +119,12 @@ class _FoldModel:
         left_out: NDArray[np.bool_],
         labels: Labels,
         outside: Vectors | None,
+        marks: Labels | None,
     ) -> None:
         self._inputs = inputs
         self._training = training
         self._outside = outside
+        self._marks = marks
         self._shares = _shares(labels)
         rows = training[~left_out]
         targets = np.where(labels == UNKNOWN, self._shares, labels).astype(np.float32)
@@ -140,6 +150,8 @@ class _FoldModel:
             blend = _blend_inputs(np.tensordot(self._weights, stacked, 1), outside[rows])
             usable = known & ~np.isnan(outside[rows])
             self._blend_weights = _fit_logistic(blend, targets, usable, _EVEN_BLEND, _BLEND_PENALTY)
+        if marks is not None:
+            self._trust = Trust.fitted(self._log_odds(rows, stacked), marks[rows], labels, coded=len(rows))
 
     def predict(self, rows: Rows) -> Vectors:
         views = kernels(self._inputs.features, rows, self._training)
@@ -147,11 +159,18 @@ class _FoldModel:
         stems = self._stems_of(rows)
         rates = self._stem_hits / (self._stem_counts + _STEM_PRIOR)
         telling = np.maximum.reduceat(rates[stems.indices], stems.indptr[:-1])
-        log_odds = np.tensordot(self._weights, self._inputs.build(rows, ridges, telling, self._shares), 1)
-        if self._outside is not None:
-            blended = np.tensordot(self._blend_weights, _blend_inputs(log_odds, self._outside[rows]), 1)
-            log_odds = np.where(np.isnan(blended), log_odds, blended)
+        log_odds = self._log_odds(rows, self._inputs.build(rows, ridges, telling, self._shares))
+        if self._marks is not None:
+            log_odds = self._trust.log_odds(log_odds, self._marks[rows])
         return np.asarray(expit(log_odds))
+
+    def _log_odds(self, rows: Rows, stacked: Vectors) -> Vectors:
+        """Return the logistic regression's log-odds, blended with those of any outside model."""
+        log_odds = np.tensordot(self._weights, stacked, 1)
+        if self._outside is None:
+            return log_odds
+        blended = np.tensordot(self._blend_weights, _blend_inputs(log_odds, self._outside[rows]), 1)
+        return np.where(np.isnan(blended), log_odds, blended)
 
     def _stems_of(self, rows: Rows) -> sparse.csr_array:
         return self._inputs.features.stems[rows][:, self._stem_columns]

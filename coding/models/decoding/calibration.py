@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from scipy.special import betaln, expit, logit
 
 from coding.domain.labels import UNKNOWN, YES, CodeSets, Labels, Probabilities
+from coding.models.decoding.trust import Trust
 
 Floats = NDArray[np.float64]
 Weights = tuple[float, float, float]
@@ -61,10 +62,19 @@ class Calibration(BaseModel):
     """Prior strength: the model's confidence counts as this many human decisions on the same answer."""
     never_empty: bool = False
     """Whether the product of the codes' probabilities is taken given that the response has at least one code."""
+    trust: Trust | None = None
+    """How far a language model's marks count, or None if the model was trained without any."""
 
-    def probabilities(self, raw: Probabilities) -> Probabilities:
-        """Return the calibrated form of a model's raw probabilities."""
-        return np.asarray(expit(self.slope * _log_odds(raw) + self.offsets))
+    def probabilities(self, raw: Probabilities, marks: Labels | None = None) -> Probabilities:
+        """Return the calibrated form of a model's raw probabilities, in view of any marks of a language model."""
+        log_odds = self.own_log_odds(raw)
+        if self.trust and marks is not None:
+            log_odds = self.trust.log_odds(log_odds, marks)
+        return np.asarray(expit(log_odds))
+
+    def own_log_odds(self, raw: Probabilities) -> Floats:
+        """Return the calibrated log-odds, without any marks."""
+        return np.asarray(self.slope * _log_odds(raw) + self.offsets)
 
     def confidence(self, probabilities: Probabilities, suggested: CodeSets) -> Floats:
         """Return the probability that each whole set is right, for an answer that is new to the model."""

@@ -49,6 +49,8 @@ class Kind:
     """False if it can be trained from the codebook alone."""
     reads_codebook: bool = False
     """Whether it learns from the codes' names and definitions, and so can suggest a code that nobody has given."""
+    uses_opinions: bool = False
+    """Whether it learns how far to trust a language model's marks, if the group has any."""
     trained_by_auto: bool = False
     """Whether `auto` trains it. The app then offers it under "Automatic" only."""
     replaced_by_next: bool = False
@@ -87,6 +89,7 @@ KINDS = {
             class_path="quick.model.QuickModel",
             needs_coded_responses=False,
             reads_codebook=True,
+            uses_opinions=True,
             trained_by_auto=True,
             replaced_by_next=True,
             can_be_searched=False,
@@ -101,6 +104,7 @@ KINDS = {
             defaults=TunedSettings(),
             class_path="tuned.model.TunedModel",
             reads_codebook=True,
+            uses_opinions=True,
             trained_by_auto=True,
             can_be_searched=False,
             profile_sample=100,

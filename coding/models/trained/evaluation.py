@@ -13,6 +13,7 @@ from coding.models.base.training_set import TrainingSet
 from coding.models.decoding.calibration import NEUTRAL_PRIOR, Calibration, CalibrationPrior, Floats
 from coding.models.decoding.code_sets import DecodingRules, always_has_a_code
 from coding.models.decoding.known_answers import KnownAnswers
+from coding.models.decoding.trust import Trust
 from coding.models.trained.metadata import CodeScore, Confusion, Evaluation
 from coding.stats import metrics
 
@@ -38,13 +39,24 @@ class HeldOutResult:
     codes: list[CodeScore]
     evaluation: Evaluation | None
     calibration: Calibration
+    lessons: Sequence["Lesson"] = ()
+    """What the other folds say about a language model's marks. A later test run of the same data can use it too."""
+
+
+class Lesson(NamedTuple):
+    """People's labels beside a language model's marks, and the calibrated log-odds of a model that saw neither."""
+
+    log_odds: Floats
+    marks: Labels
+    labels: Labels
 
 
 def untested_result(data: TrainingSet) -> HeldOutResult:
-    """Return the result for a model that was not tested: no scores, and a calibration that changes nothing."""
+    """Return the result for a model that was not tested: no scores, and no calibration but a trust in any marks."""
     zeros = [0] * len(data.codebook)
     codes = _score_codes(data, hits=zeros, false_alarms=zeros, misses=zeros)
-    return HeldOutResult(codes=codes, evaluation=None, calibration=Calibration())
+    trust = _fit_trust([], data) if data.opinions else None
+    return HeldOutResult(codes=codes, evaluation=None, calibration=Calibration(trust=trust))
 
 
 def has_few_answers(data: TrainingSet) -> bool:
@@ -59,6 +71,7 @@ def evaluate(
     assisted: set[int],
     prior: CalibrationPrior = NEUTRAL_PRIOR,
     other_folds: Sequence[Fold] = (),
+    lessons: Sequence[Lesson] = (),
 ) -> HeldOutResult:
     """Score and calibrate a model. Each response is scored under a calibration that has not seen it.
 
@@ -70,6 +83,7 @@ def evaluate(
         prior: What the calibration of this kind of model is expected to be. It is used only with few answers.
         other_folds: More responses to fit the returned calibration to. Their models have learnt from the held-out
             responses, so they play no part in the scores.
+        lessons: More to learn the returned trust in a language model from. They play no part in the scores either.
     """
     rules = DecodingRules.of(data.codebook, always_has_a_code(data.labels))
     labels = held_out.labels
@@ -79,8 +93,8 @@ def evaluate(
     folds = held_out.answers % _CALIBRATION_FOLDS
     for fold in np.unique(folds):
         rows = folds == fold
-        calibration = _fit_calibration(raw[~rows], labels[~rows], data, rules, prior)
-        probabilities[rows] = calibration.probabilities(raw[rows])
+        calibration = _fit_calibration(Fold(held_out.take(np.flatnonzero(~rows)), raw[~rows]), data, rules, prior)
+        probabilities[rows] = calibration.probabilities(raw[rows], held_out.marks[rows])
         suggested[rows] = rules.decode(probabilities[rows])
         confidence[rows] = calibration.confidence(probabilities[rows], suggested[rows])
 
@@ -95,15 +109,16 @@ def evaluate(
         confusions=_count_confusions(outcomes),
     )
     pooled = _pool_folds([Fold(held_out, raw), *other_folds])
-    calibration = _fit_calibration(pooled.raw, pooled.held_out.labels, data, rules, prior)
+    calibration = _fit_calibration(pooled, data, rules, prior, lessons)
     if other_folds:  # so many responses that a calibration hardly flatters those that it was fitted to
-        probabilities = calibration.probabilities(pooled.raw)
+        probabilities = calibration.probabilities(pooled.raw, pooled.held_out.marks)
         suggested = rules.decode(probabilities)
         confidence = calibration.confidence(probabilities, suggested)
     calibration = _fit_to_identical_answers(calibration, pooled.held_out, data, suggested, confidence)
     hits, false_alarms, misses = (outcome.sum(axis=0).tolist() for outcome in outcomes)
     codes = _score_codes(data, hits=hits, false_alarms=false_alarms, misses=misses)
-    return HeldOutResult(codes=codes, evaluation=evaluation, calibration=calibration)
+    own_lessons = [_lesson_of(fold, calibration) for fold in other_folds if data.opinions]
+    return HeldOutResult(codes=codes, evaluation=evaluation, calibration=calibration, lessons=own_lessons)
 
 
 def _pool_folds(folds: Sequence[Fold]) -> Fold:
@@ -113,22 +128,37 @@ def _pool_folds(folds: Sequence[Fold]) -> Fold:
 
 
 def _fit_calibration(
-    raw: Probabilities, labels: Labels, data: TrainingSet, rules: DecodingRules, prior: CalibrationPrior
+    fold: Fold, data: TrainingSet, rules: DecodingRules, prior: CalibrationPrior, lessons: Sequence[Lesson] = ()
 ) -> Calibration:
-    """Calibrate each code's probability, and then the confidence in whole sets.
+    """Calibrate each code's probability, then the trust in any marks, and then the confidence in whole sets.
 
     With few answers, it draws on what is known beforehand: the kind's prior, and whether every response has a code.
     """
+    raw = fold.raw
+    labels = fold.held_out.labels
     if len(raw) == 0:
         return Calibration()
     is_few = has_few_answers(data)
     expected = prior if is_few else NEUTRAL_PRIOR
     calibration = Calibration(never_empty=is_few and rules.at_least_one)
     calibration = calibration.fitted_to_codes(raw, labels, data.prior, expected=expected)
-    probabilities = calibration.probabilities(raw)
+    if data.opinions:
+        trust = _fit_trust([_lesson_of(fold, calibration), *lessons], data)
+        calibration = calibration.model_copy(update={"trust": trust})
+    probabilities = calibration.probabilities(raw, fold.held_out.marks)
     suggested = rules.decode(probabilities)
     right = metrics.compare(labels, suggested).exact
     return calibration.fitted_to_sets(probabilities, suggested, right, expected=expected)
+
+
+def _lesson_of(fold: Fold, calibration: Calibration) -> Lesson:
+    return Lesson(calibration.own_log_odds(fold.raw), fold.held_out.marks, fold.held_out.labels)
+
+
+def _fit_trust(lessons: Sequence[Lesson], data: TrainingSet) -> Trust:
+    nothing = Lesson(np.zeros(data.labels[:0].shape), data.labels[:0], data.labels[:0])
+    log_odds, marks, labels = map(np.vstack, zip(nothing, *lessons, strict=True))
+    return Trust.fitted(log_odds, marks, labels, coded=len(data))
 
 
 def _fit_to_identical_answers(

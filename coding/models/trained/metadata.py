@@ -105,7 +105,9 @@ class ModelMetadata(Record):
     def _check_codes(self) -> Self:
         confusions = self.evaluation.confusions if self.evaluation else []
         confused = {pair.missed for pair in confusions} | {pair.suggested for pair in confusions}
-        offsets_fit = len(self.calibration.offsets) in (1, len(self.codes))
+        trust = self.calibration.trust
+        by_code = [self.calibration.offsets, *([trust.if_marked, trust.if_unmarked] if trust else [])]
+        offsets_fit = all(len(offsets) in (1, len(self.codes)) for offsets in by_code)
         if not offsets_fit or not confused <= set(range(len(self.codes))):
             raise ValueError("its parts speak of different codes")
         return self

@@ -1,6 +1,6 @@
 """A stored model of any kind, calibrated, and ready to explain in the terms of one codebook."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +9,8 @@ import numpy as np
 from coding.domain.codebook import Code
 from coding.domain.errors import InvalidInputError
 from coding.domain.explanation import Explanation, Unit
-from coding.domain.labels import Probabilities
+from coding.domain.labels import Labels, Probabilities
+from coding.domain.opinions import Opinion, mark_matrix
 from coding.domain.responses import Response
 from coding.models.base.cache import Cache
 from coding.models.base.protocol import Attributable, Model
@@ -56,14 +57,28 @@ class Predictor:
         """Whether the model offers integrated gradients."""
         return isinstance(self.model, Attributable)
 
-    def probabilities(self, responses: Sequence[Response]) -> Probabilities:
-        """Return the calibrated probabilities, as responses × the codes that the model was trained on."""
-        raw = self.model.probabilities([self.suggester.as_trained(response) for response in responses])
-        return self.about.calibration.probabilities(raw)
+    @property
+    def uses_opinions(self) -> bool:
+        """Whether the model takes a language model's marks into account."""
+        return self.about.calibration.trust is not None
 
-    def explain(self, response: Response) -> Explanation:
+    def probabilities(
+        self, responses: Sequence[Response], opinions: Mapping[int, Opinion] | None = None
+    ) -> Probabilities:
+        """Return the calibrated probabilities, as responses × the codes that the model was trained on.
+
+        `opinions` are a language model's, by the hash of their answer.
+        """
+        raw = self.model.probabilities([self.suggester.as_trained(response) for response in responses])
+        marks = self._marks([opinions.get(response.answer_hash) for response in responses]) if opinions else None
+        return self.about.calibration.probabilities(raw, marks)
+
+    def _marks(self, opinions: Sequence[Opinion | None]) -> Labels:
+        return mark_matrix(opinions, [code.id if code else None for code in self.suggester.codes])
+
+    def explain(self, response: Response, opinion: Opinion | None = None) -> Explanation:
         """Return the codes suggested for a response, with each word's part in each code's probability."""
-        return self._map_to_codebook(response, self.model.explain(self.suggester.as_trained(response)))
+        return self._map_to_codebook(response, self.model.explain(self.suggester.as_trained(response)), opinion)
 
     def attribute(self, response: Response, codes: Sequence[str]) -> Explanation:
         """Explain a response by integrated gradients, for the named codes only."""
@@ -75,12 +90,18 @@ class Predictor:
         trained_names = [name for name, code in pairs if code and code.name in codes]
         return self._map_to_codebook(response, self.model.attribute(self.suggester.as_trained(response), trained_names))
 
-    def _map_to_codebook(self, response: Response, raw: Explanation) -> Explanation:
+    def _map_to_codebook(self, response: Response, raw: Explanation, opinion: Opinion | None = None) -> Explanation:
         """Calibrate the model's own explanation, and give it one row for each code of the codebook."""
         calibration = self.about.calibration
-        slope = calibration.slope
-        probabilities = calibration.probabilities(raw.probabilities)
-        values = calibration.probabilities(raw.values.T).T if raw.unit is Unit.PROBABILITY else slope * raw.values
+        [marks] = self._marks([opinion])
+        trust = calibration.trust if opinion else None
+        own_weight = trust.slopes(marks) if trust else np.ones(len(marks))
+        slope = calibration.slope * own_weight
+        probabilities = calibration.probabilities(raw.probabilities, marks)
+        if raw.unit is Unit.PROBABILITY:
+            values = calibration.probabilities(raw.values.T).T
+        else:
+            values = slope[:, None] * raw.values
         code_sets, _ = self.suggester.suggest([response], probabilities[None])
         has_text = bool(raw.text.strip())
         [suggested] = code_sets & has_text
@@ -92,8 +113,9 @@ class Predictor:
             codes=self.codes,
             probabilities=probabilities[columns].astype(np.float64),
             values=values[columns].astype(np.float64),
-            bias=None if raw.bias is None else (slope * raw.bias + calibration.offsets)[columns],
-            question=None if raw.question is None else slope * raw.question[columns],
+            bias=None if raw.bias is None else (slope * raw.bias + own_weight * calibration.offsets)[columns],
+            question=None if raw.question is None else (slope * raw.question)[columns],
+            second_opinion=trust.additions(marks)[columns] if trust else None,
             suggested=tuple(name for name in likeliest_first if name in suggested_names),
             incomplete=bool(self.suggester.is_incomplete(suggested)),
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from coding.domain.errors import DamagedProjectError, InvalidInputError
 from coding.runtime.drafts import draft_in
-from coding.store import model_files, models, schema
+from coding.store import model_files, models, replies, schema
 from coding.store.copies import backups
 from coding.store.copies.backups import Backup
 from coding.store.database import (
@@ -91,6 +91,7 @@ def _replace_rows(db: Connection, source: Connection, folder: Path) -> None:
         is_empty = not db.execute(f"SELECT 1 FROM {table}").fetchone()
         if is_empty and table != "jobs":  # a job names a process, which means nothing in another time or place
             _copy_table(db, source, table)
+    replies.withdraw_consents(db)  # whoever restores a backup or opens an archive has not given them
     models.retire(db, {name for name in models.folders(db) if not model_files.folder_exists(folder, name)})
     schema.check_references(db)
 

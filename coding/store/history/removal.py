@@ -6,9 +6,29 @@ from collections.abc import Collection
 from coding.store.conditions import IN_JSON_LIST, NOT_COPIED_OR_AUTOMATIC
 from coding.store.database import Connection
 
-TABLES_ABOUT_RESPONSES = ("decisions", "suggestions", "assignments", "shown", "frames", "layers", "quotations", "memos")
+TABLES_ABOUT_RESPONSES = (
+    "decisions",
+    "suggestions",
+    "assignments",
+    "shown",
+    "frames",
+    "layers",
+    "quotations",
+    "memos",
+    "replies",
+)
 """Every table with a `response_id` column. A purge leaves behind the rows of a table that is missing here."""
-TABLES_ABOUT_GROUPS = ("weightings", "deletions", "exclusions", "codes", "changes", "models", "jobs", "rounds")
+TABLES_ABOUT_GROUPS = (
+    "weightings",
+    "deletions",
+    "exclusions",
+    "codes",
+    "changes",
+    "models",
+    "jobs",
+    "rounds",
+    "language_model_runs",
+)
 """Every table with a `group_id` column that can still have rows when a group has no question."""
 
 

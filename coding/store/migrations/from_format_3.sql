@@ -73,6 +73,28 @@ CREATE TABLE memos (
     coder TEXT NOT NULL,
     time TEXT NOT NULL
 );
+CREATE TABLE language_model_runs (
+    id INTEGER PRIMARY KEY,
+    group_id INTEGER NOT NULL REFERENCES groups,
+    model TEXT NOT NULL,
+    url TEXT NOT NULL,
+    destination TEXT NOT NULL,
+    prompt TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    codebook TEXT NOT NULL,
+    asked INTEGER NOT NULL REFERENCES code_sets,
+    time TEXT NOT NULL
+);
+CREATE TABLE replies (
+    response_id INTEGER PRIMARY KEY REFERENCES responses,
+    answer INTEGER NOT NULL,
+    run_id INTEGER NOT NULL REFERENCES language_model_runs,
+    codes INTEGER REFERENCES code_sets,
+    reason TEXT NOT NULL,
+    in_turn INTEGER NOT NULL
+);
+CREATE INDEX replies_by_answer ON replies (answer);
+CREATE INDEX replies_of_trials ON replies (answer) WHERE NOT in_turn;
 CREATE TABLE arrangements (variable TEXT PRIMARY KEY, levels TEXT NOT NULL, cuts TEXT NOT NULL);
 CREATE TABLE table_sets (name TEXT PRIMARY KEY, settings TEXT NOT NULL);
 

@@ -12,6 +12,7 @@ from coding.ui.common.actions import action_button
 from coding.ui.common.charts import theme_colours
 from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_message, show_muted, show_quote
 from coding.ui.common.session import Workspace
+from coding.ui.second_opinion.theme_names import show_naming_button
 from coding.workflows.codebook import editing
 from coding.workflows.codebook.themes import Themes, find_themes, themes_to_codes
 from coding.workflows.suggestions.text_vectors import chosen_encoder
@@ -111,6 +112,12 @@ def _naming_form(workspace: Workspace, result: Themes, result_key: str) -> None:
     # A table forgets its edits when the user visits another page, so they are kept in the session too.
     choices_key = f"theme names {st.session_state[f'{result_key} search']}"
     choices = st.session_state.get(choices_key) or [(True, theme.name) for theme in result.themes]
+
+    def use_names(names: list[str]) -> None:
+        st.session_state[choices_key] = [(keep, name) for (keep, _), name in zip(choices, names, strict=True)]
+        st.session_state[f"{choices_key} proposed"] = names
+
+    show_naming_button(workspace, result, use_names)
     rows = [
         (*choice, theme.size, ", ".join(theme.words), theme.typical[0])
         for choice, theme in zip(choices, result.themes, strict=True)
@@ -122,7 +129,7 @@ def _naming_form(workspace: Workspace, result: Themes, result_key: str) -> None:
         frame,
         disabled=["_index", *fixed_columns],
         column_config=widths,
-        key=f"table of {choices_key}",
+        key=f"table of {choices_key} {st.session_state.get(f'{choices_key} proposed')}",
     )
     choices = st.session_state[choices_key] = list(zip(edited["Keep"], edited["Name"].fillna(""), strict=True))
     names = {position: name for position, (keep, name) in enumerate(choices) if keep}

@@ -10,6 +10,7 @@ import streamlit as st
 
 from coding.domain.codebook import Code
 from coding.domain.decisions import Standing, Status
+from coding.domain.opinions import Opinion, describe_opinion
 from coding.domain.resolution import opinions_by_coder, resolve_standing
 from coding.domain.responses import Response
 from coding.models.trained.predictor import Predictor
@@ -25,6 +26,7 @@ from coding.workflows.review.history import UndoableDecision
 from coding.workflows.review.queues import Order, Queue, count_unjudged_codes, next_in_queue
 from coding.workflows.review.second_look import Doubt
 from coding.workflows.suggestions import stored_models
+from coding.workflows.suggestions.opinions import opinions_on
 from coding.workflows.suggestions.similarity import find_similar_coded
 
 _CARDS_AHEAD = 60  # sent ahead of time, so that a key press never waits for the server
@@ -124,10 +126,11 @@ class CardPayload:
         """Return the cards of the first entries, as many as there is time to explain."""
         cards: list[Card] = []
         deadline = time.thread_time() + _EXPLAINING_SECONDS
-        for entry in entries:
+        opinions = opinions_on(self._database, self._group, [entry.response for entry in entries])
+        for entry, opinion in zip(entries, opinions, strict=True):
             if len(cards) >= _MIN_CARDS and time.thread_time() > deadline:
                 break
-            cards.append(self._build_card(entry, asked_codes))
+            cards.append(self._build_card(entry, asked_codes, opinion))
         self._add_similar_responses(cards, [entry.response for entry in entries[: len(cards)]])
         self._add_identical_counts(cards, (Status.CODED,) if asked_codes else UNDECIDED)
         return cards
@@ -148,7 +151,7 @@ class CardPayload:
         for card in cards:
             card["identical"] = counts.get(card["key"], 0)
 
-    def _build_card(self, entry: Entry, asked_codes: tuple[int, ...]) -> Card:
+    def _build_card(self, entry: Entry, asked_codes: tuple[int, ...], opinion: Opinion | None) -> Card:
         response = entry.response
         blind_view = self._workspace.blind_view
         blind = self._queue.order is Order.BLIND or response.key in blind_view.hidden
@@ -165,6 +168,7 @@ class CardPayload:
             "standing": _standing_fields(entry.standing),
             "asks": asked_codes or None,
             "remark": self._remark(entry, asked_codes),
+            "opinion": "",
             "pieces": [[response.text, []]],
             "probabilities": {},
             "suggestion": None,
@@ -173,7 +177,9 @@ class CardPayload:
         }
         if self._model and self._predictor and not asked_codes and not blind:
             evaluation = self._model.about.evaluation
-            card |= _suggestion_fields(self._predictor, response)
+            card |= _suggestion_fields(self._predictor, response, opinion)
+            if opinion and card["suggestion"] is not None:
+                card["opinion"] = describe_opinion(opinion, self._group.codebook)
             card["model"] = self._model.id
             card["calibrated"] = bool(evaluation and evaluation.held_out >= _MIN_HELD_OUT_FOR_CALIBRATION)
         return card
@@ -230,12 +236,12 @@ def _standing_fields(standing: Standing) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=4 * (_CARDS_AHEAD + _CARDS_BEHIND))
-def _suggestion_fields(predictor: Predictor, response: Response) -> dict[str, Any]:
+def _suggestion_fields(predictor: Predictor, response: Response, opinion: Opinion | None = None) -> dict[str, Any]:
     """Return a card's suggestion, its probabilities, and its text with the codes that each word is evidence for.
 
     The text goes as pieces rather than as offsets, because JavaScript counts an emoji's length differently.
     """
-    explanation = predictor.explain(response)
+    explanation = predictor.explain(response, opinion)
     id_by_name = dict(zip(predictor.codes, predictor.suggester.codebook.ids, strict=True))
     codes_by_position: dict[int, list[int]] = {}
     for name in explanation.likeliest(_CODES_WITH_EVIDENCE):

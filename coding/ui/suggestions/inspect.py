@@ -6,6 +6,7 @@ import streamlit as st
 
 from coding.domain.decisions import Status
 from coding.domain.explanation import Explanation
+from coding.domain.opinions import describe_opinion
 from coding.domain.phrases import format_count, format_names
 from coding.domain.responses import Response
 from coding.store.responses import Entry
@@ -14,6 +15,7 @@ from coding.ui.common.safe_text import show_heading, show_muted, show_quote
 from coding.ui.common.session import Workspace
 from coding.ui.suggestions.pickers import choose_codes, choose_model, choose_response
 from coding.workflows.suggestions.code_profile import CodeProfile, profile_code
+from coding.workflows.suggestions.opinions import opinions_on
 from coding.workflows.suggestions.stored_models import StoredModel, open_model
 
 _MODELS_COMPARED_AT_FIRST = 2
@@ -28,6 +30,9 @@ def one_response(workspace: Workspace, models: Sequence[StoredModel]) -> None:
     response = entry.response
     given = workspace.group.codebook.names_of(entry.standing.codes)
     _show_response(entry, given)
+    [opinion] = opinions_on(workspace.database, workspace.group, [response])
+    if opinion:
+        show_muted(describe_opinion(opinion, workspace.group.codebook))
 
     by_title = {model.title: model for model in models}
     models_column, codes_column = st.columns(2)
@@ -41,7 +46,7 @@ def one_response(workspace: Workspace, models: Sequence[StoredModel]) -> None:
     if not titles:
         return
     with st.spinner("Reading the response"):
-        explanations = [open_model(workspace.group, by_title[title]).explain(response) for title in titles]
+        explanations = [open_model(workspace.group, by_title[title]).explain(response, opinion) for title in titles]
     with codes_column:
         codes = choose_codes(workspace, explanations, given)
     for title, explanation in zip(titles, explanations, strict=True):

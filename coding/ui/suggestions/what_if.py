@@ -62,6 +62,8 @@ def _edit_and_compare(workspace: Workspace, predictor: Predictor, original: Resp
     after = _explain(predictor, edited)
     is_unchanged = edited == Response(original.text, original.question)
     show_message(_describe_suggestion(after) if is_unchanged else _describe_change(before, after))
+    if predictor.uses_opinions:
+        st.caption("The language model's part is left out here, before and after, since it has not read your edits.")
     codes = [code for code in choose_codes(workspace, [before, after]) if code in before.codes]
     limit = colour_limit([before, after], codes)
     if is_unchanged:

@@ -17,7 +17,7 @@ _SIDEBAR_REFRESH_SECONDS = 2
 
 def show_job_panel(workspace: Workspace) -> bool:
     """Show the user's latest training, if it is running or ended early. Return whether it is running."""
-    job = background.latest_training(workspace.database, workspace.group)
+    job = control.latest_job(workspace.database, workspace.group)
     if job is None or job.state is State.DONE or job.in_background:
         return False
     if job.state is State.RUNNING:
@@ -36,14 +36,14 @@ def show_job_panel(workspace: Workspace) -> bool:
 
 def show_job_in_sidebar(workspace: Workspace) -> None:
     """Show a progress bar while a training that the user started is running."""
-    job = background.latest_training(workspace.database, workspace.group)
+    job = control.latest_job(workspace.database, workspace.group)
     if job and job.state is State.RUNNING and not job.in_background:
         _follow_in_sidebar(workspace)
 
 
 @st.fragment(run_every=_PANEL_REFRESH_SECONDS)
 def _follow_in_panel(workspace: Workspace) -> None:
-    job = background.latest_training(workspace.database, workspace.group)
+    job = control.latest_job(workspace.database, workspace.group)
     if job is None or job.state is not State.RUNNING:
         if job and job.state is State.DONE:
             show_after_rerun("Training has finished. The new model is active, and every response has its suggestions.")
@@ -65,7 +65,7 @@ def _follow_in_panel(workspace: Workspace) -> None:
 @st.fragment(run_every=_SIDEBAR_REFRESH_SECONDS)
 def _follow_in_sidebar(workspace: Workspace) -> None:
     """Update the sidebar without ever rerunning the page, since the user may be in the middle of something."""
-    job = background.latest_training(workspace.database, workspace.group)
+    job = control.latest_job(workspace.database, workspace.group)
     if job and job.state is State.RUNNING:
         st.progress(min(job.done, 1.0), "Training a model")
     elif job and job.state is State.DONE:

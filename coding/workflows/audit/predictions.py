@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from coding.domain.labels import UNKNOWN, YES, CodeSets, Labels
-from coding.domain.phrases import format_count
+from coding.domain.opinions import mark_matrix
+from coding.domain.phrases import format_count, format_names
 from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Response
 from coding.models.base.cache import Arrays, fingerprint
@@ -24,6 +25,7 @@ from coding.stats.sampling.intervals import Floats
 from coding.store.database import Database, explain_storage_errors
 from coding.workflows.audit.state import AuditState, to_current_codes
 from coding.workflows.suggestions import stored_models
+from coding.workflows.suggestions.opinions import read_opinions
 from coding.workflows.suggestions.stored_models import StoredModel
 from coding.workflows.suggestions.text_vectors import quick_settings
 from coding.workflows.suggestions.training_data import label_matrix
@@ -78,13 +80,20 @@ def cross_fit(database: Database, state: AuditState, progress: Progress = no_pro
     answers = [state.entries[row].response for row in first_rows]
     labels = answer_labels(state)
     outside_model, outside = _outside_probabilities(database, state, first_rows)
+    with database.read() as db:
+        opinions = read_opinions(db, state.group, only_in_turn=True)
+    marks = None
+    if opinions:
+        marks = mark_matrix(list(map(opinions.get, state.answer_hashes[first_rows].tolist())), state.group.codebook.ids)
     features_key = fingerprint([encoder, _digest(state.answer_hashes), all_descriptions(state.group.codebook)])
     prefix = f"held-out-{state.group.id}-"
-    name = prefix + fingerprint([features_key, _digest(labels), outside is not None and _digest(outside)])
+    name = prefix + fingerprint(
+        [features_key, *(each is not None and _digest(each) for each in (labels, outside, marks))]
+    )
 
     def compute() -> Arrays:
         features = _features(database, state, answers, encoder, features_key, sub_progress(progress, 0, 0.6))
-        probabilities = predict_held_out(features, labels, outside, sub_progress(progress, 0.6, 1))
+        probabilities = predict_held_out(features, labels, outside, sub_progress(progress, 0.6, 1), marks)
         for outdated in (database.folder / "cache").glob(f"{prefix}*"):
             with suppress(OSError):
                 outdated.unlink()
@@ -98,6 +107,9 @@ def cross_fit(database: Database, state: AuditState, progress: Progress = no_pro
     description += f", cross-fitted in {FOLDS} folds"
     if outside_model:
         description += f" and combined with {describe_model(outside_model)}"
+    if opinions:
+        models = format_names(dict.fromkeys(opinion.model for opinion in opinions.values()))
+        description += f", with the marks of the language model {models} as further evidence"
     rules = DecodingRules.of(state.group.codebook, at_least_one=False)
     return HeldOutPredictions(probabilities[state.answers], rules, description)
 
@@ -123,6 +135,7 @@ def describe_model(model: StoredModel) -> str:
     encoder = f" ({settings['encoder']})" if uses_encoder else ""
     size = format_count(model.about.trained_on, "response")
     origin = " of another project" if model.loaded_from else ""
+    origin += " and on a language model's marks" if model.about.calibration.trust else ""
     return f"{model.title}{encoder}, trained on {size}{origin} on {model.about.trained:%d %B %Y}"
 
 

@@ -1,8 +1,9 @@
-"""Starting, following and cancelling jobs. A group runs one job at a time."""
+"""Starting, following and cancelling jobs. A group runs one job of each type at a time."""
 
 import os
 import subprocess
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,37 +14,38 @@ from coding.domain.errors import ProjectBusyError, SurveyCoderError
 from coding.domain.groups import Group
 from coding.store import jobs
 from coding.store.database import Database
-from coding.store.jobs import Job, State
-from coding.workflows.jobs.task_types import messages_for
+from coding.store.jobs import TRAINING, Job, State
+from coding.workflows.jobs.task_types import messages_for, type_of
 
 LOG_FILE = "worker.log"
 _EXIT_WAIT_SECONDS = 2  # on Windows, a killed process's files cannot be deleted until it has gone
 _START_TIME_TOLERANCE_SECONDS = 2  # a process with the worker's pid that started further off is another process
 
 
-def start_job(database: Database, group: Group, task: dict[str, Any]) -> Job:
+def start_job(database: Database, group: Group, task: dict[str, Any], secrets: Mapping[str, str] | None = None) -> Job:
     """Start a worker process for the task, and return its job at once.
 
     The task is stored as JSON, and its `type` field tells `coding.worker` what to run. A running task with a true
-    `in_background` field is cancelled in favour of one without. Any other running job raises `ProjectBusyError`.
+    `in_background` field is cancelled in favour of one without. Any other running job of that type raises
+    `ProjectBusyError`. `secrets` reach the worker as environment variables, and are not stored.
     """
-    previous = latest_job(database, group)  # notices a worker that has died
+    previous = latest_job(database, group, type_of(task))  # notices a worker that has died
     if previous and previous.in_background and not task.get("in_background"):
         cancel(database, previous.id)
     with database.write() as db:
-        previous = jobs.latest(db, group.id)
+        previous = jobs.latest(db, group.id, type_of(task))
         if previous and previous.state is State.RUNNING:
             raise ProjectBusyError(messages_for(previous.task).busy)
         job_id = jobs.add(db, group.id, task)
-        worker = _launch_worker(database.folder, job_id)
+        worker = _launch_worker(database.folder, job_id, secrets or {})
         jobs.set_process(db, job_id, worker.pid, worker.create_time())
         return jobs.get(db, job_id)
 
 
-def latest_job(database: Database, group: Group) -> Job | None:
-    """Return the group's most recent job. If its worker has died, mark it as failed first."""
+def latest_job(database: Database, group: Group, task_type: str = TRAINING) -> Job | None:
+    """Return the group's most recent job of a type. If its worker has died, mark it as failed first."""
     with database.read() as db:
-        job = jobs.latest(db, group.id)
+        job = jobs.latest(db, group.id, task_type)
     if job and job.state is State.RUNNING and not _find_worker(job):
         with database.write() as db:
             jobs.end(db, job.id, State.FAILED, messages_for(job.task).died)
@@ -74,7 +76,7 @@ def cancel_all(folder: Path) -> None:
             cancel(database, job_id)
 
 
-def _launch_worker(project: Path, job_id: int) -> psutil.Popen:
+def _launch_worker(project: Path, job_id: int, secrets: Mapping[str, str]) -> psutil.Popen:
     package_parent = str(Path(__file__).parents[3])
     search_path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_parent]))
     with (project / LOG_FILE).open("wb") as log:
@@ -83,7 +85,7 @@ def _launch_worker(project: Path, job_id: int) -> psutil.Popen:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            env=os.environ | {"PYTHONPATH": search_path},
+            env=os.environ | {"PYTHONPATH": search_path, **secrets},
             start_new_session=True,
         )
 

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-TRAINING = "training"
+from coding.store.jobs import TRAINING
+
+SECOND_OPINION = "second opinion"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,12 @@ _MESSAGES = {
             f"{_UNCHANGED} Train again."
         ),
         failed="Training failed unexpectedly, and nothing was changed.",
+    ),
+    SECOND_OPINION: JobMessages(
+        busy="The language model is being asked about this group already. Wait for it, or stop it.",
+        cancelled="The run was stopped. Its replies are kept, and the next run goes on from there.",
+        died="The run stopped unexpectedly. Its replies are kept, and the next run goes on from there.",
+        failed="The run failed unexpectedly. Its replies are kept.",
     ),
 }
 _DEFAULT_MESSAGES = JobMessages(

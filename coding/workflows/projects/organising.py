@@ -44,7 +44,7 @@ def _tidy_name(name: str, noun: str) -> str:
 
 def delete_group(database: Database, group: Group) -> str:
     """Delete a group so that it can be recovered, and return a sentence that says so. Its job is cancelled."""
-    _cancel_job(database, group)
+    _cancel_jobs(database, group)
     with database.write() as db:
         deletions.delete_group(db, group.id, groups.get(db, group.id).name)
         return _describe_latest(db, f"The group “{group.name}”")
@@ -53,7 +53,7 @@ def delete_group(database: Database, group: Group) -> str:
 def delete_question(database: Database, group: Group, question_name: str) -> str:
     """Delete a question and its responses so that they can be recovered, and return a sentence that says so."""
     name = group.question(question_name).name
-    _cancel_job(database, group)
+    _cancel_jobs(database, group)
     with database.write() as db:
         name = groups.get(db, group.id).question(name).name
         deletions.delete_question(db, group.id, groups.question_ids(db, group.id)[name], name)
@@ -61,10 +61,11 @@ def delete_question(database: Database, group: Group, question_name: str) -> str
         return _describe_latest(db, f"The question “{name}”")
 
 
-def _cancel_job(database: Database, group: Group) -> None:
-    job = control.latest_job(database, group)
-    if job and job.state is jobs.State.RUNNING:
-        control.cancel(database, job.id)
+def _cancel_jobs(database: Database, group: Group) -> None:
+    with database.read() as db:
+        job_ids = jobs.running_ids(db, group.id)
+    for job_id in job_ids:
+        control.cancel(database, job_id)
 
 
 def _describe_latest(db: Connection, what: str) -> str:

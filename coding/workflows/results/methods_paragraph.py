@@ -11,6 +11,7 @@ from coding.workflows.audit.state import AuditState
 from coding.workflows.reliability.agreement import Agreement, format_coefficient
 from coding.workflows.results.coded_table import CodedTable
 from coding.workflows.results.shares import Results, has_intervals
+from coding.workflows.second_opinion.record import describe_language_models
 from coding.workflows.suggestions.stored_models import active_model, list_models
 
 _SOURCE_CLAUSES = {
@@ -33,6 +34,7 @@ def write_methods_paragraph(database: Database, table: CodedTable, agreement: Ag
         f"{format_count(len(group.codebook), 'code')}, using Survey Coder {__version__}.",
         _describe_sources(state),
         _describe_suggestions(database, state),
+        describe_language_models(database, group),
     ]
     if table.purged:
         erased = format_count(table.purged, "further respondent")

@@ -17,6 +17,7 @@ from coding.workflows.results.coded_table import load_complete_table
 from coding.workflows.results.methods_paragraph import write_methods_paragraph
 from coding.workflows.results.shares import estimate_shares
 from coding.workflows.results.tally import Breakdown
+from coding.workflows.second_opinion.record import list_runs
 from coding.workflows.suggestions.stored_models import active_model
 
 _SOURCE_DESCRIPTIONS = {
@@ -60,6 +61,7 @@ def render_methods_report(database: Database, group: Group) -> str:
         paragraph=write_methods_paragraph(database, table, agreement, shares),
         counts_by_coder_and_source=counts_by_coder_and_source.most_common(),
         model=model,
+        language_model_runs=list_runs(database, group),
         agreement=agreement,
         rounds=rounds,
         comparison=compare_model_with_coders(database, group),

@@ -16,6 +16,7 @@ from coding.store import groups, jobs, model_files, models, purging, responses
 from coding.store.copies import backups
 from coding.store.database import Connection, Database
 from coding.store.responses import WITH_TEXT, Filter, Suggestion
+from coding.workflows.suggestions.opinions import read_opinions
 from coding.workflows.suggestions.stored_models import (
     StoredModel,
     active_model,
@@ -38,12 +39,14 @@ def predict_suggestions(
     with database.read() as db:
         only = Filter(statuses=WITH_TEXT, lacks_suggestion=only_missing)
         pending = [entry.response for entry in responses.entries(db, group.id, only)]
+        opinions = read_opinions(db, group) if predictor.uses_opinions else None
     distinct = list({(response.text, response.question.name): response for response in pending}.values())
     by_text = {}
     for start in range(0, len(distinct), _CHUNK_SIZE):
         progress(start / len(distinct), "Suggesting codes for every response")
         chunk = distinct[start : start + _CHUNK_SIZE]
-        for response, suggestion in _decode_suggestions(predictor.suggester, chunk, predictor.probabilities(chunk)):
+        probabilities = predictor.probabilities(chunk, opinions)
+        for response, suggestion in _decode_suggestions(predictor.suggester, chunk, probabilities):
             by_text[response.text, response.question.name] = suggestion
     return [(response, by_text[response.text, response.question.name]) for response in pending]
 

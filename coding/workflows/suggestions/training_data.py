@@ -14,6 +14,7 @@ from coding.models.base.training_set import TrainingSet
 from coding.store import audits, decisions, purging, responses
 from coding.store.database import Database
 from coding.store.responses import UNDECIDED, Filter
+from coding.workflows.suggestions.opinions import read_opinions
 from coding.workflows.suggestions.stored_models import project_cache
 
 MIN_CODED_ANSWERS = 10  # distinct ones, so that some can be held out
@@ -73,14 +74,16 @@ def read_training_data(database: Database, group: Group) -> TrainingData:
         corpus = responses.distinct_texts(db)
         answer_count = responses.count_answers(db, group.id)
         purge_count = purging.count(db)
+        opinions = read_opinions(db, group)
         has_round = any(audit.complete for audit in audits.of_group(db, group.id))
         is_audited = has_round and responses.count(db, group.id, Filter(unread=True)) > 0
     if not entries and not uncoded:
         raise NotReadyError(f"The group “{group.name}” has no responses with text. Import some first.")
     labels = label_matrix(group, [(entry.standing.codes, entry.standing.judged) for entry in entries])
     coded = tuple(entry.response for entry in entries)
+    cache = project_cache(database)
     return TrainingData(
-        data=TrainingSet(coded, labels, group.codebook, tuple(corpus), project_cache(database), tuple(uncoded)),
+        data=TrainingSet(coded, labels, group.codebook, tuple(corpus), cache, tuple(uncoded), opinions),
         assisted={entry.response.key for entry in entries if entry.standing.source and entry.standing.source.assisted},
         last_decision=last_decision,
         answer_count=answer_count,

@@ -149,7 +149,7 @@ def _fine_tune(fitting: Fitting, recipe: Recipe, quick_result: HeldOutResult, pr
     test_model = _fit_test_run(
         fitting, settings, sub_progress(progress, 0.18, test_end, "Fine-tuning: "), afresh=afresh
     )
-    result = fitting.score_held_out(TUNED, test_model)
+    result = fitting.score_held_out(TUNED, test_model, lessons=quick_result.lessons)
     if not _is_better(result, quick_result):
         fitting.notes.append("The fine-tuned model did worse on the held-out responses, so the quick model stays.")
         return None

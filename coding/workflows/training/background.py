@@ -10,7 +10,7 @@ from coding.store import decisions
 from coding.store.database import Database
 from coding.store.jobs import Job, State
 from coding.workflows.jobs.control import latest_job, start_job
-from coding.workflows.jobs.task_types import TRAINING, type_of
+from coding.workflows.suggestions.opinions import replies_fact
 from coding.workflows.suggestions.stored_models import StoredModel, active_model
 from coding.workflows.suggestions.training_data import read_training_data
 from coding.workflows.training.recipe import Recipe
@@ -30,20 +30,14 @@ def start_training(database: Database, group: Group, recipe: Recipe) -> Job:
     return start_job(database, group, asdict(recipe))
 
 
-def latest_training(database: Database, group: Group) -> Job | None:
-    """Return the group's most recent job, if it is a training."""
-    job = latest_job(database, group)
-    return job if job and type_of(job.task) == TRAINING else None
-
-
 def retrain_if_due(database: Database, group: Group) -> bool:
-    """Refresh the quick model if the codebook has changed or enough has been coded. Return whether a training runs.
+    """Refresh the quick model after a change of the codebook, new decisions or new replies. Return whether it trains.
 
     An active model that is not `replaceable` is left alone.
     """
     job = latest_job(database, group)
     if job and job.state is State.RUNNING:
-        return type_of(job.task) == TRAINING
+        return True
     model = active_model(database, group)
     if not group.codebook or (model and not model.replaceable):
         return False
@@ -52,6 +46,7 @@ def retrain_if_due(database: Database, group: Group) -> bool:
     codebook = fingerprint([group.codebook])
     with database.read() as db:
         last_decision = decisions.latest_id(db)
+        codebook += db.fact(replies_fact(group))
         tried_codebook, _, tried_decision = db.fact(fact_key).partition(" ")
         last_seen = max(int(tried_decision or 0), model.last_decision if model else 0)
         newly_coded = decisions.count_coded_since(db, group.id, last_seen)

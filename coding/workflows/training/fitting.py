@@ -19,7 +19,7 @@ from coding.models.decoding.code_sets import always_has_a_code
 from coding.models.decoding.known_answers import KnownAnswers
 from coding.models.kinds.registry import Kind
 from coding.models.search.plan import Trial
-from coding.models.trained.evaluation import Fold, HeldOutResult, evaluate, has_few_answers
+from coding.models.trained.evaluation import Fold, HeldOutResult, Lesson, evaluate, has_few_answers
 from coding.models.trained.metadata import FILE_NAME, ModelMetadata
 from coding.models.trained.predictor import Predictor
 from coding.store import model_files
@@ -46,7 +46,9 @@ class Fitting:
         """The four fifths that a test run is fitted to, and the held-out fifth."""
         return self.coded.data.held_out_fifth(self.seed)
 
-    def score_held_out(self, kind: Kind, test_model: Model, progress: Progress = no_progress) -> HeldOutResult:
+    def score_held_out(
+        self, kind: Kind, test_model: Model, progress: Progress = no_progress, lessons: Sequence[Lesson] = ()
+    ) -> HeldOutResult:
         """Score and calibrate a model that was fitted without the held-out fifth."""
         data = self.coded.data
         _, held_out = self.split
@@ -54,7 +56,7 @@ class Fitting:
         other_folds = []
         if kind.calibrated_on_all_folds and has_few_answers(data):
             other_folds = self._predict_other_folds(kind, test_model.settings, progress)
-        return evaluate(raw, held_out, data, self.coded.assisted, kind.calibration_prior, other_folds)
+        return evaluate(raw, held_out, data, self.coded.assisted, kind.calibration_prior, other_folds, lessons)
 
     def _predict_other_folds(self, kind: Kind, settings: Settings, progress: Progress) -> list[Fold]:
         """Hold out each of the other four fifths in turn, and predict it with a model fitted to all the rest."""

@@ -1,6 +1,7 @@
 """Training: hold out a fifth, choose settings on the rest, score that fifth once, then fit on everything."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,10 @@ _TRIALS_END = 0.8
 def train(database: Database, group: Group, recipe: Recipe, progress: Progress = no_progress) -> StoredModel:
     """Train a model, and return it once it is stored and active and every response has its suggestion."""
     progress(0, "Reading the coded responses")
-    fitting = Fitting(database, group, read_training_data(database, group), seed=recipe.settings.get("seed", 0))
+    coded = read_training_data(database, group)
+    if not all(KINDS[name].uses_opinions for name in recipe.kinds):
+        coded = replace(coded, data=replace(coded.data, opinions={}))
+    fitting = Fitting(database, group, coded, seed=recipe.settings.get("seed", 0))
     if recipe.needs_coded_responses:
         fitting.coded.require_enough()
     try:
