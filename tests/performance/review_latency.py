@@ -1,7 +1,7 @@
 """From a key press to the next response painted, on 100,000 responses and 74 codes while a model trains, beside a
 plain Streamlit page of buttons. Then how soon What-if answers, idle.
 
-    python -m tests.performance.review_latency DATA_FOLDER
+    python -m tests.performance.review_latency DATA_FOLDER [second-opinion]
 
 It exits with 1 if a target is missed.
 """
@@ -16,15 +16,20 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from coding import Project
+from coding.benchmark.second_opinion.replay_server import MODEL, completion, replaying, serve
 from coding.samples import anes
 from coding.store.database import Database
 from coding.workflows.jobs import control
+from coding.workflows.jobs.task_types import SECOND_OPINION
+from coding.workflows.second_opinion import running
+from coding.workflows.second_opinion.connecting import Choice
 from coding.workflows.training import background
 from coding.workflows.training.recipe import Recipe
 from tests.browser.driver import App, Server
 from tests.surveys import write_csv
 
 RESPONSES, CODES, CODED, PRESSES, PAUSE = 100_000, 74, 1000, 100, 0.25
+MAX_CARD_MILLISECONDS = 100
 
 # The same job as the card's, in the obvious way, with Streamlit's default collection of garbage after each run.
 PLAIN = """
@@ -125,6 +130,31 @@ def while_training(browser, project, folder):
         plain.kill()
 
 
+def while_asking(browser, project, folder):
+    """Time the card without a run, and then while a server that answers at once is asked about every answer."""
+    database = Database(project.folder)
+    server = Server(folder / "home", project.folder)
+    reply = completion({"codes": project.group().codebook.names[:1], "reason": "A reason."})
+    try:
+        with serve(lambda request: reply if request.body else replaying({})(request)) as url:
+            app = App(new_page(browser), server, "review")
+            app.on_card()
+            time.sleep(5)  # reading the first response
+            watched = app, app.card, "#about", "(e) => !e.closest('[hidden]') && e.textContent", PRESSES
+            before = latencies(*watched)
+            running.start_run(database, project.group(), Choice(url, MODEL), "")
+            while not project.language_model.coverage().answered:
+                time.sleep(1)
+            during = latencies(*watched)
+            app.saved()
+            assert control.latest_job(database, project.group(), SECOND_OPINION).state == "running"
+    finally:
+        server.kill(with_workers=True)
+        control.cancel_all(project.folder)
+    print(f"Median and 95th percentile in ms: {before.round()} without a run, and {during.round()} during one.")
+    return int(during[1] > MAX_CARD_MILLISECONDS)
+
+
 def what_if(browser, folder):
     """On the sample, from Ctrl+Enter until the edited text's suggestions are on screen, and until its chart is."""
     project = Project(folder / "sample", create=True)
@@ -149,12 +179,14 @@ def what_if(browser, folder):
         server.kill()
 
 
-def main(data):
+def main(data, mode=None):
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         browser, folder = playwright.chromium.launch(executable_path=shutil.which("chromium")), Path(name)
+        if mode == "second-opinion":
+            return while_asking(browser, large_project(data, folder), folder)
         card, buttons = while_training(browser, large_project(data, folder), folder)
         edits, charts = what_if(browser, folder)
-    met = [card[1] <= 100, buttons[1] >= 5 * card[1] and buttons[0] >= 5 * card[0], edits[1] <= 300]
+    met = [card[1] <= MAX_CARD_MILLISECONDS, buttons[1] >= 5 * card[1] and buttons[0] >= 5 * card[0], edits[1] <= 300]
     rows = [
         ("The review card, while a model trains", card, "95th percentile at most 100 ms"),
         ("A plain page of buttons, likewise", buttons, f"5 times the card's (is {buttons[1] / card[1]:.0f})"),
