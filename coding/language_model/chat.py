@@ -32,7 +32,7 @@ _FORMS = (
 # The temperature and the most tokens of each attempt. The same request at 0 would only get the same bad reply.
 _ATTEMPTS = ((0.0, 400), (0.3, 1200), (0.6, 2400))
 _MIN_CONTEXT_TOKENS = 256  # a smaller count of a prompt's tokens is no context's size, so it proves no cut
-_MAX_CHARACTERS_PER_TOKEN = 7  # prose has about four; far more means that the server has read only a part
+_MIN_TOKENS_PER_WORD = 0.9  # a word is a token at least, so fewer mean that the server has read only a part
 _CONTEXT_MARGIN_TOKENS = 8
 _MIN_KEY_CHARACTERS = 12  # a shorter key, such as "ollama", is a placeholder, and may be a word of a reply
 
@@ -133,8 +133,8 @@ class Chat:
         tokens = (completion.usage and completion.usage.prompt_tokens) or 0
         if tokens >= _MIN_CONTEXT_TOKENS:
             fills_context = self._silent_context and tokens >= self._silent_context - _CONTEXT_MARGIN_TOKENS
-            characters = len(" ".join(f"{prompt.instructions} {prompt.data}".split()))
-            if fills_context or characters > _MAX_CHARACTERS_PER_TOKEN * tokens:
+            words = len(prompt.instructions.split()) + len(prompt.data.split())
+            if fills_context or tokens < _MIN_TOKENS_PER_WORD * words:
                 raise PromptTooLongError
         choice = completion.choices[0]
         if choice.finish_reason == "length":

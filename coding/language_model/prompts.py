@@ -67,6 +67,11 @@ class _Marks(BaseModel):
     reason: object = ""
 
 
+def parse_names(reply: dict[str, Any]) -> list[str]:
+    """Return the names of the codes in a reply, whether or not the codebook has them."""
+    return _Marks.model_validate(reply).codes
+
+
 class CodingPrompts:
     """Words the request about each response. What all requests share comes first, so that servers can cache it."""
 

@@ -62,6 +62,7 @@ def test_from_consent_to_the_card(open_app, toy, mock, axe, without_encoder):
 
     app.go("Second opinion")
     app.click("Do without the replies")
+    app.main.get_by_role("button", name="Delete the replies").scroll_into_view_if_needed()
     press(app, "Delete the replies", "are deleted")
     app.click("Change the connection, or type its key")
     press(app, "Disconnect", "every consent is withdrawn")

@@ -145,14 +145,14 @@ def test_a_lasting_trouble_ends_the_run_and_keeps_its_replies(mock, toy, status,
     assert len(mock.chats) < 30
 
 
-@pytest.mark.parametrize(("context", "tokens"), [(None, 256), (1024, 1024)])
+@pytest.mark.parametrize(("context", "tokens"), [(None, 512), (2048, 2048)])
 def test_a_prompt_that_ollama_cuts_in_silence_is_noticed(mock, few, context, tokens):
     few.codebook.edit("Taxes", definition="any tax " * 500)
     mock.routes["/api/ps"] = Answer({"models": [{"name": f"{MODEL}:latest", "context_length": context}]})
     mock.chat = lambda request: with_usage(by_cue_words(request), tokens)
     with pytest.raises(UnavailableError, match="context is too short"):
         mock.connect(few).run()
-    mock.chat = lambda request: with_usage(by_cue_words(request), 1000)
+    mock.chat = lambda request: with_usage(by_cue_words(request), 1400)
     assert few.language_model.run().answered == 3
 
 

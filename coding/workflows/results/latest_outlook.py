@@ -10,6 +10,7 @@ from coding.store.database import Database
 from coding.store.history import imports
 from coding.store.respondents import exclusions
 from coding.workflows.results.precision import Outlook, read_outlook
+from coding.workflows.suggestions.opinions import replies_fact
 from coding.workflows.suggestions.stored_models import list_models
 
 _DECISIONS_PER_REFRESH = 25  # between rounds; each moves the intervals only a little
@@ -52,4 +53,5 @@ def _situation(database: Database, group: Group) -> object:
             exclusions.of_group(db, group.id),
             imports.all_imports(db),
             purging.count(db),
+            db.fact(replies_fact(group)),
         )

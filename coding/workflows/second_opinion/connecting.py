@@ -10,7 +10,7 @@ from coding.domain.phrases import format_names
 from coding.domain.responses import Response
 from coding.language_model.chat import Chat
 from coding.language_model.errors import UnknownRouteError
-from coding.language_model.prompts import CodingPrompts
+from coding.language_model.prompts import CodingPrompts, parse_names
 from coding.language_model.server import TIMEOUT_SECONDS, Server
 from coding.store import jobs, replies
 from coding.store.database import Database
@@ -150,7 +150,7 @@ def check_model(
     destination = _find_destination(database, server, name, consent=consent)
     prompts = CodingPrompts(codebook or _CHECK_CODEBOOK, mask=True)
     try:
-        Chat(server, name).ask(prompts.about(Response(_CHECK_TEXT)), prompts.parse)
+        Chat(server, name).ask(prompts.about(Response(_CHECK_TEXT)), parse_names)
     except UnknownRouteError:
         if name in names:
             raise
