@@ -12,7 +12,9 @@ from coding.domain.masking import mask_contacts
 from coding.domain.responses import Response
 from coding.domain.tokens import split_terms
 
-_MAX_REASON_CHARACTERS = 400
+_MAX_CODES = 15  # in one reply
+_REASON_CHARACTERS = 200  # that are asked for
+_MAX_REASON_CHARACTERS = 400  # that are kept
 _MAX_NAME_CHARACTERS = 80
 _MAX_QUOTED_CHARACTERS = 300  # of each answer that illustrates a theme or a code
 _MIN_QUOTING_WORDS = 3  # a shorter example is a common phrase, unless it is the whole answer
@@ -47,7 +49,7 @@ class Prompt(NamedTuple):
     schema: dict[str, Any]
     """The JSON schema of the reply."""
     plain_schema: dict[str, Any]
-    """The same without `enum`, which some servers refuse."""
+    """The same without `enum` and limits, which some servers refuse."""
 
 
 def _object_schema(**properties: object) -> dict[str, Any]:
@@ -81,7 +83,10 @@ class CodingPrompts:
         self._words_of = {example: _as_words(example) for code in codebook for example in code.examples}
         self._usual_codes = self._list_codes(left_out=set())
         names = {"type": "array", "items": _TEXT | {"enum": list(codebook.names)}}
-        self._schema = _object_schema(codes=names, reason=_TEXT)
+        # Without limits, a small model may repeat itself until it runs out of tokens.
+        self._schema = _object_schema(
+            codes=names | {"maxItems": min(len(codebook), _MAX_CODES)}, reason=_TEXT | {"maxLength": _REASON_CHARACTERS}
+        )
         self._plain_schema = _object_schema(codes={"type": "array", "items": _TEXT}, reason=_TEXT)
 
     def about(self, response: Response) -> Prompt:

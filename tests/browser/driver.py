@@ -20,7 +20,7 @@ STEPS = {
     "Overview": [],
     "Data": ["Add responses", "Browse", "Respondents", "Imports", "Rename or delete", "Backups"],
     "Codebook": ["Codes", "Find themes"],
-    "Models": ["Train", "Inspect", "What-if", "Benchmark"],
+    "Models": ["Train", "Second opinion", "Inspect", "What-if", "Benchmark"],
     "Review": ["One at a time", "Many at once"],
     "Reliability": ["Agreement", "Audit"],
     "Results": [],
@@ -28,6 +28,7 @@ STEPS = {
 }
 PAGES = [tab for step, tabs in STEPS.items() for tab in tabs or [step]]
 STREAMLITS_OWN = []
+PLACES_OF_WORK = '[data-testid="stMain"], [data-testid="stDialog"], [data-testid="stPopoverBody"]'
 
 expect.set_options(timeout=PATIENCE)
 
@@ -125,7 +126,7 @@ class App:
 
     def double_click(self, name, pause=150):
         """As a hand does it: two clicks at one place, whatever the page has put there by the second."""
-        button = self.main.get_by_role("button", name=name).first
+        button = self.page.locator(PLACES_OF_WORK).get_by_role("button", name=name).first
         expect(button).to_be_enabled()
         button.hover()
         for click_count in (1, 2):

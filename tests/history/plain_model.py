@@ -14,7 +14,10 @@ UNCLEAR = {"(unclear)": None}  # the plain rules do not say
 
 @dataclass(eq=False)
 class Event:
-    """A `text`, `import`, `review` or `settlement` of one response, or a `merge` or `split` in one group."""
+    """A `text`, `import`, `review` or `settlement` of one response, or a `merge`, `split` or `naming` in one group.
+
+    In a `naming`, a coder's file is the first to name some codes. Coders whose lists came earlier did not give them.
+    """
 
     kind: str
     group: str
@@ -31,18 +34,23 @@ def replay(events, group, response):
     """Return a response's text, and for each code the yes or no of each judge whose opinion counts."""
     text = None
     opinions = {}
+    listed_by = set()
     for event in events:
         if event.group != group or event.response not in (None, response):
             continue
         if event.kind == "text":
             text = event.text
             opinions = {}
+            listed_by = set()
+        elif event.kind == "naming":
+            opinions |= {code: dict.fromkeys(listed_by, False) for code in event.new}
         elif event.kind == "merge":
             opinions[event.new[0]] = merged([opinions.pop(code, {}) for code in event.old])
         elif event.kind == "split":
             old = opinions.pop(event.old[0], {})
             opinions |= {code: {} if any(old.values()) else dict(old) for code in event.new}
         else:
+            listed_by |= {event.coder} if event.kind == "import" and event.coder else set()
             for code, mark in event.marks.items():
                 opinions[code] = decided(opinions.get(code, {}), event, mark)
     return text, opinions

@@ -129,7 +129,10 @@ class RandomHistory:
             *([respondent, texts[respondent], cells[respondent]] for respondent in texts),
         ]
         before = self.entries(self.group)
+        known_codes = self.codes()
         self.here.import_file(write_csv(self.folder / "in.csv", rows), question, id="id", codes="codes", coder=coder)
+        if coder and (new := tuple(self.codes().keys() - known_codes.keys())):
+            self.events.append(Event("naming", self.group, None, self.project.imports.all()[0].number, new=new))
         for respondent, text in texts.items():
             self.note_imported_row((question, respondent), text, given[respondent], coder, before)
         return True

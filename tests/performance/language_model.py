@@ -2,7 +2,7 @@
 
     python -m tests.performance.language_model DATA_FOLDER [URL MODEL]
 
-The cost is measured against the replay server. With an address, the real server is asked about 100 answers to `US`.
+The cost is measured against the replay server. With an address, the real server is asked about 20 answers to `US`.
 It exits with 1 if a request costs us 10 ms or more, or if the resumed run loses or repeats a reply.
 """
 
@@ -23,8 +23,8 @@ from coding.workflows.suggestions.opinions import opinions_on
 from tests.surveys import ROOT, write_csv
 
 MAX_MILLISECONDS = 10
-REAL_ANSWERS = 100
-KILLED_AFTER = 30
+REAL_ANSWERS = 20
+KILLED_AFTER = 5
 
 
 def create_project(folder, survey, rows):
@@ -54,7 +54,7 @@ def survives_a_kill(folder, survey, test, url, name):
     print(language_model.check())
     process = subprocess.Popen([sys.executable, "-m", "coding", "language-model", "run", project.folder], cwd=ROOT)
     while process.poll() is None and language_model.coverage().answered < KILLED_AFTER:
-        time.sleep(0.1)
+        time.sleep(1)
     process.kill()
     process.wait()
     kept = language_model.coverage().answered

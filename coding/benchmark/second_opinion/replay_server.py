@@ -65,12 +65,15 @@ def serve(answer: Callable[[Request], Answer]) -> Iterator[str]:
             reply = answer(Request(self.path, body, {name.lower(): value for name, value in self.headers.items()}))
             content = json.dumps(reply.body).encode()
             headers = {"Content-Type": "application/json", "Content-Length": str(len(content)), **reply.headers}
+            self.send_response(reply.status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(content)
+
+        def handle(self) -> None:
             with suppress(ConnectionError):  # the client gave up, or was killed
-                self.send_response(reply.status)
-                for name, value in headers.items():
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(content)
+                super().handle()
 
         do_GET = do_POST
 

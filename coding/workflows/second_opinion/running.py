@@ -25,6 +25,7 @@ from coding.workflows.suggestions.opinions import codebook_fingerprint, replies_
 from coding.workflows.suggestions.predicting import activate_model
 from coding.workflows.suggestions.stored_models import active_model
 
+_SECONDS_BETWEEN_CHECKS = 0.1  # for an erasure; with any real model, that is after every reply
 _SECONDS_BETWEEN_REFRESHES = 300  # of the quick model, while a run goes on and somebody reviews
 
 
@@ -101,10 +102,12 @@ def run_language_model(
     progress(0, describe_destination(link.destination))
     with database.read() as db:
         purges = purging.count(db)
-    last_refresh = time.monotonic()
+    last_refresh = last_check = time.monotonic()
     for done, _ in enumerate(ask_and_store(database, group, link, to_ask, in_turn=True), start=1):
         progress(done / len(to_ask), f"Asked about {done:,} of {format_count(len(to_ask), 'answer')}")
-        _require_still_wanted(database, link, purges)
+        if time.monotonic() - last_check > _SECONDS_BETWEEN_CHECKS:
+            _require_still_wanted(database, link, purges)
+            last_check = time.monotonic()
         if time.monotonic() - last_refresh > _SECONDS_BETWEEN_REFRESHES:
             _announce_replies(database, group)
             last_refresh = time.monotonic()
