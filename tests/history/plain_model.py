@@ -26,6 +26,7 @@ class Event:
     text: str = ""
     coder: str = ""
     marks: dict = field(default_factory=dict)
+    texts: dict = field(default_factory=dict)  # of a naming: each response's text at the time
     old: tuple = ()
     new: tuple = ()
 
@@ -43,7 +44,9 @@ def replay(events, group, response):
             opinions = {}
             listed_by = set()
         elif event.kind == "naming":
-            opinions |= {code: dict.fromkeys(listed_by, False) for code in event.new}
+            opinions |= {
+                code: dict.fromkeys(listed_by, False) for code in event.new if event.texts.get(response) == text
+            }
         elif event.kind == "merge":
             opinions[event.new[0]] = merged([opinions.pop(code, {}) for code in event.old])
         elif event.kind == "split":

@@ -132,7 +132,9 @@ class RandomHistory:
         known_codes = self.codes()
         self.here.import_file(write_csv(self.folder / "in.csv", rows), question, id="id", codes="codes", coder=coder)
         if coder and (new := tuple(self.codes().keys() - known_codes.keys())):
-            self.events.append(Event("naming", self.group, None, self.project.imports.all()[0].number, new=new))
+            number = self.project.imports.all()[0].number
+            texts_now = {response: entry.response.text for response, entry in before.items()}
+            self.events.append(Event("naming", self.group, None, number, texts=texts_now, new=new))
         for respondent, text in texts.items():
             self.note_imported_row((question, respondent), text, given[respondent], coder, before)
         return True
@@ -288,7 +290,7 @@ class RandomHistory:
     def goes_with(self, event, number):
         """An event goes with the import that made it, or that brought its response or the text that it was about."""
         if event.response is None:
-            return False
+            return event.kind == "naming" and event.import_number == number
         earlier = self.events[: self.events.index(event) + 1]
         texts = [
             each for each in earlier if (each.kind, each.group, each.response) == ("text", event.group, event.response)

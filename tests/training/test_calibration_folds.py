@@ -24,10 +24,10 @@ def fits(monkeypatch):
 def test_each_answer_calibrates_once_through_a_model_that_has_not_seen_it(toy, fits, monkeypatch):
     predicted = []
 
-    def record_evaluation(raw, held_out, data, assisted, prior, other_folds):
+    def record_evaluation(raw, held_out, data, assisted, prior, other_folds, lessons):
         for part in (held_out, *(fold.held_out for fold in other_folds)):
             predicted.append({response.answer for response in part.responses})
-        return evaluation.evaluate(raw, held_out, data, assisted, prior, other_folds)
+        return evaluation.evaluate(raw, held_out, data, assisted, prior, other_folds, lessons)
 
     monkeypatch.setattr(fitting, "evaluate", record_evaluation)
     toy.train("quick", embeddings=False)
