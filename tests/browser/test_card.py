@@ -126,14 +126,17 @@ def test_all_of_74_codes_can_be_reached_and_one_more_made(open_app, trained):
 
 def decide_as_told(app):
     """False if the card has not moved on."""
-    key, told, rows = app.page.wait_for_function(
-        """(card) => !card.querySelector("#response").hidden && [
-            card.dataset.key,
-            card.querySelector("#text").textContent[6],
-            [...card.querySelectorAll(".row")].map((row) => [row.children[2].textContent, row.firstChild.checked]),
-        ]""",
-        arg=app.card.element_handle(),
-    ).json_value()
+    shown = None
+    while not shown:  # the card is looked up each time, since a restart may replace its element
+        app.on_card()
+        shown = app.card.evaluate(
+            """(card) => !card.querySelector("#response").hidden && [
+                card.dataset.key,
+                card.querySelector("#text").textContent[6],
+                [...card.querySelectorAll(".row")].map((row) => [row.children[2].textContent, row.firstChild.checked]),
+            ]"""
+        )
+    key, told, rows = shown
     name = ["One", "Two", "Three"][int(told) - 1]
     app.keys(*(str(row + 1) for row, (code, ticked) in enumerate(rows) if ticked != (code == name)), "Enter")
     return app.card.get_attribute("data-key") != key

@@ -42,7 +42,10 @@ def test_through_themes_to_a_coded_export(open_app, tmp_path, encoder):
     app.keys("Control+Enter")
     app.sees("Saved: 22 responses coded")
     app.main.get_by_role("button", name="Undo the last batch").click()
-    app.sees("The last batch is undone")
+    app.sees("Undone: 11 decisions")
+    app.settle()
+    app.main.locator(".st-key-screenful label:has(input:not(:checked))").click()
+    app.settle()
     app.main.get_by_role("button", name="Confirm the ticked").click()
     app.sees("Saved: 24 responses coded")
 

@@ -79,6 +79,7 @@ def test_every_page_keeps_users_text_as_text_and_is_accessible(open_app, tmp_pat
             expect(app.card.locator("#spoken")).to_contain_text(re.compile(r"wages\. .*Ticked: 1, .*%, for wages"))
         if title == "Results":
             app.choose("Compare by", "*again*")
+            app.keys("Escape")
             report = app.download("Download the methods report")
         check(title)
     app.page.route("**/report.html", lambda route: route.fulfill(body=report, content_type="text/html"))
@@ -124,5 +125,5 @@ def test_a_model_is_downloaded_loaded_and_switched(open_app, trained, tmp_path):
         app.sees(message)
     app.sees("never suggests: “Climate”")
     app.press_button("Make active")
-    expect(app.main.get_by_text("Active", exact=True).last).to_be_visible()
+    expect(app.main.get_by_text(re.compile(r"Active$")).last).to_be_visible()
     assert trained.group().active_model == 1
