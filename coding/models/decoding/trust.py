@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from coding.domain.labels import NO, UNKNOWN, YES, Labels
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[np.float64]
 
 # The weights are the level and the slope for a yes, the same for a no, and what a no gains if no code at all is marked.
 # The trusting ones suggest just what is marked. They were chosen on training rows of the two surveys of the benchmark.
@@ -38,7 +38,7 @@ class Trust(BaseModel):
     """Each code's offset where the language model did not give it."""
 
     @classmethod
-    def fitted(cls, log_odds: Floats, marks: Labels, labels: Labels, coded: int) -> Self:
+    def fitted(cls, log_odds: NDArray[np.floating[Any]], marks: Labels, labels: Labels, coded: int) -> Self:
         """Learn from people's labels, and from log-odds of a model that did not see them.
 
         It fits once from the belief that the marks are good and once from the belief that they are useless, and keeps
@@ -46,7 +46,7 @@ class Trust(BaseModel):
         """
         usable = (marks != UNKNOWN) & (labels != UNKNOWN)
         rows = usable.any(axis=1)
-        problem = (log_odds[rows], marks[rows], labels[rows] == YES, usable[rows])
+        problem = (log_odds[rows].astype(np.float64), marks[rows], labels[rows] == YES, usable[rows])
         trusting_loss, trusting = _fit(_TRUSTING, *problem)
         ignoring_loss, ignoring = _fit(_IGNORING, *problem)
         best = trusting if trusting_loss + np.log(max(coded, 1) / _EVEN_ODDS_AT) < ignoring_loss else ignoring
@@ -60,9 +60,10 @@ class Trust(BaseModel):
     def additions(self, marks: Labels) -> Floats:
         """Return the language model's part of the log-odds."""
         if_unmarked = self.weights[2] + np.array(self.if_unmarked) + self.weights[4] * _has_no_mark(marks)
-        return np.select([marks == YES, marks == NO], [self.weights[0] + np.array(self.if_marked), if_unmarked], 0.0)
+        if_marked = self.weights[0] + np.array(self.if_marked)
+        return np.asarray(np.select([marks == YES, marks == NO], [if_marked, if_unmarked], 0.0))
 
-    def log_odds(self, own: Floats, marks: Labels) -> Floats:
+    def log_odds(self, own: NDArray[np.floating[Any]], marks: Labels) -> Floats:
         """Return the log-odds in view of the marks."""
         return np.asarray(self.slopes(marks) * own + self.additions(marks))
 

@@ -5,6 +5,7 @@ import math
 import threading
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -19,7 +20,7 @@ from coding.domain.errors import InvalidInputError
 from coding.domain.progress import Progress, no_progress
 from coding.domain.tokens import Word
 from coding.models.base.batches import prediction_batches
-from coding.models.text.hardware import bf16_is_faster, device
+from coding.models.text.hardware import bf16_is_faster, device, one_thread
 from coding.models.text.pretrained import load_pretrained
 
 WINDOW = 126
@@ -31,6 +32,7 @@ _CPU_BATCH_TOKENS = 1024  # a larger batch falls out of the processor's cache
 _GPU_BATCH_TOKENS = 16 * _CPU_BATCH_TOKENS
 
 Tokens = Sequence[int]
+_MAX_CHARACTERS_IN_ONE_THREAD = 1000  # about one response, as the review card explains it
 
 
 class Window(NamedTuple):
@@ -134,7 +136,8 @@ class TextEncoder:
         """Return the sum of each text's vectors, as texts x hidden size. Scaled to length 1, this is its embedding."""
         windows = split_into_windows(self.tokenise(texts))
         sums = np.zeros((len(texts), self.network.config.hidden_size), dtype=np.float32)
-        with torch.inference_mode():
+        is_small = sum(map(len, texts)) <= _MAX_CHARACTERS_IN_ONE_THREAD
+        with torch.inference_mode(), one_thread() if is_small else nullcontext():
             for batch in batch_windows(windows, progress):
                 embedded, mask = self.embed(batch)
                 summed = (self.read(embedded, mask, in_bf16) * mask[..., None]).sum(dim=1)

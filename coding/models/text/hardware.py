@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
@@ -31,12 +33,8 @@ def bf16_is_faster() -> bool:
     """
     if device().type != "cpu":
         return device().type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # on a busy computer, threads that wait for each other would spoil the measurement
-    try:
+    with one_thread():
         return _time_matrix_product(torch.bfloat16) * _MIN_BF16_SPEEDUP < _time_matrix_product(torch.float32)
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _time_matrix_product(dtype: torch.dtype) -> float:
@@ -49,3 +47,14 @@ def _time_matrix_product(dtype: torch.dtype) -> float:
         torch.nn.functional.linear(tokens, weights)
         seconds.append(time.perf_counter() - started)
     return min(seconds)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Compute in one thread. On a busy computer, several would spend most of a small job waiting for each other."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

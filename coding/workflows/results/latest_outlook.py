@@ -29,12 +29,20 @@ def latest_outlook(database: Database, group: Group, *, seconds: float | None = 
             failed = outlook if outlook and known_situation == situation else None
             if outlook:
                 outlook.cancel()
-            outlook = _WORKER.submit(read_outlook, database, group)
+            outlook = _WORKER.submit(_read_on_one_core, database, group)
             _latest[database.folder, group.id] = (situation, outlook)
             if failed:
                 return failed.result()  # raises its error once, while the new attempt runs
     wait([outlook], seconds)
     return outlook.result() if outlook.done() and not outlook.cancelled() else None
+
+
+def _read_on_one_core(database: Database, group: Group) -> Outlook:
+    """Leave the other cores to the review card. With every core busy, its encoder's threads wait for each other."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, user_api="blas"):
+        return read_outlook(database, group)
 
 
 def _situation(database: Database, group: Group) -> object:
