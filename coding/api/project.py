@@ -1,6 +1,5 @@
 """`Project`, the entry to the API: the main job from import to export, with the other parts as its attributes."""
 
-from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -18,9 +17,8 @@ from coding.api.language_model import ProjectLanguageModel
 from coding.api.models import ProjectModels
 from coding.api.quotations import ProjectMemos, ProjectQuotations
 from coding.api.respondents import ProjectRespondents
+from coding.api.reviewing import ReviewingMethods
 from coding.api.tables import ProjectTables
-from coding.domain.decisions import Action, Decision
-from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress
 from coding.domain.responses import Response
@@ -28,7 +26,6 @@ from coding.formats.writing import open_output_file
 from coding.models.kinds.registry import AUTO
 from coding.models.search.plan import Search
 from coding.store.database import Database
-from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.workflows.codebook import editing
 from coding.workflows.exporting.columns import ExportOptions
 from coding.workflows.exporting.exports import ExportRequest, write_export
@@ -37,19 +34,14 @@ from coding.workflows.results.coded_table import load_complete_table
 from coding.workflows.results.methods_report import render_methods_report
 from coding.workflows.results.shares import Results, estimate_shares
 from coding.workflows.results.tally import Breakdown
-from coding.workflows.review import browsing, recording, undoing
-from coding.workflows.review.blind_view import load_blind_view
-from coding.workflows.review.queues import Order, Queue, next_in_queue, prepare_queue
-from coding.workflows.review.recording import DecisionRequest
 from coding.workflows.suggestions import stored_models
 from coding.workflows.suggestions.opinions import opinions_on
-from coding.workflows.suggestions.similarity import rank_by_meaning
 from coding.workflows.suggestions.stored_models import StoredModel
 from coding.workflows.training import trainer
 from coding.workflows.training.recipe import Recipe
 
 
-class Project(ImportingMethods, KeepingMethods):
+class Project(ImportingMethods, ReviewingMethods, KeepingMethods):
     """A project's folder, and the question group in it to work on.
 
     Whatever the user can put right raises a `SurveyCoderError`, and changes nothing. Beside the errors that it lists,
@@ -214,138 +206,6 @@ class Project(ImportingMethods, KeepingMethods):
             return Explanation(**vars(predictor.attribute(response, predictor.codes)))
         explanation = predictor.explain(response, *opinions_on(self._database, group, [response]))
         return Explanation(**vars(explanation))
-
-    def responses(self, containing: str = "") -> list[Entry]:
-        """List the group's responses.
-
-        Args:
-            containing: List only the responses that contain this text.
-
-        Returns:
-            An entry for each response, in import order, with where it stands and what the model suggests.
-        """
-        return browsing.list_entries(self._database, self._group(), Filter(containing))
-
-    def queue(
-        self,
-        order: str = "teach",
-        limit: int = 20,
-        *,
-        code: str | None = None,
-        coder: str = "",
-        progress: Progress = no_progress,
-    ) -> list[Entry]:
-        """List the responses to read next, with each distinct answer once.
-
-        Args:
-            order: The queue: `teach`, `repeated`, `least-sure`, `most-sure`, `random`, `file`, `one-code`, `new-code`,
-                `second-look`, `blind`, `disputes` or `seen`.
-            limit: The most responses to list.
-            code: The name of the code that `one-code` or `new-code` is about.
-            coder: The coder's name, which `blind` and `seen` need. What this coder is to code blind is in the `blind`
-                queue only.
-            progress: Called with the share done and a message, while `second-look` looks for doubtful codes.
-
-        Returns:
-            An entry for each response, in the queue's order.
-
-        Raises:
-            NotFoundError: There is no queue or code of that name.
-            InvalidInputError: The queue is about one code, and none was named.
-        """
-        group = self._group()
-        queue = Queue(Order.named(order), None if code is None else group.code_id(code))
-        if code is None and queue.order in (Order.ONE_CODE, Order.NEW_CODE):
-            raise InvalidInputError(f"The “{order}” queue is about one code. Name it.")
-        prepare_queue(self._database, group, queue, progress)
-        return next_in_queue(self._database, group, queue, limit, load_blind_view(self._database, group, coder))
-
-    def search(self, query: str, limit: int = 20) -> list[Entry]:
-        """Find the distinct answers that are nearest in meaning to a text.
-
-        Args:
-            query: The text to look for.
-            limit: The most answers to list.
-
-        Returns:
-            An entry for each answer, the nearest first.
-        """
-        group = self._group()
-        keys = rank_by_meaning(self._database, group, query, Filter(statuses=WITH_TEXT))
-        return browsing.list_entries_by_keys(self._database, group, keys[:limit])
-
-    def decide(
-        self,
-        key: int | Sequence[int],
-        codes: Names,
-        coder: str,
-        *,
-        among: Names | None = None,
-        propagate: bool = False,
-        unsure: bool = False,
-        reason: str = "",
-    ) -> None:
-        """Record the codes that a coder gave by themselves, with no suggestion in view.
-
-        Args:
-            key: The response's key, as in `entry.response.key`. Several keys get the same codes, as one batch.
-            codes: The names of the codes that apply. An empty list means that none applies.
-            coder: The coder's name.
-            among: Answer only for these codes and for `codes`. By default, every code that is not given is a no.
-            propagate: Copy the decision to identical answers.
-            unsure: Mark the decision as one that the coder is not sure of.
-            reason: Why, for the decision history.
-
-        Raises:
-            NotFoundError: The codebook has no code of that name.
-            InvalidInputError: The group has no response with that key, or the coder's name is empty.
-        """
-        group = self._group()
-        given = frozenset(map(group.code_id, as_list(codes)))
-        asked = frozenset(group.codebook.ids if among is None else map(group.code_id, as_list(among)))
-        response_keys = [key] if isinstance(key, int) else key
-        requests = []
-        for response_key in response_keys:
-            decision = Decision(
-                response=response_key,
-                action=Action.CODE,
-                codes=given,
-                judged=given | asked,
-                coder=coder,
-                unsure=unsure,
-                reason=reason,
-            )
-            requests.append(DecisionRequest(decision, propagate=propagate, one_question=among is not None))
-        recording.record_batch(self._database, group, requests)
-
-    def undo(self, coder: str) -> str:
-        """Undo a coder's latest decision, or their latest batch of decisions.
-
-        Args:
-            coder: The coder's name.
-
-        Returns:
-            A sentence that says what was undone.
-
-        Raises:
-            NotReadyError: That coder has no decision to undo in this group.
-        """
-        return str(undoing.undo_last(self._database, self._group(), coder))
-
-    def redo(self, coder: str) -> str:
-        """Put back what a coder's latest undo took back.
-
-        Args:
-            coder: The coder's name.
-
-        Returns:
-            A sentence that says what was redone.
-
-        Raises:
-            NotReadyError: That coder has undone nothing in this group since their last decision.
-            InvalidInputError: The response's text has been replaced since.
-        """
-        return str(undoing.redo_last(self._database, self._group(), coder))
 
     def shares(
         self,
