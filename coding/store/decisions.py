@@ -146,11 +146,10 @@ def of_group(db: Connection, group_id: int, blind_only: bool = False) -> dict[in
 
 def latest_lists_of_names(db: Connection, group_id: int, waves: Collection[str]) -> list[Decision]:
     """Return the lists of names that were imported for a coder in these waves, and are still that coder's last word."""
-    query = f"""SELECT {_COLUMNS} FROM decisions d WHERE by_names AND coder != '' AND response_id IN (
+    query = f"""SELECT {_COLUMNS} FROM decisions listed WHERE by_names AND coder != '' AND response_id IN (
                     SELECT id FROM responses WHERE group_id = ? AND wave {IN_JSON_LIST})
-                AND NOT EXISTS (SELECT 1 FROM decisions later WHERE later.response_id = d.response_id
-                    AND later.id > d.id
-                    AND (later.action = 'reopen' OR (later.coder = d.coder AND later.action = 'code')))"""
+                AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.response_id = listed.response_id AND d.id > listed.id
+                    AND (d.action = 'reopen' OR (d.coder = listed.coder AND d.action = 'code' AND {NOT_UNDONE})))"""
     return [_decision_from_row(db, row) for row in db.execute(query, [group_id, json.dumps(list(waves))]).fetchall()]
 
 

@@ -16,7 +16,8 @@ UNCLEAR = {"(unclear)": None}  # the plain rules do not say
 class Event:
     """A `text`, `import`, `review` or `settlement` of one response, or a `merge`, `split` or `naming` in one group.
 
-    In a `naming`, a coder's file is the first to name some codes. Coders whose lists came earlier did not give them.
+    In a `naming`, a coder's file is the first to name some codes. Coders whose lists came earlier did not give them,
+    unless they have reviewed the response since, without those codes on offer.
     """
 
     kind: str
@@ -53,7 +54,10 @@ def replay(events, group, response):
             old = opinions.pop(event.old[0], {})
             opinions |= {code: {} if any(old.values()) else dict(old) for code in event.new}
         else:
-            listed_by |= {event.coder} if event.kind == "import" and event.coder else set()
+            if event.kind == "import" and event.coder:
+                listed_by.add(event.coder)
+            elif event.kind == "review":
+                listed_by.discard(event.coder)
             for code, mark in event.marks.items():
                 opinions[code] = decided(opinions.get(code, {}), event, mark)
     return text, opinions

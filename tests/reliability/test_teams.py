@@ -41,6 +41,14 @@ def test_agreement_and_disputes_do_not_depend_on_the_order_of_imports(tmp_path):
         assert statuses(project) == ["coded", "coded", "disputed", "disputed"]
 
 
+def test_a_review_that_was_undone_does_not_hide_a_later_dispute(empty):
+    import_coding(empty, "Ann", ["Price", "Price", "Price", "Price"])
+    empty.decide(empty.responses()[0].response.key, [], "Ann")
+    empty.undo("Ann")
+    import_coding(empty, "Bob", ["Price;Staff", "Price", "Price", "Price"])
+    assert statuses(empty) == ["disputed", "coded", "coded", "coded"]
+
+
 @pytest.mark.parametrize("order", [("Ann", "Bob"), ("Bob", "Ann")])
 def test_merging_a_typo_gives_the_agreement_on_the_merged_code(empty, order):
     codings = {"Ann": ["Price", "Staff", "Price", "Staff"], "Bob": ["Prcie", "Staff", "Prcie", "Staff"]}
