@@ -57,6 +57,24 @@ def resolve_standing(log: Sequence[Decision], blank: bool, changes: Sequence[Cha
     )
 
 
+def with_further_coder(standing: Standing, decision: Decision) -> Standing:
+    """Return what `resolve_standing` would, once a new coder's blind decision joins the blind decisions of others.
+
+    The others must have judged every code that this decision judges.
+    """
+    newly_disputed = (standing.codes ^ decision.codes) & standing.judged & decision.judged
+    is_disputed = bool(newly_disputed) or standing.status is Status.DISPUTED
+    return replace(
+        standing,
+        status=Status.DISPUTED if is_disputed else Status.CODED,
+        codes=standing.codes - newly_disputed,
+        judged=standing.judged - newly_disputed,
+        source=None if is_disputed else Source.BLIND,
+        coder="; ".join(sorted([*filter(None, standing.coder.split("; ")), decision.coder])),
+        last_request=decision.request,
+    )
+
+
 def opinions_by_coder(log: Sequence[Decision], changes: Sequence[Change] = ()) -> dict[str, Decision]:
     """Return the yeses and noes that count on the current codes, gathered into one decision for each person.
 

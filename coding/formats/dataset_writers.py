@@ -14,8 +14,11 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
+from xml.sax.saxutils import escape
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from coding.domain.errors import InvalidInputError
 from coding.formats.writing import write_csv, write_json_lines
@@ -43,6 +46,7 @@ _FROZEN_COLUMNS = 3  # this many columns of the sheet Responses stay in view whi
 _PROSE_COLUMNS = ("text", "definition")
 _PROSE_COLUMN_WIDTH = 60  # characters
 _COLUMN_WIDTH = 14
+_NEEDS_EXCEL_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 @dataclass(frozen=True)
@@ -107,13 +111,11 @@ def _scratch_folder(writer_error: type[Exception]) -> Iterator[str]:
 
 
 def _write_workbook(out: IO[bytes], sheets: dict[str, Sequence[Variable]]) -> None:
+    """Have XlsxWriter make the sheets with their headings, and then add the rows. Cell by cell, it is far slower."""
     import xlsxwriter
 
     buffer = io.BytesIO()
-    with (
-        _scratch_folder(xlsxwriter.exceptions.FileCreateError) as folder,
-        xlsxwriter.Workbook(buffer, {"constant_memory": True, "tmpdir": folder}) as workbook,
-    ):
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as workbook:
         heading_format = workbook.add_format({"bold": True, "text_wrap": True})
         prose_format = workbook.add_format({"text_wrap": True})
         for title, variables in sheets.items():
@@ -126,8 +128,14 @@ def _write_workbook(out: IO[bytes], sheets: dict[str, Sequence[Variable]]) -> No
                 else:
                     sheet.set_column(column, column, _COLUMN_WIDTH)
                 sheet.write_string(0, column, variable.name, heading_format)
-            _write_cells(sheet, variables)
-    out.write(buffer.getbuffer())
+    with ZipFile(buffer) as headed, ZipFile(out, "w", ZIP_DEFLATED, compresslevel=1) as filled:
+        contents = {f"xl/worksheets/sheet{number}.xml": each for number, each in enumerate(sheets.values(), 1)}
+        for name in headed.namelist():
+            if name in contents:
+                with filled.open(name, "w") as part:
+                    part.writelines(map(str.encode, _sheet_with_rows(headed.read(name).decode(), contents[name])))
+            else:
+                filled.writestr(name, headed.read(name))
 
 
 def _check_fits_excel(variables: Sequence[Variable]) -> None:
@@ -139,15 +147,33 @@ def _check_fits_excel(variables: Sequence[Variable]) -> None:
         raise InvalidInputError("This has more rows or columns, or a longer text, than Excel holds. Export a .csv.")
 
 
-def _write_cells(sheet: Any, variables: Sequence[Variable]) -> None:
-    for row, values in enumerate(_rows(variables), 1):
-        for column, value in enumerate(values):
-            if value in (None, ""):
-                continue
-            if isinstance(value, str):
-                sheet.write_string(row, column, value)  # `write` would make a formula of a text that starts with =
-            else:
-                sheet.write_number(row, column, value)
+def _sheet_with_rows(headed: str, variables: Sequence[Variable]) -> Iterator[str]:
+    """Yield the XML of a sheet that has only its headings so far, with the variables' rows after them."""
+    from xlsxwriter.utility import xl_col_to_name
+
+    columns = list(map(xl_col_to_name, range(len(variables))))
+    column_styles = dict(re.findall(r'<col min="(\d+)"[^>]*( style="\d+")', headed))
+    styles = [column_styles.get(str(number), "").replace("style", "s") for number in range(1, len(columns) + 1)]
+    extent = f'<dimension ref="A1:{columns[-1]}{len(variables[0].values) + 1}"/>'
+    before, after = re.sub(r"<dimension [^>]*>", extent, headed).split("</sheetData>")
+    yield before
+    for row, values in enumerate(_rows(variables), 2):
+        cells = [
+            f'<c r="{column}{row}"{style}{_cell_content(value)}'
+            for column, style, value in zip(columns, styles, values, strict=True)
+            if value is not None and value != ""
+        ]
+        yield f'<row r="{row}">{"".join(cells)}</row>'
+    yield f"</sheetData>{after}"
+
+
+@lru_cache(maxsize=1000)
+def _cell_content(value: str | float) -> str:
+    """Return the rest of a cell's XML. A text is stored as a string, so it is never read as a formula."""
+    if not isinstance(value, str):
+        return f"><v>{value:.16g}</v></c>"
+    escaped = _NEEDS_EXCEL_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", escape(value))
+    return f' t="inlineStr"><is><t xml:space="preserve">{escaped}</t></is></c>'
 
 
 def _legal_names(variables: Sequence[Variable]) -> list[str]:

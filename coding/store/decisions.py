@@ -3,17 +3,19 @@
 import json
 import uuid
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from coding.domain.changes import Change
-from coding.domain.decisions import Action, Decision, Source, Standing
-from coding.domain.resolution import resolve_standing
+from coding.domain.decisions import Action, Decision, Source, Standing, Status
+from coding.domain.resolution import resolve_standing, with_further_coder
 from coding.store.conditions import IN_JSON_LIST, NOT_COPIED_OR_AUTOMATIC, NOT_UNDONE
 from coding.store.database import Connection, timestamp
 
 _COLUMNS = """response_id, action, codes, judged, coder, source, unsure, reason, suggestion, model_id, request, after,
               undoes, batch, imported, time, seen_before, by_names"""
 _PLACEHOLDERS = ", ".join("?" for _ in _COLUMNS.split(","))
+_STANDING_COLUMNS = "status, codes, judged, source, coder, unsure, reason, last_request"
 _REST_OF_BATCH = f"""FROM decisions d
     WHERE batch = ? AND batch != '' AND request != batch AND action != 'undo' AND {NOT_UNDONE}"""
 _HAS_BLIND_DECISION = "EXISTS (SELECT 1 FROM decisions b WHERE b.response_id = r.id AND b.source = 'blind')"
@@ -24,6 +26,33 @@ def append(db: Connection, decision: Decision, changes: Sequence[Change]) -> Sta
 
     The decision is stored with the present time, and with a new request key if it has none.
     """
+    _insert(db, decision)
+    return update_standing(db, decision.response, changes)
+
+
+def append_for_further_coder(db: Connection, decision: Decision, changes: Sequence[Change]) -> Standing | None:
+    """Add one more coder's blind decision without reading the log, so that a large team's imports stay quick.
+
+    Return the new standing, or None, having changed nothing, unless the log holds only other coders' blind decisions
+    of which the last judged all the same codes, and no code has ever been replaced.
+    """
+    if decision.source is not Source.BLIND or not decision.judged or any(each.old or each.undone for each in changes):
+        return None
+    row = db.execute(
+        f"""SELECT {_STANDING_COLUMNS}, (SELECT judged FROM decisions WHERE id = last_decision) FROM responses r
+            WHERE id = ? AND status IN ('coded', 'disputed') AND NOT EXISTS (SELECT 1 FROM decisions
+                WHERE response_id = r.id AND (coder = ? OR action != 'code' OR source != 'blind'))""",
+        [decision.response, decision.coder],
+    ).fetchone()
+    if row is None or not decision.judged <= db.members(row[-1]):
+        return None
+    decision = replace(decision, request=decision.request or uuid.uuid4().hex)
+    standing = with_further_coder(standing_from_row(db, row[:-1]), decision)
+    _store_standing(db, decision.response, standing, _insert(db, decision))
+    return standing
+
+
+def _insert(db: Connection, decision: Decision) -> int:
     values = [
         decision.response,
         decision.action,
@@ -44,8 +73,8 @@ def append(db: Connection, decision: Decision, changes: Sequence[Change]) -> Sta
         decision.seen_before,
         decision.by_names,
     ]
-    db.execute(f"INSERT INTO decisions ({_COLUMNS}, import_id) VALUES ({_PLACEHOLDERS}, ?)", [*values, db.import_id])
-    return update_standing(db, decision.response, changes)
+    query = f"INSERT INTO decisions ({_COLUMNS}, import_id) VALUES ({_PLACEHOLDERS}, ?)"
+    return db.execute(query, [*values, db.import_id]).lastrowid or 0
 
 
 def resolve_all_standings(db: Connection, group_id: int, changes: Sequence[Change]) -> None:
@@ -56,13 +85,16 @@ def resolve_all_standings(db: Connection, group_id: int, changes: Sequence[Chang
 
 def update_standing(db: Connection, key: int, changes: Sequence[Change]) -> Standing:
     """Work out a response's standing from its log, store it, and return it."""
-    [text] = db.execute("SELECT text FROM responses WHERE id = ?", [key]).fetchone()
+    query = "SELECT text, (SELECT max(id) FROM decisions WHERE response_id = r.id) FROM responses r WHERE id = ?"
+    text, last_decision = db.execute(query, [key]).fetchone()
     standing = resolve_standing(log(db, key), blank=not text.strip(), changes=changes)
+    _store_standing(db, key, standing, last_decision or 0)
+    return standing
+
+
+def _store_standing(db: Connection, key: int, standing: Standing, last_decision: int) -> None:
     db.execute(
-        """UPDATE responses SET (status, codes, judged, source, coder, unsure, reason, last_request)
-           = (?, ?, ?, ?, ?, ?, ?, ?),
-           last_decision = (SELECT coalesce(max(id), 0) FROM decisions WHERE response_id = responses.id)
-           WHERE id = ?""",
+        f"UPDATE responses SET ({_STANDING_COLUMNS}, last_decision) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
         [
             standing.status,
             db.set_id(standing.codes),
@@ -72,10 +104,10 @@ def update_standing(db: Connection, key: int, changes: Sequence[Change]) -> Stan
             standing.unsure,
             standing.reason,
             standing.last_request,
+            last_decision,
             key,
         ],
     )
-    return standing
 
 
 def log(db: Connection, key: int) -> list[Decision]:
@@ -196,3 +228,18 @@ def suggesting_models(db: Connection, group_id: int) -> set[int]:
     query = f"""SELECT DISTINCT model_id FROM decisions d JOIN responses r ON r.id = response_id
                 WHERE group_id = ? AND action = 'code' AND model_id AND suggestion AND {NOT_UNDONE}"""
     return {model_id for [model_id] in db.execute(query, [group_id])}
+
+
+def standing_from_row(db: Connection, row: tuple[Any, ...]) -> Standing:
+    """Return the standing that is stored in a response's row."""
+    status, codes, judged, source, coder, unsure, reason, last_request = row
+    return Standing(
+        status=Status(status),
+        codes=db.members(codes),
+        judged=db.members(judged),
+        source=Source(source) if source else None,
+        coder=coder,
+        unsure=bool(unsure),
+        reason=reason,
+        last_request=last_request,
+    )

@@ -15,6 +15,7 @@ from coding.domain.tokens import normalize_text
 from coding.store import groups
 from coding.store.conditions import IN_JSON_LIST, NOT_COPIED_OR_AUTOMATIC, NOT_DELETED, NOT_READ
 from coding.store.database import Connection
+from coding.store.decisions import standing_from_row
 
 
 class Suggestion(NamedTuple):
@@ -109,7 +110,7 @@ def entries(
     if only is EVERYTHING and limit == _NO_LIMIT:
         db.read_all_sets()
     # Most rows share their standing and their variables with many others.
-    read_standing = cache(partial(_standing_from_row, db))
+    read_standing = cache(partial(standing_from_row, db))
     read_variables = lru_cache(_CACHED_VARIABLE_SETS)(_combine_variables)
     for row in rows:
         text, question_id, respondent, wave, key, numbering, shared, own, suggested, confidence, probabilities = row[
@@ -129,20 +130,6 @@ def _combine_variables(shared_json: str, own_json: str) -> dict[str, str]:
         return shared
     own: dict[str, str] = json.loads(own_json)
     return own | shared | own
-
-
-def _standing_from_row(db: Connection, row: tuple[Any, ...]) -> Standing:
-    status, codes, judged, source, coder, unsure, reason, last_request = row
-    return Standing(
-        status=Status(status),
-        codes=db.members(codes),
-        judged=db.members(judged),
-        source=Source(source) if source else None,
-        coder=coder,
-        unsure=bool(unsure),
-        reason=reason,
-        last_request=last_request,
-    )
 
 
 def count(db: Connection, group_id: int, only: Filter = EVERYTHING) -> int:

@@ -1,11 +1,15 @@
 """A team's routine: files from each coder, a merged typo, a consensus, and one table of agreement."""
 
+import random
 from itertools import permutations
 
 import pytest
 from lxml import html
 
 from coding import Project, SurveyCoderError
+from coding.domain.resolution import resolve_standing
+from coding.store import decisions
+from coding.store.database import Database
 from tests.surveys import command, exported, read_csv, write_csv
 from tests.tables.studies import import_rows
 
@@ -108,3 +112,22 @@ def test_each_column_of_the_reports_agreement_table_has_one_meaning(team, tmp_pa
     [table] = html.parse(tmp_path / "report.html").xpath("//table[.//th[contains(., 'alpha')]]")
     rows = {row[0].text_content(): [cell.text_content() for cell in row[1:3]] for row in table.iter("tr")}
     assert (rows["All codes"], rows["Slow"]) == (["4", ""], ["4", "2"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_large_teams_stored_standings_are_those_of_its_logs(empty, seed):
+    chance = random.Random(seed)
+    for coder in ("Eve", "Ann", "Dan", "Bob", "Ann", "Cy"):
+        lists = ["Price"] * 8 + [
+            "Price;Staff",
+            "Staff",
+            "(no code)",
+            "",
+            f"Price;Only {coder}" if seed % 2 else "Price",
+        ]
+        import_coding(empty, coder, chance.choices(lists, k=12))
+        with Database(empty.folder).read() as db:
+            from_logs = [
+                resolve_standing(decisions.log(db, each.response.key), blank=False) for each in empty.responses()
+            ]
+        assert [each.standing for each in empty.responses()] == from_logs

@@ -214,11 +214,16 @@ class BatchImporter:
             imported=True,
             by_names=coding.judged is None and not coding.unknown,
         )
-        log = [] if is_new else decisions.log(self._db, key)
-        before = resolve_standing(log, blank=False, changes=self._group.changes) if log else _UNDECIDED
-        if log and self._adds_nothing(decision, log, before, is_list_of_names=coding.judged is None):
-            return
-        after = decisions.append(self._db, decision, self._group.changes)
+        changes = self._group.changes
+        before = _UNDECIDED
+        after = None if is_new else decisions.append_for_further_coder(self._db, decision, changes)
+        if after is None:
+            log = [] if is_new else decisions.log(self._db, key)
+            if log:
+                before = resolve_standing(log, blank=False, changes=changes)
+                if self._adds_nothing(decision, log, before, is_list_of_names=coding.judged is None):
+                    return
+            after = decisions.append(self._db, decision, changes)
         self._summary.coded += 1
         if after.status is Status.DISPUTED:
             self._disputed.add(key)
