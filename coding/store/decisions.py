@@ -4,6 +4,7 @@ import json
 import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from time import time_ns
 from typing import Any
 
 from coding.domain.changes import Change
@@ -40,16 +41,24 @@ def append_for_further_coder(db: Connection, decision: Decision, changes: Sequen
         return None
     row = db.execute(
         f"""SELECT {_STANDING_COLUMNS}, (SELECT judged FROM decisions WHERE id = last_decision) FROM responses r
-            WHERE id = ? AND status IN ('coded', 'disputed') AND NOT EXISTS (SELECT 1 FROM decisions
-                WHERE response_id = r.id AND (coder = ? OR action != 'code' OR source != 'blind'))""",
-        [decision.response, decision.coder],
+            WHERE id = ? AND status IN ('coded', 'disputed')
+              AND NOT EXISTS (SELECT 1 FROM decisions WHERE response_id = r.id AND source IS NOT 'blind')""",
+        [decision.response],
     ).fetchone()
     if row is None or not decision.judged <= db.members(row[-1]):
         return None
-    decision = replace(decision, request=decision.request or uuid.uuid4().hex)
-    standing = with_further_coder(standing_from_row(db, row[:-1]), decision)
+    before = standing_from_row(db, row[:-1])
+    if f"; {decision.coder}; " in f"; {before.coder}; ":
+        return None
+    decision = replace(decision, request=decision.request or _new_request())
+    standing = with_further_coder(before, decision)
     _store_standing(db, decision.response, standing, _insert(db, decision))
     return standing
+
+
+def _new_request() -> str:
+    """Return a unique key. Keys rise with time, so an import writes to the end of their index only."""
+    return f"{time_ns():016x}{uuid.uuid4().hex[-16:]}"
 
 
 def _insert(db: Connection, decision: Decision) -> int:
@@ -64,7 +73,7 @@ def _insert(db: Connection, decision: Decision) -> int:
         decision.reason,
         db.set_id(decision.suggestion),
         decision.model,
-        decision.request or uuid.uuid4().hex,
+        decision.request or _new_request(),
         decision.after,
         decision.undoes,
         decision.batch,

@@ -157,6 +157,7 @@ CREATE TABLE decisions (
     import_id INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX decisions_by_response ON decisions (response_id);
+CREATE INDEX decisions_not_blind ON decisions (response_id) WHERE source IS NOT 'blind';
 CREATE INDEX decisions_by_coder ON decisions (coder) WHERE NOT imported AND batch IN ('', request);
 CREATE INDEX decisions_by_batch ON decisions (batch) WHERE batch != '';
 

@@ -17,6 +17,7 @@ from coding.models.cross_fitting.features import FOLDS, AnswerFeatures
 from coding.models.cross_fitting.ridge import Ridge, Rows, kernels
 from coding.models.decoding.trust import Trust
 from coding.models.text.embeddings import Vectors
+from coding.stats.logistic import fit_toward_prior
 
 MAX_TRAINING_ANSWERS = 3000  # inverting their kernels takes a few seconds; of more, an even selection is used
 _MIN_TRAINING_ANSWERS = 10  # with fewer, every answer gets the codes' shares
@@ -29,8 +30,6 @@ _EVEN_BLEND = np.array([0.5, 0.5, 0])  # where the weights of our own and of an 
 _BLEND_PENALTY = 5
 _PLAIN_NO = 0.03  # a no with a lower prediction than this teaches the logistic regression little
 _PLAIN_NO_STRIDE = 5
-_NEWTON_STEPS = 25
-_LONGEST_STEP = 5  # in log-odds; a longer step of Newton's method can overshoot
 _LEAST_PROBABILITY = 1e-5
 
 
@@ -145,11 +144,11 @@ class _FoldModel:
         is_plain_no = (labels == NO) & (leave_one_out[0] < _PLAIN_NO)
         is_kept = np.add.outer(rows, np.arange(labels.shape[1])) % _PLAIN_NO_STRIDE == 0
         counts = np.where(is_plain_no, is_kept * _PLAIN_NO_STRIDE, known).astype(np.float32)
-        self._weights = _fit_logistic(stacked, targets, counts, _USUAL_WEIGHTS, _PENALTY)
+        self._weights = fit_toward_prior(stacked, targets, counts, _USUAL_WEIGHTS, _PENALTY)
         if outside is not None:
             blend = _blend_inputs(np.tensordot(self._weights, stacked, 1), outside[rows])
             usable = known & ~np.isnan(outside[rows])
-            self._blend_weights = _fit_logistic(blend, targets, usable, _EVEN_BLEND, _BLEND_PENALTY)
+            self._blend_weights = fit_toward_prior(blend, targets, usable, _EVEN_BLEND, _BLEND_PENALTY)
         if marks is not None:
             self._trust = Trust.fitted(self._log_odds(rows, stacked), marks[rows], labels, coded=len(rows))
 
@@ -183,25 +182,3 @@ def _shares(labels: Labels) -> Vectors:
 def _blend_inputs(log_odds: Vectors, outside: Vectors) -> Vectors:
     outside_log_odds = logit(outside.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
     return np.array([log_odds, outside_log_odds, np.ones_like(log_odds)], dtype=np.float32)
-
-
-def _fit_logistic(inputs: Vectors, outcomes: Vectors, counts: np.ndarray, prior: Vectors, penalty: float) -> Vectors:
-    """Fit a logistic regression by Newton's method, with a penalty toward `prior`, which scikit-learn does not take.
-
-    `inputs` is inputs x answers x codes, and `counts` says how much each answer and code counts.
-    """
-    used = counts > 0
-    inputs = np.ascontiguousarray(inputs[:, used].T)
-    outcomes = outcomes[used]
-    counts = counts[used]
-    weights = prior.astype(np.float32)
-    for _ in range(_NEWTON_STEPS):
-        probabilities = expit(inputs @ weights)
-        gradient = inputs.T @ (counts * (outcomes - probabilities)) - penalty * (weights - prior)
-        curvature = (inputs.T * (counts * probabilities * (1 - probabilities))) @ inputs
-        curvature += penalty * np.eye(len(weights))
-        step = np.linalg.solve(curvature, gradient).astype(np.float32)
-        weights += step / max(1, np.abs(inputs @ step).max(initial=0) / _LONGEST_STEP)
-        if gradient @ step < 0.1:  # the likelihood has no more to gain
-            break
-    return weights

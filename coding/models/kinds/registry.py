@@ -26,10 +26,10 @@ AUTO = "auto"
 kinds searched."""
 
 # With few coded responses, the fine-tuned model's probabilities are too low in much the same way on every survey, and
-# a held-out fifth is too small to find that out afresh. The values are from 500 coded responses of `candidate`,
-# `pelosi`, `brown` and the German `global_concerns`.
+# a held-out fifth is too small to find that out afresh. The values for codes are from training rows of six
+# surveys with 100 or 300 coded, and those for sets from 500 coded responses of four.
 _TUNED_CALIBRATION_PRIOR = CalibrationPrior(
-    codes=WeightPrior(centre=(1.1, -0.15, 0.65), spread=(0.1, 0.1, 0.3)),
+    codes=WeightPrior(centre=(1, -0.1, 0.35), spread=(0.1, 0.1, 0.3)),
     sets=WeightPrior(centre=(1.2, 0, 0.05), spread=(0.15, 0.15, 0.15)),
 )
 

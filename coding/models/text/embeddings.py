@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from safetensors.numpy import load_file
 from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.tokens import hash_text
 from coding.models.base.cache import Arrays, Cache, fingerprint
+from coding.models.text.clauses import split_clauses
 
 Vectors = NDArray[np.floating[Any]]
 _TEXTS_PER_FILE = 10_000
@@ -55,6 +57,20 @@ class Embeddings:
             self._compute(chunk, step, in_bf16=in_bf16, keep=keep)
         return np.array([self._by_hash[hash_text(text)] for text in texts]).astype(np.float32)
 
+    def missing_clauses(self, texts: Sequence[str]) -> list[str]:
+        """Return the distinct texts for which `answer_vectors` would have to run the encoder."""
+        clauses = {text: [clause.text for clause in split_clauses(text)] for text in texts}
+        missing = set(self.missing(list(chain.from_iterable(clauses.values()))))
+        return [text for text, parts in clauses.items() if not missing.isdisjoint(parts)]
+
+    def answer_vectors(self, texts: Sequence[str], progress: Progress = no_progress, keep: bool = True) -> Vectors:
+        """Return what `vectors` does, but made of the embeddings of each text's clauses, which the quick model needs.
+
+        Reading the texts whole as well would double the work, for a gain in F1 of under 0.01.
+        """
+        clauses = [[clause.text for clause in split_clauses(text)] for text in texts]
+        return join_clause_vectors(clauses, self.vectors(list(chain.from_iterable(clauses)), progress, keep))
+
     def _load_new_files(self) -> None:
         if not self._cache.folder:
             return
@@ -75,6 +91,15 @@ class Embeddings:
             arrays: Arrays = {"keys": np.array(hashes, dtype=np.int64), "vectors": vectors}
             self._cache.put(f"{self._file_prefix}-{uuid.uuid4().hex[:12]}", arrays)
         self._by_hash.update(zip(hashes, vectors, strict=True))
+
+
+def join_clause_vectors(clauses: Sequence[Sequence[str]], vectors: Vectors) -> Vectors:
+    """Return texts x width, from each text's clauses and all their `vectors`. A longer clause counts for more."""
+    if not clauses:
+        return vectors
+    weights = np.array([len(clause.split()) + 1 for clause in chain.from_iterable(clauses)], dtype=np.float32)
+    starts = np.cumsum([0, *map(len, clauses[:-1])])
+    return to_unit_length(np.add.reduceat(vectors * weights[:, None], starts))
 
 
 def to_unit_length(vectors: Vectors) -> Vectors:

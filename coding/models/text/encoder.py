@@ -22,6 +22,7 @@ from coding.domain.tokens import Word
 from coding.models.base.batches import prediction_batches
 from coding.models.text.hardware import bf16_is_faster, device, one_thread
 from coding.models.text.pretrained import load_pretrained
+from coding.models.text.unpadded import is_bert_like, pad, run_layers
 
 WINDOW = 126
 """The most sub-words read at a time. Sentence encoders were pretrained on no more."""
@@ -48,15 +49,18 @@ class Window(NamedTuple):
 class TextEncoder:
     """A transformer and its tokeniser, which give a vector for each sub-word of a text."""
 
-    def __init__(self, tokeniser: Any, network: Any) -> None:
+    def __init__(self, tokeniser: Any, network: Any, prefix: str = "") -> None:
         self.tokeniser = tokeniser
         self.network = network.to(device())
         self.width: int = network.get_input_embeddings().weight.shape[1]
         self._tokeniser_lock = threading.Lock()  # a fast tokeniser serves one thread at a time
         self.opening, self._closing = _special_tokens(tokeniser)
+        self.prefix = prefix
+        """Words that are read before every window, and count as special tokens."""
+        self.opening += self.tokenise([prefix])[0]
 
     @classmethod
-    def open(cls, name: str | Path, **options: Any) -> Self:
+    def open(cls, name: str | Path, prefix: str = "", **options: Any) -> Self:
         """Load an encoder by name or from a folder. Of an encoder-decoder model, only the encoder is loaded."""
         tokeniser, network = load_pretrained(name, AutoModel, **options)
         if network.config.is_encoder_decoder:
@@ -65,16 +69,16 @@ class TextEncoder:
             tokeniser, network = load_pretrained(name, AutoModelForTextEncoding, **options)
         if not tokeniser.is_fast or network.main_input_name != "input_ids":
             raise InvalidInputError(f"“{name}” is not a text encoder with a tokenizer.json. Choose another.")
-        return cls(tokeniser, network)
+        return cls(tokeniser, network, prefix)
 
     def save(self, folder: Path) -> None:
         """Write the weights and the tokeniser to a folder."""
         self.network.save_pretrained(folder)
         self.tokeniser.save_pretrained(folder)
 
-    def copy_for_training(self) -> Self:
+    def copy_for_training(self, prefix: str = "") -> Self:
         """Return a copy to train. It shares the word embeddings, which are large and which training leaves alone."""
-        return type(self)(self.tokeniser, self._copy_network())
+        return type(self)(self.tokeniser, self._copy_network(), prefix)
 
     def _copy_network(self) -> Any:
         shared = self.network.get_input_embeddings()
@@ -121,14 +125,35 @@ class TextEncoder:
         is_text = (positions >= len(self.opening)) & (positions < lengths - len(self._closing))
         return torch.where(is_text.any(dim=1, keepdim=True), is_text, mask)
 
+    @property
+    def separable_layers(self) -> int:
+        """The number of layers, if `read_below` and `read_above` can run them apart, and otherwise 0."""
+        return len(self.network.encoder.layer) if is_bert_like(self.network) else 0
+
     def read(self, embedded: Tensor, mask: Tensor, in_bf16: bool = False) -> Tensor:
         """Return a vector for each position in its context, as windows x positions x hidden size.
 
         Use `in_bf16` only once training is over, because the bf16 copy of the weights is made once.
         """
-        network = self._bf16_network if in_bf16 and bf16_is_faster() else self.network
+        if self.separable_layers:
+            return self.read_above(0, self.read_below(0, embedded, mask, in_bf16), mask, in_bf16)
+        network = self._network_in(in_bf16)
         states: Tensor = network(inputs_embeds=embedded.to(network.dtype), attention_mask=mask.long())[0]
         return states.float()
+
+    def read_below(self, layer: int, embedded: Tensor, mask: Tensor, in_bf16: bool = False) -> Tensor:
+        """Return the states that enter this layer, as tokens x hidden size, without padding."""
+        network = self._network_in(in_bf16)
+        states = network.embeddings(inputs_embeds=embedded.to(network.dtype))[mask]
+        return run_layers(network.encoder.layer[:layer], states, mask).float()
+
+    def read_above(self, layer: int, states: Tensor, mask: Tensor, in_bf16: bool = False) -> Tensor:
+        """Go on from the result of `read_below`, and return what `read` would."""
+        network = self._network_in(in_bf16)
+        return pad(run_layers(network.encoder.layer[layer:], states.to(network.dtype), mask).float(), mask)
+
+    def _network_in(self, in_bf16: bool) -> Any:
+        return self._bf16_network if in_bf16 and bf16_is_faster() else self.network
 
     def summed_states(
         self, texts: Sequence[str], in_bf16: bool, progress: Progress = no_progress

@@ -102,3 +102,5 @@ INSERT INTO weightings (group_id, import_id, weight) SELECT id, 0, weight FROM g
 INSERT OR IGNORE INTO coders (name)
     SELECT coder FROM (SELECT coder FROM decisions UNION SELECT coder FROM assignments UNION SELECT coder FROM shown)
     WHERE coder != '';
+
+CREATE INDEX decisions_not_blind ON decisions (response_id) WHERE source IS NOT 'blind';

@@ -29,7 +29,7 @@ from coding.workflows.suggestions.stored_models import (
 from coding.workflows.suggestions.training_data import TrainingData
 
 Suggestions = list[tuple[Response, Suggestion]]
-_CHUNK_SIZE = 8000  # responses that are predicted at once, between two reports of progress
+_CHUNK_SIZE = 2000  # responses that are predicted at once, between two reports of progress
 
 
 def predict_suggestions(

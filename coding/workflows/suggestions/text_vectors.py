@@ -58,7 +58,7 @@ class TextVectors:
         """Use embeddings if the encoder is installed and most of the texts `needed_now` are cached; else n-grams."""
         settings = quick_settings(database, group)
         embeddings = Embeddings.of(settings.encoder, shared_project_cache(database.folder))
-        uncached = len(embeddings.missing(needed_now))
+        uncached = len(embeddings.missing_clauses(needed_now))
         is_mostly_cached = uncached <= min(_MAX_UNCACHED_TEXTS, len(needed_now) / 2)
         return cls(embeddings if settings.embeddings and is_mostly_cached else None)
 
@@ -68,7 +68,7 @@ class TextVectors:
         With `keep`, new embeddings are added to the project's cache.
         """
         if self.embeddings and texts:
-            return self.embeddings.vectors(texts, progress, keep)
+            return self.embeddings.answer_vectors(texts, progress, keep)
         shortened = [text[:_MAX_HASHED_CHARACTERS] for text in texts]
         counts = _ngram_hasher().transform(shortened or [""]).toarray()  # it refuses an empty list
         return to_unit_length(counts)[: len(texts)]

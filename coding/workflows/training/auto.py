@@ -4,12 +4,13 @@ import math
 import shutil
 import time
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from coding.domain.errors import UnavailableError
-from coding.domain.progress import Progress, sub_progress
+from coding.domain.progress import Progress, sub_progress, with_time_left
 from coding.models.base.cache import fingerprint
 from coding.models.base.protocol import Model
 from coding.models.base.settings import DEFAULT_ENCODER, QuickSettings, TunedSettings
@@ -25,14 +26,14 @@ from coding.workflows.suggestions.stored_models import StoredModel, active_model
 from coding.workflows.training.cross_fitting import add_fold_predictions
 from coding.workflows.training.fitting import Fitting
 from coding.workflows.training.recipe import Recipe
-from coding.workflows.training.time_estimate import TrainingEstimate, estimate_training, fold_settings
+from coding.workflows.training.time_estimate import TrainingEstimate, estimate_training, plan_tuning
 
 _FIRST_MODEL_ROWS = 1500  # coded responses behind the very first suggestions, at most
 _QUICKLY_READ_CHARACTERS = 60_000  # what the encoder reads in a second or two
 _MIN_CODED_FOR_NGRAMS = 200  # with fewer coded responses, n-grams alone make poor first suggestions
 _MAX_NEW_SHARE = 0.25  # if more of the coded responses are new, fine-tuning starts afresh
-_END_BEFORE_CROSS_FITTING = 0.5  # of the progress bar; the folds take about as long as all that comes before
-_QUICK_SHARE = 0.15  # the quick model's part of the progress bar, if fine-tuning follows
+_LOG_LOSS_NOISE = 0.5  # roughly how much two models' losses on one response differ by chance, as a share of the loss
+_QUICK_SHARE = 0.3  # the quick model's part of the progress bar, if fine-tuning follows
 _OFFLINE_NOTE = (
     "The language model could not be downloaded, so this model reads word and character n-grams only, and is less "
     "accurate. Train again with a connection to huggingface.co."
@@ -73,19 +74,15 @@ def train_auto(fitting: Fitting, recipe: Recipe, progress: Progress) -> StoredMo
     if not active or active.replaceable:  # any other model serves on, until there is a winner
         _store_quick_model(fitting, settings, quick_result, sub_progress(quick_progress, 0.5, 1), is_final=False)
         progress(quick_end, "The quick model's suggestions are ready. Fine-tuning may improve on them.")
-    tuning_end = _END_BEFORE_CROSS_FITTING if fitting.coded.is_audited else 1
-    tuned = _fine_tune(fitting, recipe, quick_result, sub_progress(progress, 0, tuning_end))
-    if tuned and fitting.coded.is_audited:
-        progress(tuning_end, "The fine-tuned model is active. It is now cross-fitted, to narrow the audit's intervals.")
-        add_fold_predictions(fitting, tuned, fold_settings(estimate, recipe), sub_progress(progress, tuning_end, 1))
-    return tuned or _store_quick_model(fitting, settings, quick_result, sub_progress(progress, 0.7, 1), is_final=True)
+    tuned = _fine_tune(fitting, recipe, estimate.encoder, quick_result, sub_progress(progress, quick_end, 1))
+    return tuned or _store_quick_model(fitting, settings, quick_result, sub_progress(progress, 0.9, 1), is_final=True)
 
 
 def _is_slow_to_start(fitting: Fitting, estimate: TrainingEstimate) -> bool:
     """Return whether the encoder would keep coders waiting, so that a model on n-grams should come first."""
     with fitting.database.read() as db:
         texts = responses.distinct_texts(db, fitting.group.id)
-    uncached = Embeddings.of(estimate.encoder, fitting.coded.data.cache).missing(texts)
+    uncached = Embeddings.of(estimate.encoder, fitting.coded.data.cache).missing_clauses(texts)
     is_quickly_read = sum(map(len, uncached)) <= _QUICKLY_READ_CHARACTERS
     is_worth_waiting = len(fitting.coded.data) < _MIN_CODED_FOR_NGRAMS and is_quickly_read
     return not estimate.downloaded or (bool(uncached) and not is_worth_waiting)
@@ -134,42 +131,49 @@ def _store_quick_model(
     return fitting.store(QUICK, model, result, sub_progress(progress, 0.4, 1), is_final=is_final)
 
 
-def _fine_tune(fitting: Fitting, recipe: Recipe, quick_result: HeldOutResult, progress: Progress) -> StoredModel | None:
-    """Fine-tune a model and store it. If it does worse than the quick model, add a note and return None."""
+def _fine_tune(
+    fitting: Fitting, recipe: Recipe, frozen_encoder: str, quick_result: HeldOutResult, progress: Progress
+) -> StoredModel | None:
+    """Fine-tune a model and store it. If it does clearly worse than the quick model, add a note and return None."""
     from coding.models.text.hardware import bf16_is_faster
 
     in_bf16 = bf16_is_faster() and recipe.settings.get("precision") != "full"
-    settings = estimate_training(fitting.coded, recipe, in_bf16=in_bf16).tuned
+    settings, fold_settings, work = plan_tuning(fitting.coded, recipe, frozen_encoder, in_bf16=in_bf16)
     afresh = recipe.effort == "thorough"
     try:
-        download_if_missing(settings.encoder, sub_progress(progress, _QUICK_SHARE, 0.18))
+        download_if_missing(settings.encoder, sub_progress(progress, 0, 0))
     except UnavailableError:  # the quick model's encoder is here, and will do
         settings = settings.changed(encoder=DEFAULT_ENCODER)
-    test_end = 0.5 if afresh else 0.7
-    test_model = _fit_test_run(
-        fitting, settings, sub_progress(progress, 0.18, test_end, "Fine-tuning: "), afresh=afresh
-    )
+        fold_settings = fold_settings.changed(encoder=DEFAULT_ENCODER)
+    timed = with_time_left(progress)
+    test_run, final_run, suggestions, folds = pairwise(np.cumsum([0, *work]) / sum(work))
+
+    test_model = _fit_test_run(fitting, settings, sub_progress(timed, *test_run, "Fine-tuning: "), afresh=afresh)
     result = fitting.score_held_out(TUNED, test_model, lessons=quick_result.lessons)
     if not _is_better(result, quick_result):
         fitting.notes.append("The fine-tuned model did worse on the held-out responses, so the quick model stays.")
         return None
-    final_progress = sub_progress(progress, test_end, 0.9, "With the held-out responses: ")
+    final_progress = sub_progress(timed, *final_run, "With the held-out responses: ")
     final_model = TUNED.model.fit(fitting.coded.data, settings, final_progress, None if afresh else test_model)
     del test_model  # frees its weights before storing loads another copy
-    return fitting.store(
-        TUNED, final_model, result, sub_progress(progress, 0.9, 1), is_final=not fitting.coded.is_audited
-    )
+    is_audited = fitting.coded.is_audited
+    stored = fitting.store(TUNED, final_model, result, sub_progress(timed, *suggestions), is_final=not is_audited)
+    if is_audited:
+        progress(folds[0], "The fine-tuned model is active. It is now cross-fitted, to narrow the audit's intervals.")
+        add_fold_predictions(fitting, stored, fold_settings, sub_progress(timed, *folds))
+    return stored
 
 
 def _is_better(tuned: HeldOutResult, quick: HeldOutResult) -> bool:
-    """Return whether the fine-tuned model wins on sample F1 or on log loss.
+    """Return whether the fine-tuned model wins on sample F1 or loses on log loss by no more than chance would.
 
-    On a few dozen responses, F1 alone would often throw the better model away.
+    It is nearly always the better, and on a few dozen responses a plain comparison would often throw it away.
     """
     assert tuned.evaluation is not None
     assert quick.evaluation is not None
+    allowance = 1 + _LOG_LOSS_NOISE / math.sqrt(tuned.evaluation.held_out)
     has_higher_f1 = tuned.evaluation.scores["sample_f1"] > quick.evaluation.scores["sample_f1"]
-    return has_higher_f1 or tuned.evaluation.log_loss < quick.evaluation.log_loss
+    return has_higher_f1 or tuned.evaluation.log_loss < allowance * quick.evaluation.log_loss
 
 
 def _fit_test_run(fitting: Fitting, settings: TunedSettings, progress: Progress, *, afresh: bool) -> Model:

@@ -90,7 +90,7 @@ def _unpack_model(name: str, file: IO[bytes], draft: Path, cache: Cache, progres
 def _download_missing_parts(predictor: Predictor, progress: Progress) -> None:
     """Download the pretrained weights that a model file does not hold: a frozen encoder, and the entity tagger."""
     quick = getattr(predictor.model, "quick", predictor.model)
-    if isinstance(quick, QuickModel) and quick.embeddings:
+    if isinstance(quick, QuickModel) and quick.settings.embeddings:
         download_if_missing(quick.settings.encoder, progress)
     if predictor.about.settings.get("entities", "off") != "off":
         download_if_missing(ENTITY_TAGGER, progress)

@@ -1,8 +1,10 @@
 """What `auto` will do with a group, and how long it will take on this computer. It does not import torch."""
 
+import math
 import time
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +22,7 @@ _TEST_RUN_SHARE = 0.8  # a test run leaves out a fifth
 
 _CHARACTERS_PER_TOKEN = 4.2
 _MARKER_TOKENS = 2  # one at each end of a text
+_QUICK_READINGS = 1.2  # the quick model reads each text in clauses, each with its own special tokens
 _TRAINING_COST = 3.3  # the work of training on a text, in readings of that text
 _SHARE_OF_PEAK_SPEED = 0.5  # what an encoder gets of the processor's speed at one large matrix product
 _BF16_SPEEDUP = 2.2  # where bf16 is faster at all, which only torch can tell
@@ -45,11 +48,11 @@ class TrainingEstimate:
     encoder: str
     """The language model that the quick model would use."""
     tuned: TunedSettings
-    """The settings of the fine-tuned model."""
+    """The settings of the fine-tuned model, on a processor with fast bf16."""
     fine_tunes: bool
     """Whether a model would be fine-tuned."""
     seconds: tuple[float, float]
-    """The expected time on a processor with fast bf16 arithmetic, and on one without."""
+    """The lower and the upper expected time. Which applies depends on whether the processor has fast bf16."""
 
     @property
     def downloaded(self) -> bool:
@@ -74,66 +77,84 @@ class TrainingEstimate:
         elif high < _ABOUT_A_MINUTE:
             duration = "about a minute at most"
         else:
-            duration = f"{max(round(low / 60), 1)} to {max(round(high / 60 + _ROUND_UP_MINUTES), 2)} minutes"
+            least = max(round(low / 60), 1)
+            duration = f"{least} to {max(round(high / 60 + _ROUND_UP_MINUTES), least + 1)} minutes"
         return f"Training will take {duration}. {self.download}".strip()
 
 
-def estimate_training(coded: TrainingData, recipe: Recipe, *, in_bf16: bool = True) -> TrainingEstimate:
-    """Choose the encoders and the fine-tuning settings for `auto`, and estimate its time."""
+def estimate_training(coded: TrainingData, recipe: Recipe) -> TrainingEstimate:
+    """Choose the encoder for `auto`'s quick model, and estimate the time of the whole training."""
     data = coded.data
-    is_thorough = recipe.effort == "thorough"
-    texts = [response.text for response in (*data.responses, *data.uncoded)]
-    named_encoder = recipe.settings.get("encoder")
-    encoder = named_encoder or encoder_for(list(dict.fromkeys(texts)))
-    if named_encoder:
-        tuned_encoder = named_encoder
-    elif is_thorough and encoder == DEFAULT_ENCODER:
-        tuned_encoder = DEEPER_ENCODER
-    else:
-        tuned_encoder = encoder_to_tune(encoder, data.responses, in_bf16)
-    tuned = TunedSettings().changed(**recipe.settings | {"encoder": tuned_encoder})
+    texts = list(dict.fromkeys(response.text for response in (*data.responses, *data.uncoded)))
+    encoder = recipe.settings.get("encoder") or encoder_for(texts)
     fine_tunes = recipe.effort != "quick" and coded.enough and coded.coded_answer_count >= MIN_ANSWERS_TO_TUNE
-
-    work = coded.answer_count * work_per_token(encoder)
-    if fine_tunes:
-        test_responses = data.responses[: round(_TEST_RUN_SHARE * len(data))]
-        epochs = tuned.epochs or usual_epochs(tuned.encoder, test_responses, len(data.codebook))
-        if is_thorough and epochs < _MIN_THOROUGH_EPOCHS and not tuned.epochs:
-            epochs = _MIN_THOROUGH_EPOCHS
-            tuned = tuned.changed(epochs=epochs)
-        work += _count_tuning_readings(coded, epochs, afresh=is_thorough) * work_per_token(tuned.encoder)
-        if coded.is_audited:
-            rows = (FOLDS - 1) * (coded.coded_answer_count + len(data.codebook))
-            readings = _TRAINING_COST * epochs * rows + coded.answer_count
-            work += readings * work_per_token(tuned.encoder if is_thorough else encoder)
-
-    tokens_per_text = float(np.mean([len(text) for text in set(texts)])) / _CHARACTERS_PER_TOKEN + _MARKER_TOKENS
-    encoder_seconds = work * tokens_per_text / (_SHARE_OF_PEAK_SPEED * _measure_operations_per_second())
+    tokens_per_text = float(np.mean([len(text) for text in texts])) / _CHARACTERS_PER_TOKEN + _MARKER_TOKENS
     other_seconds = (
         _FIXED_SECONDS
         + min(coded.coded_answer_count, _MAX_TIMED_CODED_ANSWERS) / _CODED_ANSWERS_PER_SECOND
         + coded.answer_count / _ANSWERS_PER_SECOND
     )
-    seconds = (other_seconds + encoder_seconds / _BF16_SPEEDUP, other_seconds + encoder_seconds)
-    return TrainingEstimate(encoder=encoder, tuned=tuned, fine_tunes=fine_tunes, seconds=seconds)
+
+    def estimate_seconds(*, in_bf16: bool) -> float:
+        work = _QUICK_READINGS * coded.answer_count * work_per_token(encoder)
+        if fine_tunes:
+            work += sum(plan_tuning(coded, recipe, encoder, in_bf16=in_bf16).work)
+        speed = _SHARE_OF_PEAK_SPEED * _measure_operations_per_second() * (_BF16_SPEEDUP if in_bf16 else 1)
+        return other_seconds + work * tokens_per_text / speed
+
+    low, high = sorted([estimate_seconds(in_bf16=True), estimate_seconds(in_bf16=False)])
+    tuned = plan_tuning(coded, recipe, encoder, in_bf16=True).settings
+    return TrainingEstimate(encoder=encoder, tuned=tuned, fine_tunes=fine_tunes, seconds=(low, high))
 
 
-def fold_settings(estimate: TrainingEstimate, recipe: Recipe) -> TunedSettings:
-    """Return the settings for cross-fitting. Unless the effort is thorough, they take the shallower encoder.
+class TuningWork(NamedTuple):
+    """The operations of each stage of fine-tuning, for each sub-word of an average text."""
 
-    That takes half the time of the deeper one, and gives over half of its gain.
-    """
-    return estimate.tuned if recipe.effort == "thorough" else estimate.tuned.changed(encoder=estimate.encoder)
+    test_run: float
+    final_run: float
+    suggestions: float
+    folds: float
 
 
-def _count_tuning_readings(coded: TrainingData, epochs: int, *, afresh: bool) -> float:
-    """Return the work of fine-tuning, in readings of one text: both runs, the suggestions and the held-out fifth."""
-    rows = coded.coded_answer_count + len(coded.data.codebook)
+class Tuning(NamedTuple):
+    """What `auto` fine-tunes, and how much work that is."""
+
+    settings: TunedSettings
+    fold_settings: TunedSettings
+    """For cross-fitting. Unless the effort is thorough, the folds take the shallower encoder."""
+    work: TuningWork
+
+
+def plan_tuning(coded: TrainingData, recipe: Recipe, frozen_encoder: str, *, in_bf16: bool) -> Tuning:
+    """Choose the settings of fine-tuning for this processor, and count its work."""
+    data = coded.data
+    is_thorough = recipe.effort == "thorough"
+    encoder = recipe.settings.get("encoder") or encoder_to_tune(frozen_encoder, data.responses, in_bf16)
+    if is_thorough and encoder == DEFAULT_ENCODER and not recipe.settings.get("encoder"):
+        encoder = DEEPER_ENCODER
+    settings = TunedSettings().changed(**recipe.settings | {"encoder": encoder})
+    if not len(data):
+        return Tuning(settings, settings, TuningWork(0, 0, 0, 0))
+    test_responses = data.responses[: math.ceil(_TEST_RUN_SHARE * len(data))]
+    epochs = settings.epochs or usual_epochs(
+        encoder, test_responses, len(data.codebook), in_bf16=in_bf16 or is_thorough
+    )
+    if is_thorough and not settings.epochs:
+        epochs = max(epochs, _MIN_THOROUGH_EPOCHS)
+        settings = settings.changed(epochs=epochs)
+    fold_settings = settings if is_thorough else settings.changed(encoder=frozen_encoder)
+
+    rows = coded.coded_answer_count + len(data.codebook)
     test_rows = round(rows * _TEST_RUN_SHARE)
-    test_run = TuningPlan.of(test_rows, test_rows, epochs)
-    final_run = TuningPlan.of(rows, rows if afresh else rows - test_rows, epochs)
-    held_out_rows = rows / 5
-    return _TRAINING_COST * (test_run.rows_read + final_run.rows_read) + coded.answer_count + held_out_rows
+    final_rows = TuningPlan.of(rows, rows if is_thorough else rows - test_rows, epochs).rows_read
+    fold_readings = _TRAINING_COST * epochs * (FOLDS - 1) * rows + coded.answer_count if coded.is_audited else 0
+    work = TuningWork(
+        test_run=(_TRAINING_COST * epochs * test_rows + rows - test_rows) * work_per_token(encoder),
+        final_run=_TRAINING_COST * final_rows * work_per_token(encoder),
+        suggestions=coded.answer_count * work_per_token(encoder),
+        folds=fold_readings * work_per_token(fold_settings.encoder),
+    )
+    return Tuning(settings, fold_settings, work)
 
 
 @cache

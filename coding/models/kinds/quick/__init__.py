@@ -1,5 +1,6 @@
 """The quick model, which needs no coded response and trains in seconds.
 
-Enter through `model.QuickModel`. `code_similarity` gives its starting scores from the codebook's words, `ngrams` its
-sparse features, and `solver` the regression that corrects those scores.
+Enter through `model.QuickModel`, which has one of two scorers. `clause_scorer` corrects the codebook's `first_guess`
+with `ridge` regressions on whole answers and on their `clauses`. `regression` takes over when thousands are coded, or
+when there is no encoder.
 """

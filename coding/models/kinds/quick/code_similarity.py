@@ -1,6 +1,6 @@
 """The similarity of a response to each code's name, definition and examples. This needs no coded response."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import chain, cycle, islice
 from typing import Self
@@ -12,13 +12,15 @@ from scipy import sparse
 
 from coding.domain.codebook import Code, Codebook
 from coding.domain.responses import Response
+from coding.models.base.cache import Arrays
 from coding.models.kinds.quick.ngrams import NgramFeatures
 from coding.models.text.embeddings import Embeddings, Vectors, to_unit_length
 
 _SHARPNESS = 16  # the factor from cosines to log-odds
 _SPELLING_WEIGHT = 0.3  # what character n-grams count for beside embeddings
 _FEEDBACK_PRIOR_WEIGHT = 2  # in feedback, a code's description counts as this many responses that surely have it
-_FEEDBACK_SHRINKAGE = 1.4  # feedback makes the scores larger, so they are divided by this afterwards
+_FEEDBACK_WEIGHT = 0.2  # what the responses count for, beside the descriptions
+_FEEDBACK_SHRINKAGE = 1.16  # feedback makes the scores larger, so they are divided by this afterwards
 _MAX_PHRASES = 24  # for each code
 _LIST_SEPARATOR = regex.compile(r"[/,;()\n-]|\band\b|\bor\b")
 
@@ -74,8 +76,13 @@ class CodeSimilarity:
         typical = to_unit_length(np.array([embeddings.vectors(texts).mean(axis=0) for texts in descriptions]))
         return cls(centre=centre, typical=typical / 2, phrases=phrases / 2, spelling=spelling * _SPELLING_WEIGHT)
 
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        """Return the similarity whose fields are among these saved arrays."""
+        return cls(**{field.name: arrays[field.name] for field in fields(cls)})
+
     def with_feedback(self, vectors: Vectors, probabilities: Vectors) -> Self:
-        """Return a copy moved toward the responses that probably have each code, coded or not (Rocchio's feedback).
+        """Return a copy moved toward the responses that probably have each code (Rocchio's feedback).
 
         `vectors` is responses x width, and `probabilities` is responses x codes.
         """
@@ -84,7 +91,7 @@ class CodeSimilarity:
         feedback = to_unit_length(from_responses + _FEEDBACK_PRIOR_WEIGHT * from_codebook)
         return replace(
             self,
-            typical=(self.typical + feedback / 2) / _FEEDBACK_SHRINKAGE,
+            typical=(self.typical + _FEEDBACK_WEIGHT * feedback) / _FEEDBACK_SHRINKAGE,
             phrases=self.phrases / _FEEDBACK_SHRINKAGE,
             spelling=self.spelling / _FEEDBACK_SHRINKAGE,
         )

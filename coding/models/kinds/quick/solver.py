@@ -31,12 +31,17 @@ def make_kernel(ngrams: sparse.csr_array, dense: Floats) -> Kernel:
     if ngrams.shape[0] > _MAX_STORED_ROWS:
         transposed = ngrams.T.tocsr()
         return lambda vectors: ngrams @ (transposed @ vectors) + dense @ (dense.T @ vectors)
+    products = inner_products(ngrams, dense)
+    return lambda vectors: products @ vectors
+
+
+def inner_products(ngrams: sparse.csr_array, dense: Floats) -> Floats:
+    """Return rows x rows, from the rows' sparse and dense features."""
     # Common features would fill a sparse product, and are multiplied far faster as a dense block.
     common = np.bincount(ngrams.indices, minlength=ngrams.shape[1]) > ngrams.shape[0] / _DENSE_ONE_IN
     block = np.hstack([ngrams[:, common].toarray(), dense])
     rest = ngrams[:, ~common]
-    products = block @ block.T + (rest @ rest.T).toarray()
-    return lambda vectors: products @ vectors
+    return np.asarray(block @ block.T + (rest @ rest.T).toarray())
 
 
 def solve(

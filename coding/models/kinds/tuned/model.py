@@ -19,9 +19,9 @@ from coding.models.base.cache import Cache
 from coding.models.base.settings import DEEPER_ENCODER, DEFAULT_ENCODER, QuickSettings, TunedSettings
 from coding.models.base.storage import load_parts, save_parts
 from coding.models.base.training_set import TrainingSet
-from coding.models.kinds.quick.model import QuickModel
+from coding.models.kinds.quick.model import QuickModel, fits_clause_scorer
 from coding.models.kinds.tuned.network import NO_WORD_LOG_ODDS, Network, traits_of
-from coding.models.kinds.tuned.plan import FEW_ROWS, TuningPlan, encoder_to_tune, usual_epochs
+from coding.models.kinds.tuned.plan import FROZEN_SHARE, TuningPlan, encoder_to_tune, usual_epochs
 from coding.models.kinds.tuned.training import Examples, start_from_codebook, train
 from coding.models.text.downloads import download_if_missing
 from coding.models.text.embeddings import Embeddings
@@ -36,6 +36,7 @@ from coding.models.text.encoder import (
 from coding.models.text.hardware import bf16_is_faster
 from coding.models.text.language import encoder_for
 
+_E5_PREFIX = "query: "  # the E5 encoders were pretrained with it. Models of version 1.0 have none.
 _CERTAIN_LOG_ODDS = 10.0
 _MANY_TOKENS = 40_000  # for fewer, bf16 would save seconds, and make a probability depend a little on its batch
 _FINITE_LOGIT_RANGE = (1e-300, 1 - 1e-16)  # probabilities whose log-odds are finite
@@ -43,7 +44,7 @@ _ATTRIBUTION_STEPS = 24  # points on the path of integrated gradients
 _ATTRIBUTION_BATCH_TOKENS = 1024
 
 # The usual learning rate is for an encoder of MiniLM's shape. Wider and deeper encoders need smaller steps.
-_BASE_RATE = 2.5e-4
+_BASE_RATE = 2.8e-4
 _BASE_WIDTH = 384
 _BASE_LAYERS = 6
 _MAX_WIDTH_RATIO = 2
@@ -62,7 +63,8 @@ class _Blend(NamedTuple):
     quick: float
 
 
-_BLEND_WITH_EMBEDDINGS = _Blend(network=0.47, quick=0.35)
+_BLEND_WITH_CLAUSES = _Blend(network=0.4, quick=0.54)
+_BLEND_WITH_EMBEDDINGS = _Blend(network=0.47, quick=0.35)  # of models from version 1.0
 _BLEND_WITH_NGRAMS_ALONE = _Blend(network=0.65, quick=0.28)
 
 
@@ -89,12 +91,18 @@ class TunedModel:
         rows, repeats = data.distinct()
         if previous:
             settings = previous.settings
-            network = Network(previous.network.reader.copy_for_training(), len(data.codebook), previous.network.traits)
-            network.load_state_dict(previous.network.state_dict())
+            earlier = previous.network
+            network = Network(
+                earlier.reader.copy_for_training(earlier.reader.prefix),
+                len(data.codebook),
+                earlier.traits,
+                earlier.frozen_layers,
+            )
+            network.load_state_dict(earlier.state_dict())
         else:
             network, settings = _new_network(data, rows.responses, settings, progress)
 
-        examples = Examples.build(network, rows, repeats, settings.seed)
+        examples = Examples.build(network, rows, repeats, settings)
         hashes = _hash_rows(rows)
         fresh = np.ones(len(examples.tokens), dtype=bool)
         if previous:
@@ -110,8 +118,10 @@ class TunedModel:
         _hold_codes_always_given(network, data)
 
         # The quick model keeps its earlier settings, or the calibration would not carry over.
-        quick_settings = previous.quick.settings if previous else _quick_settings(settings, len(rows))
-        quick = QuickModel.fit(data, quick_settings, sub_progress(progress, 0.96, 1))
+        quick_settings = previous.quick.settings if previous else _quick_settings(settings, rows)
+        quick = QuickModel.fit(
+            data, quick_settings, sub_progress(progress, 0.96, 1), previous.quick if previous else None
+        )
         if previous:
             only_earlier = ~np.isin(previous.learnt[:, _ANSWER], hashes[:, _ANSWER])
             hashes = np.vstack([hashes, previous.learnt[only_earlier]])
@@ -131,7 +141,9 @@ class TunedModel:
 
     @property
     def _blend(self) -> _Blend:
-        return _BLEND_WITH_EMBEDDINGS if self.quick.embeddings else _BLEND_WITH_NGRAMS_ALONE
+        if self.quick.reads_clauses:
+            return _BLEND_WITH_CLAUSES
+        return _BLEND_WITH_EMBEDDINGS if self.quick.settings.embeddings else _BLEND_WITH_NGRAMS_ALONE
 
     @torch.inference_mode()
     def log_odds(self, responses: Sequence[Response], in_bf16: bool | None = None) -> NDArray[np.float64]:
@@ -247,7 +259,13 @@ class TunedModel:
     def save(self, folder: Path) -> None:
         """Write the model's files to a folder."""
         self.network.reader.save(folder)
-        facts = {"codes": self.codes, "settings": self.settings.model_dump(), "traits": self.network.traits}
+        facts = {
+            "codes": self.codes,
+            "settings": self.settings.model_dump(),
+            "traits": self.network.traits,
+            "frozen_layers": self.network.frozen_layers,
+            "prefix": self.network.reader.prefix,
+        }
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
         save_parts(folder, facts, arrays | {"learnt": self.learnt})
         self.quick.save(folder, "quick-")
@@ -257,7 +275,8 @@ class TunedModel:
         """Read a model that `save` wrote."""
         facts, arrays = load_parts(folder)
         learnt = arrays.pop("learnt")
-        network = Network(TextEncoder.open(folder, use_safetensors=True), len(facts["codes"]), facts["traits"])
+        encoder = TextEncoder.open(folder, facts.get("prefix", ""), use_safetensors=True)
+        network = Network(encoder, len(facts["codes"]), facts["traits"], facts.get("frozen_layers", 0))
         network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
         quick = QuickModel.load(folder, cache, "quick-")
         return cls(
@@ -274,21 +293,23 @@ def _new_network(
 ) -> tuple[Network, TunedSettings]:
     """Return an untrained network, and the settings with the encoder, learning rate and epochs filled in."""
     name = settings.encoder
+    in_bf16 = settings.precision == "auto" and bf16_is_faster()
     if not name:
         frozen = encoder_for([response.text for response in (*distinct, *data.uncoded)])
-        name = encoder_to_tune(frozen, distinct, bf16_is_faster())
+        name = encoder_to_tune(frozen, distinct, in_bf16)
     download_if_missing(name, sub_progress(progress, 0, 0.02))
-    encoder = pretrained_encoder(name).copy_for_training()
+    encoder = pretrained_encoder(name).copy_for_training(_E5_PREFIX if "e5-" in Path(name).name else "")
     settings = settings.changed(
         encoder=name,
         learning_rate=settings.learning_rate or _usual_learning_rate(encoder),
-        epochs=settings.epochs or usual_epochs(name, distinct, len(data.codebook)),
+        epochs=settings.epochs or usual_epochs(name, distinct, len(data.codebook), in_bf16=in_bf16),
     )
+    frozen_layers = round(FROZEN_SHARE * encoder.separable_layers)
     traits: list[str] = []
     if len(data.questions) > 1:
         for question in data.questions:
             traits += traits_of(question)
-    return Network(encoder, len(data.codebook), list(dict.fromkeys(traits))), settings
+    return Network(encoder, len(data.codebook), list(dict.fromkeys(traits)), frozen_layers), settings
 
 
 def _usual_learning_rate(encoder: TextEncoder) -> float:
@@ -305,9 +326,9 @@ def _hold_codes_always_given(network: Network, data: TrainingSet) -> None:
     network.head.bias[always] = _CERTAIN_LOG_ODDS
 
 
-def _quick_settings(settings: TunedSettings, row_count: int) -> QuickSettings:
+def _quick_settings(settings: TunedSettings, rows: TrainingSet) -> QuickSettings:
     frozen = DEFAULT_ENCODER if settings.encoder == DEEPER_ENCODER else settings.encoder
-    return QuickSettings(seed=settings.seed, encoder=frozen, embeddings=row_count < FEW_ROWS)
+    return QuickSettings(seed=settings.seed, encoder=frozen, embeddings=fits_clause_scorer(rows))
 
 
 def _hash_rows(rows: TrainingSet) -> NDArray[np.int64]:

@@ -12,18 +12,22 @@ from coding.models.text.hardware import device
 NO_WORD_LOG_ODDS = -1e4
 """The log-odds at a position that holds no word."""
 _DROPOUT = 0.1
+_TRAIT_SCALE = 5  # the states between layers are about this much longer than word embeddings
 
 
 class Network(nn.Module):
     """An encoder and a head that scores each code at each position. Its attribute names are keys in saved models.
 
     The odds of all positions are added up: a soft form of the paper's maximum, through which every word learns.
+
+    The question's traits enter above the encoder's `frozen_layers`, so that what those give for a text never changes.
     """
 
-    def __init__(self, reader: TextEncoder, code_count: int, traits: Sequence[str]) -> None:
+    def __init__(self, reader: TextEncoder, code_count: int, traits: Sequence[str], frozen_layers: int) -> None:
         super().__init__()
         self.reader = reader
         self.traits = list(traits)
+        self.frozen_layers = frozen_layers
         self.head = nn.Linear(reader.network.config.hidden_size, code_count)
         self.trait_vectors = nn.Parameter(torch.zeros(len(traits), reader.width))
         self.trait_biases = nn.Parameter(torch.zeros(len(traits), code_count))
@@ -39,7 +43,18 @@ class Network(nn.Module):
 
     def log_odds_by_position(self, embedded: Tensor, mask: Tensor, traits: Tensor, in_bf16: bool = False) -> Tensor:
         """Return windows x positions x codes, from the results of `TextEncoder.embed` and `encode_traits`."""
+        if self.frozen_layers:
+            lower = self.reader.read_below(self.frozen_layers, embedded, mask, in_bf16)
+            return self.log_odds_from_frozen(lower, mask, traits, in_bf16)
         states = self.reader.read(embedded + (traits @ self.trait_vectors)[:, None], mask, in_bf16)
+        return self._apply_head(states, mask, traits)
+
+    def log_odds_from_frozen(self, lower: Tensor, mask: Tensor, traits: Tensor, in_bf16: bool = False) -> Tensor:
+        """Return windows x positions x codes, from the states that the frozen layers give, as tokens x hidden size."""
+        lower = lower + (_TRAIT_SCALE * traits @ self.trait_vectors).repeat_interleave(mask.sum(dim=1), dim=0)
+        return self._apply_head(self.reader.read_above(self.frozen_layers, lower, mask, in_bf16), mask, traits)
+
+    def _apply_head(self, states: Tensor, mask: Tensor, traits: Tensor) -> Tensor:
         with torch.autocast(device().type, enabled=False):
             log_odds: Tensor = self.head(self.dropout(states)) + (traits @ self.trait_biases)[:, None]
         return log_odds.masked_fill(~self.reader.text_mask(mask)[..., None], NO_WORD_LOG_ODDS)

@@ -10,14 +10,15 @@ from coding.models.base.settings import DEEPER_ENCODER, DEFAULT_ENCODER
 from coding.models.text.downloads import work_per_token
 
 BATCH_SIZE = 16
-FEW_ROWS = 1000
-"""Below this many distinct coded responses, a frozen encoder's embeddings still have something to add."""
+FROZEN_SHARE = 0.17
+"""The share of an encoder's layers, from the bottom, that is not trained: one of six, or two of twelve."""
 _CHARACTER_BUDGET = 640_000
 """Characters that the deeper encoder reads in a test run: about two minutes on two cores with bf16."""
 _SLOWDOWN_WITHOUT_BF16 = 2
 _TEST_RUN_SHARE = 0.8  # a test run trains on four fifths of the answers
 _EXTRA_CHARACTERS = 8  # for the special tokens round each answer
 _USUAL_EPOCHS = 4  # more do not improve on this
+_USUAL_EPOCHS_WITHOUT_BF16 = 3
 _MIN_EPOCHS = 2
 _MIN_STEPS = 150  # few rows get more epochs, to reach this many steps
 _MAX_EPOCHS = 20
@@ -32,19 +33,20 @@ def count_characters(coded: Sequence[Response]) -> int:
 def encoder_to_tune(frozen: str, coded: Sequence[Response], in_bf16: bool) -> str:
     """Return the encoder to fine-tune, given the `frozen` one that suits the survey's language.
 
-    For English this is the deeper encoder, if the budget has room for two epochs of a test run.
+    For English this is the deeper encoder, if there is bf16 and the budget has room for two epochs of a test run.
     """
-    budget = _CHARACTER_BUDGET if in_bf16 else _CHARACTER_BUDGET / _SLOWDOWN_WITHOUT_BF16
-    affordable = _MIN_EPOCHS * _TEST_RUN_SHARE * count_characters(coded) < budget
+    affordable = in_bf16 and _MIN_EPOCHS * _TEST_RUN_SHARE * count_characters(coded) < _CHARACTER_BUDGET
     return DEEPER_ENCODER if frozen == DEFAULT_ENCODER and affordable else frozen
 
 
-def usual_epochs(encoder: str, coded: Sequence[Response], codes: int) -> int:
-    """Return how many epochs to train: four, down to two if the budget is tight, and more if there are few rows."""
+def usual_epochs(encoder: str, coded: Sequence[Response], codes: int, *, in_bf16: bool) -> int:
+    """Return how many epochs to train: four, or three without bf16. A tight budget gets fewer, and few rows more."""
     affordable = _CHARACTER_BUDGET * work_per_token(DEEPER_ENCODER) / work_per_token(encoder) / count_characters(coded)
     rows = len({response.answer for response in coded}) + codes
-    for_enough_steps = min(math.ceil(_MIN_STEPS * BATCH_SIZE / rows), _MAX_EPOCHS)
-    return max(min(round(affordable), _USUAL_EPOCHS), _MIN_EPOCHS, for_enough_steps)
+    steps = _MIN_STEPS if in_bf16 else _MIN_STEPS / _SLOWDOWN_WITHOUT_BF16
+    for_enough_steps = min(math.ceil(steps * BATCH_SIZE / rows), _MAX_EPOCHS)
+    usual = _USUAL_EPOCHS if in_bf16 else _USUAL_EPOCHS_WITHOUT_BF16
+    return max(min(round(affordable), usual), _MIN_EPOCHS, for_enough_steps)
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class TuningPlan:
         if fresh == rows:
             return cls(fresh=rows, replayed=0, epochs=epochs)
         replayed = min(max(fresh, _MIN_REPLAYED), rows - fresh)
-        further_epochs = max(math.ceil(epochs / 2), _MIN_EPOCHS) if fresh else 0
+        further_epochs = max(epochs // 2, 1) if fresh else 0
         return cls(fresh=fresh, replayed=replayed, epochs=further_epochs)
 
     @property
