@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coding.benchmark.columns import COLUMNS
+from coding.benchmark.curves import CURVE_STUDIES, study_curve
 from coding.benchmark.effort import STUDIES
 from coding.benchmark.faithfulness import probability_drops
 from coding.benchmark.results import Cell, Result
@@ -54,6 +55,8 @@ class BenchmarkData:
     """The folder for the cache and the searches' journals, or None on a cluster."""
     marks: dict[str, dict[int, list[str]]] = field(default_factory=dict)
     """A language model's stored marks, by group and row, for the groups whose cells need them."""
+    definitions: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The codes' definitions, by group and name, for the groups whose cells need them."""
 
 
 class _Prediction(NamedTuple):
@@ -70,6 +73,9 @@ def run_cell(benchmark: BenchmarkData, cell: Cell) -> Result:
     cache = Cache(benchmark.folder / "cache" if benchmark.folder else None)
     if cell.model in STUDIES_WITH_MARKS:
         return study_second_opinion(survey, test_rows, benchmark.marks[cell.group], cell, cache)
+    if cell.model in CURVE_STUDIES:
+        definitions = benchmark.definitions.get(cell.group, {})
+        return study_curve(survey, test_rows, definitions, cell, cache)
     if cell.model in STUDIES:
         return STUDIES[cell.model](survey, test_rows, cell, cache)
     corpus = () if cell.group in global_concerns.NAMES else benchmark.corpus

@@ -80,7 +80,8 @@ def find_column(name: str) -> Column:
     if name not in COLUMNS:
         raise NotFoundError(
             f"The benchmark has no model “{name}”. Choose from {format_names(COLUMNS, most=len(COLUMNS))}, or the "
-            "studies replay-teach, replay-random, second-look, themes, calibration, calibration-quick, audits, "
+            "studies curve, curve-defined, curve-quick, curve-quick-defined, replay-teach, replay-random, "
+            "second-look, themes, calibration, calibration-quick, audits, "
             "workflow, second-opinion and second-opinion-worth."
         )
     return COLUMNS[name]

@@ -55,7 +55,7 @@ def replay(
 def _choose_for_teaching(model: QuickModel, data: TrainingSet, count: int) -> list[int]:
     """Return the positions in `data.uncoded` of the next `count` responses of the teaching queue."""
     embeddings = Embeddings.of(model.settings.encoder, data.cache)
-    vectors = embeddings.vectors([response.text for response in (*data.uncoded, *data.responses)])
+    vectors = embeddings.answer_vectors([response.text for response in (*data.uncoded, *data.responses)])
     uncoded_vectors = vectors[: len(data.uncoded)]
     coded_vectors = vectors[len(data.uncoded) :]
     times_given = (data.labels == YES).sum(axis=0)

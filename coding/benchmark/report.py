@@ -6,6 +6,7 @@ from statistics import fmean
 from coding.benchmark.audits.report import audit_sections
 from coding.benchmark.calibration import calibration_section
 from coding.benchmark.columns import COLUMNS
+from coding.benchmark.curves import curves_section
 from coding.benchmark.default_report import default_sections
 from coding.benchmark.effort_report import effort_sections
 from coding.benchmark.published import POSTER, SMALL_GROUPS
@@ -74,6 +75,7 @@ class Report(ResultIndex):
         sections = [
             self._summary_section(),
             *default_sections(self),
+            curves_section(self),
             calibration_section(self),
             *effort_sections(self),
             *audit_sections(self),

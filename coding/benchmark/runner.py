@@ -6,6 +6,7 @@ from pathlib import Path
 
 from coding.benchmark.cell import BenchmarkData, run_cell
 from coding.benchmark.columns import find_column
+from coding.benchmark.curves import CURVE_STUDIES, read_definitions
 from coding.benchmark.effort import STUDIES
 from coding.benchmark.published import SMALL_GROUPS
 from coding.benchmark.results import RESULTS_FILE, Cell, Result, add_result, read_results
@@ -16,7 +17,7 @@ from coding.domain.progress import Progress, no_progress
 from coding.models.search.parallel import Task, cores, finished, start_workers
 from coding.samples import anes, global_concerns
 
-_ALL_STUDIES = (*STUDIES, *STUDIES_WITH_MARKS)
+_ALL_STUDIES = (*STUDIES, *STUDIES_WITH_MARKS, *CURVE_STUDIES)
 _MAX_CELLS_NAMED = 2  # in a progress message
 
 
@@ -88,7 +89,11 @@ def _read_benchmark_data(data: Path, cells: Sequence[Cell], cache_folder: Path |
             groups[cell.group] = read_survey(data, cell.group)
     needed_groups = {cell.group: groups[cell.group] for cell in cells}
     marks = {cell.group: read_marks(data, groups[cell.group][0]) for cell in cells if cell.model in STUDIES_WITH_MARKS}
-    return BenchmarkData(groups=needed_groups, corpus=tuple(sorted(corpus)), folder=cache_folder, marks=marks)
+    defined = {
+        cell.group for cell in cells if cell.model in CURVE_STUDIES and CURVE_STUDIES[cell.model].with_definitions
+    }
+    definitions = {group: read_definitions(data, group) for group in defined}
+    return BenchmarkData(needed_groups, tuple(sorted(corpus)), cache_folder, marks=marks, definitions=definitions)
 
 
 def _run_cells(

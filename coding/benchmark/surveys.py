@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,14 +16,17 @@ from coding.domain.groups import Group
 from coding.domain.labels import CodeSets, Probabilities
 from coding.formats.reading import read_table
 from coding.formats.writing import write_csv
+from coding.models.base.cache import Cache
 from coding.samples import anes, global_concerns
 from coding.samples.anes import CodedSurvey
 from coding.store import groups
 from coding.store.database import Database
+from coding.workflows.codebook.editing import add_or_update_codes
 from coding.workflows.exporting.by_response import export_responses
 from coding.workflows.exporting.columns import ExportOptions
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.importer import import_table
+from coding.workflows.suggestions.stored_models import project_cache
 
 Rows = NDArray[np.bool_]
 
@@ -67,10 +71,13 @@ class ScratchProject:
 
 
 @contextmanager
-def scratch_project(survey: CodedSurvey, coded: Rows) -> Iterator[ScratchProject]:
+def scratch_project(
+    survey: CodedSurvey, coded: Rows, cache: Cache | None = None, *, with_definitions: bool = False
+) -> Iterator[ScratchProject]:
     """Make a temporary project from the survey, in which only the `coded` rows have their codes.
 
-    It is imported from a plain file, so codes have no definitions, and questions have no attributes.
+    It is imported from a plain file, so questions have no attributes. The project borrows the embeddings in `cache`,
+    and gives its own back.
     """
     names = survey.codebook.names
     rows = []
@@ -83,4 +90,18 @@ def scratch_project(survey: CodedSurvey, coded: Rows) -> Iterator[ScratchProject
     with tempfile.TemporaryDirectory() as folder:
         database = Database(Path(folder), create=True)
         import_table(database, read_table("survey.csv", file.getvalue()), columns)
-        yield ScratchProject(database)
+        project = ScratchProject(database)
+        if with_definitions:
+            with database.write() as db:
+                add_or_update_codes(db, project.group, survey.codebook.codes, "")
+        _copy_embeddings(cache and cache.folder, project_cache(database).folder)
+        yield project
+        _copy_embeddings(project_cache(database).folder, cache and cache.folder)
+
+
+def _copy_embeddings(source: Path | None, target: Path | None) -> None:
+    if source and target:
+        target.mkdir(exist_ok=True)
+        for file in source.glob("embeddings-*.safetensors"):
+            if not (target / file.name).exists():
+                shutil.copyfile(file, target / file.name)

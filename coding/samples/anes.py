@@ -74,6 +74,12 @@ def questions(group: str) -> list[Question]:
     ]
 
 
+def code_columns(group: str) -> tuple[int, dict[str, str]]:
+    """Return the number of a group's file, and the name of the code in each of its columns."""
+    description = _describe_group(group)
+    return description["number"], description["codes"]
+
+
 def download(
     groups: list[str], progress: Progress = no_progress, source: str = SOURCE, folder: Path | None = None
 ) -> Path:

@@ -37,6 +37,7 @@ class Run(NamedTuple):
     gigabytes: float
     status: int
     said: str
+    processor_seconds: float
 
 
 def measured(*arguments, cap=12 * 10**9, checkout=ROOT):
@@ -49,4 +50,5 @@ def measured(*arguments, cap=12 * 10**9, checkout=ROOT):
         _, status, used = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         said.seek(0)
-        return Run(time.monotonic() - started, used.ru_maxrss / 1e6, process.returncode, said.read())
+        seconds = time.monotonic() - started
+        return Run(seconds, used.ru_maxrss / 1e6, process.returncode, said.read(), used.ru_utime + used.ru_stime)
