@@ -39,11 +39,29 @@ function keepCoderInAddress(coder) {
   history.replaceState(history.state, "", address);
 }
 
+// Streamlit's shortcuts are dead while a tick box has the focus, so there the key presses the button that shows it.
+function passUndoKeyOn(event) {
+  if (event.key?.toLowerCase() !== "z" || !event.target.matches?.(".st-key-screenful input")) return;
+  const [undo, redo] = document.querySelectorAll(".st-key-batch_undo button");
+  event.stopImmediatePropagation();
+  if (!event.repeat) (event.shiftKey ? redo : undo)?.click();
+}
+
+// With the app stopped, Streamlit's dialog asks about the internet or names a command that our users never ran.
+// `app.css` puts our own words into a dialog that is marked here.
+function markConnectionDialog() {
+  for (const dialog of document.querySelectorAll("[role=dialog]")) {
+    dialog.toggleAttribute("data-app-stopped", dialog.textContent.startsWith("Connection error"));
+  }
+}
+
 export default function ({ data }) {
   if (!window.surveyCoderTab) {
     window.addEventListener("click", swallowRepeatedClick, true);
     window.addEventListener("focusout", noteLeavingField, true);
     window.addEventListener("click", letTypedTextGoFirst, true);
+    window.addEventListener("keydown", passUndoKeyOn, true);
+    setInterval(markConnectionDialog, 200);
     // Streamlit rewrites the address whenever a link is followed.
     setInterval(() => keepCoderInAddress(window.surveyCoderTab.coder), 200);
   }

@@ -1,11 +1,6 @@
-"""Models, Inspect: see the model's reasons for one response or one code."""
-
-import streamlit as st
+"""Models, Inspect: see two models' reasons for one response."""
 
 from coding.ui.common import session
-from coding.ui.suggestions import inspect
+from coding.ui.suggestions.inspect import inspect_page
 
-workspace, models = session.require_workspace_with_model()
-views = {"One response": inspect.one_response, "One code": inspect.one_code}
-view = st.segmented_control("Look at", views, default="One response", required=True, label_visibility="collapsed")
-views[view](workspace, models)
+inspect_page(*session.require_workspace_with_model())

@@ -1,4 +1,4 @@
-"""Data, Browse: search and filter the table of responses."""
+"""Data, Browse: read, filter and correct the responses."""
 
 from coding.ui.common import session
 from coding.ui.review.browse import browse_page

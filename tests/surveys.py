@@ -131,7 +131,7 @@ def f1_of_export(path, truth):
     return float(np.mean(scores))
 
 
-def tiny_encoder_in(folder, architecture="bert"):
+def tiny_encoder_in(folder, architecture="bert", layers=1):
     """Save a tiny untrained encoder in `folder`, and return the folder's name."""
     import torch
     import transformers
@@ -144,7 +144,7 @@ def tiny_encoder_in(folder, architecture="bert"):
     core.post_processor = processors.TemplateProcessing(
         "$A [CLS]" if xlnet else "[CLS] $A", special_tokens=[("[CLS]", 0)]
     )
-    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
+    sizes = {"hidden_size": 32, "num_hidden_layers": layers, "num_attention_heads": 2, "intermediate_size": 64}
     if xlnet:
         sizes = {"d_model": 32, "n_layer": 1, "n_head": 2, "d_inner": 64}
     config = transformers.AutoConfig.for_model(

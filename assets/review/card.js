@@ -1,9 +1,8 @@
 // Draws the deck and turns keys and clicks into its actions.
-const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8f7fd6", "#b5a600", "#7f7f7f"];
 const KEYS = {
   Enter: "save", 0: "none", n: "none", y: "yes", s: "skip", ArrowRight: "skip", b: "back", ArrowLeft: "back", z: "undo",
   u: "unsure", r: "reason", "/": "search", a: "search", w: "whatIf", "?": "help",
-  c: "copy", m: "annotate", q: "order", i: "propagate", Escape: "dismiss",
+  c: "copy", m: "annotate", q: "order", i: "propagate", Escape: "dismiss", k: "rekey", ArrowDown: "down", ArrowUp: "up",
 };
 
 class Card {
@@ -25,12 +24,14 @@ class Card {
   update(component) {
     const { data } = component;
     const before = this.deck.card;
+    const keysBefore = JSON.stringify(this.deck.keys);
     const saved = this.outbox.connect(component, () => this.root.isConnected);
     if (saved.length && data.notices.length) this.notice = data.notices.join("\n");
     this.data = data;
     this.deck.update(data);
     if (data.more && !this.outbox.pending.length) this.outbox.send(); // the server had no time to explain the whole queue
     if (!before || before !== this.deck.card) this.render();
+    else if (keysBefore !== JSON.stringify(this.deck.keys)) this.render();
     else this.renderStatus();
   }
 
@@ -70,7 +71,8 @@ class Card {
     else if (target === this.$("reason")) handled = ["Enter", "Escape"].includes(event.key) && this.act("nothing");
     else if (target.closest?.("input:not([type=checkbox]), textarea, [role=listbox], [role=dialog], [role=menu]")) return;
     else if (event.key === "Enter" && target.closest?.("button, a, summary") && target.matches(":focus-visible")) return;
-    else if (/^[1-9]$/.test(event.key)) handled = event.repeat || this.act("toggle", this.deck.codes.get(this.deck.draft?.rows[event.key - 1]));
+    else if (this.rekeying && event.key !== "Shift") handled = this.act("key", event.key.toLowerCase());
+    else if (event.key.length === 1 && this.data.freeKeys.includes(event.key.toLowerCase())) handled = event.repeat || this.act("toggle", this.deck.codeWithKey(event.key.toLowerCase()));
     else {
       let action = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
       if (action === "undo" && event.shiftKey) action = "redo";
@@ -96,7 +98,9 @@ class Card {
     this.passage = this.selectedPassage();
     this.hint = "";
     this.$("taken-back").textContent = "";
-    const tabbedTo = this.root.activeElement?.matches(".row input:focus-visible") && action === "toggle";
+    const focusedRow = [...this.$("rows").querySelectorAll("input")].findIndex((box) => box.matches(":focus-visible"));
+    const rekeying = this.rekeying;
+    this.rekeying = null;
     this.$("card").focus({ preventScroll: true });
     if (action === "back") deck.back();
     else if (action === "undo" && deck.undoable.length) this.tell("Undone", deck.undo());
@@ -106,13 +110,39 @@ class Card {
     else if (action === "order") this.$("order").focus();
     else if (action === "propagate") deck.choose({ propagate: !deck.queue.propagate });
     else if (action === "choose") deck.choose({ order: this.$("order").value, code: this.renderQueueCodes() });
+    else if (action === "key") this.finishRekeying(rekeying, code);
+    else if (action === "rekey") this.startRekeying(code ?? deck.codes.get(deck.draft?.rows[focusedRow] ?? this.pointed));
     else if (deck.card) this.actOnCard(action, code);
     this.render();
-    if (tabbedTo) this.$("rows").querySelectorAll("input")[deck.draft.rows.indexOf(code?.id)]?.focus();
+    const row = { down: focusedRow + 1, up: Math.max(focusedRow - 1, 0) }[action] ?? (["toggle", "rekey", "key"].includes(action) ? focusedRow : -1);
+    if (deck.card) this.$("rows").querySelectorAll("input")[Math.min(row, deck.draft.rows.length - 1)]?.focus({ focusVisible: true });
     if (action === "toggle" && code) this.speak(`${code.name} ${deck.draft?.chosen.has(code.id) ? "ticked" : "unticked"}`);
     else if (action === "help" && this.$("help").open) this.speak(this.$("keys").innerText);
     else if (this.hint) this.speak(this.hint);
     return true;
+  }
+
+  startRekeying(code) {
+    this.rekeying = code && !isNew(code.id) ? code : null;
+    this.hint = this.rekeying ? `Press the new key for “${code.name}”: 1 to 9, or ${this.freeLetters()}.` : "Reach a code with ↓ first, then press K.";
+  }
+
+  finishRekeying(code, key) {
+    if (key.length === 1 && this.data.freeKeys.includes(key)) this.deck.chooseKey(code, key);
+    else if (key !== "escape") this.hint = `That key is taken. Codes can have 1 to 9, or ${this.freeLetters()}.`;
+  }
+
+  freeLetters() {
+    return [...this.data.freeKeys.replace(/\d/g, "").toUpperCase()].join(" ");
+  }
+
+  keyOf(id) {
+    return this.deck.keys[id]?.toUpperCase() ?? "";
+  }
+
+  // A code keeps its colour from card to card, as it does its key.
+  colourOf(id) {
+    return COLOURS[Math.max([...this.deck.codes.keys()].indexOf(id), 0) % COLOURS.length];
   }
 
   // Says what an undo or a redo did, since a batch reaches further than the card on screen.
@@ -135,7 +165,8 @@ class Card {
     else if (action === "annotate") {
       this.outbox.extra.annotate = { key: card.key, passage: this.passage, codes: [...deck.draft.chosen], ticket: randomId() };
       this.outbox.send();
-    } else if (action === "whatIf" && card.suggestion) {
+    } else if (action === "whatIf" && card.mayExplain) {
+      window.surveyCoderLeftCard = { key: card.key, last: card.standing.last, draft: deck.draft };
       this.outbox.extra.whatIf = card.key;
       this.outbox.send();
     }
@@ -167,14 +198,17 @@ class Card {
     this.$("question").textContent = card.question;
     this.$("about").textContent = [`Respondent ${card.id}`, card.wave, state[status]].filter(Boolean).join(" · ");
     const identical = `${card.identical.toLocaleString()} identical answer${card.identical > 1 ? "s" : ""}`;
-    const outcome = this.deck.queue.propagate ? `Also decides ${identical}.` : `${identical} left to decide.`;
+    const changesCopies = status === "coded" && !asks;
+    const outcome = this.deck.queue.propagate
+      ? `${changesCopies ? "Saving also changes the codes of" : "Also decides"} ${identical}.`
+      : `${identical} ${changesCopies ? "will not be changed" : "left to decide"}.`;
     const copies = card.identical ? outcome : "";
     this.$("opinion").textContent = card.opinion;
     this.$("remark").textContent = [card.remark, copies].filter(Boolean).join(" ");
     this.$("reason").value = draft.reason;
     this.$("unsure").ariaPressed = String(draft.unsure);
     this.$("hint").textContent = this.hint || this.aboutSuggestion(card);
-    this.$("what-if").disabled = !suggestion;
+    this.$("what-if").disabled = !card.mayExplain;
     this.$("skip-label").textContent = status === "coded" && !asks ? "Next" : "Skip";
     const yesOrNo = asks?.length === 1 && !draft.chosen.size;
     const hidden = asks ? 0 : codes.size - draft.rows.length;
@@ -186,7 +220,7 @@ class Card {
     const unchanged = suggestion?.length === draft.chosen.size && suggestion.every((code) => draft.chosen.has(code));
     this.$("save-label").textContent = yesOrNo ? "Yes" : unchanged ? "Accept" : "Save";
     draft.rows = draft.rows.filter((id) => codes.has(id));
-    this.$("rows").replaceChildren(...draft.rows.map((code, row) => this.row(code, row)));
+    this.$("rows").replaceChildren(...draft.rows.map((code) => this.row(code)));
     const similar = card.similar.map(([text, names]) =>
       element("div", { dir: "auto" }, element("span", {}, text), element("b", {}, names.join("; ") || "No code applies")),
     );
@@ -211,7 +245,7 @@ class Card {
     const described = (id) => {
       const words = card.pieces.filter(([, codes]) => codes.includes(id)).map(([word]) => word);
       const why = chosen.has(id) && words.length ? `for ${words.join(", ")}` : "";
-      return [rows.indexOf(id) + 1, this.deck.codes.get(id).name, percent(card.probabilities[id]), why].filter(Boolean).join(", ");
+      return [this.keyOf(id), this.deck.codes.get(id).name, percent(card.probabilities[id]), why].filter(Boolean).join(", ");
     };
     const [ticked, others] = [true, false].map((wanted) => rows.filter((id) => chosen.has(id) === wanted).map(described).join("; "));
     const shown = ["question", "text", "opinion", "remark", "hint"].map((id) => this.$(id).textContent);
@@ -226,7 +260,7 @@ class Card {
     return suggestion && !calibrated ? "Uncalibrated: this model has not been tested yet, so its percentages are rough." : "";
   }
 
-  row(id, row) {
+  row(id) {
     const { card, draft } = this.deck;
     const code = this.deck.codes.get(id);
     const { name, definition } = code;
@@ -235,20 +269,20 @@ class Card {
       "label",
       { className: "row", title: definition },
       element("input", { type: "checkbox", checked: draft.chosen.has(id), onchange: () => this.act("toggle", code) }),
-      element("kbd", {}, row < 9 ? row + 1 : "·"),
+      element("kbd", { title: "Click to choose this code's key", onclick: () => !this.act("rekey", code) }, this.keyOf(id) || "·"),
       element("span", { className: "name", dir: "auto" }, name),
       element("span", { className: "definition", dir: "auto" }, definition),
       element("span", { className: "tag" }, card.suggestion?.includes(id) ? "suggested" : ""),
       element("span", { className: "probability" }, percent(probability)),
     );
-    label.style.setProperty("--colour", COLOURS[row % COLOURS.length]);
+    label.style.setProperty("--colour", this.colourOf(id));
     label.style.setProperty("--probability", probability ?? 0);
     label.onmousemove = () => this.pointed !== id && this.renderText(id);
     label.onmouseleave = () => this.renderText();
     return label;
   }
 
-  // Marks the words behind the chosen codes, or behind the one pointed at. The row's number says which, as colour alone
+  // Marks the words behind the chosen codes, or behind the one pointed at. The code's key says which, as colour alone
   // would not.
   renderText(pointed) {
     const { card, draft } = this.deck;
@@ -257,10 +291,9 @@ class Card {
     const pieces = card.pieces.map(([text, codes]) => {
       const shown = codes.filter((code) => (pointed ? code === pointed : draft.chosen.has(code)));
       if (!shown.length) return text;
-      const rows = shown.map((code) => draft.rows.indexOf(code)).sort((a, b) => a - b);
       const mark = element("mark", { title: shown.map((code) => this.deck.codes.get(code)?.name).join("; ") }, text);
-      mark.dataset.rows = rows.map((row) => row + 1).join(",");
-      mark.style.setProperty("--colour", COLOURS[rows[0] % COLOURS.length]);
+      mark.dataset.rows = shown.map((code) => this.keyOf(code) || "·").join(",");
+      mark.style.setProperty("--colour", this.colourOf(shown[0]));
       return mark;
     });
     this.$("text").replaceChildren(...pieces);

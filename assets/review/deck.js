@@ -19,6 +19,7 @@ class Deck {
     this.undoable = [];
     this.redoable = [];
     this.queue = data.chosen;
+    this.keys = data.keys;
     this.take(data);
     for (const { card, ...step } of data.history) {
       this.undoable.push({ ...step, card: this.adopt(card) });
@@ -48,11 +49,16 @@ class Deck {
     this.take(data);
     if (data.answered?.ticket === this.outbox.extra.queue?.ticket) delete this.outbox.extra.queue;
     if (data.annotating === this.outbox.extra.annotate?.ticket) delete this.outbox.extra.annotate;
+    if (data.keyChosen === this.outbox.extra.codeKey?.ticket) delete this.outbox.extra.codeKey;
+    if (!this.outbox.extra.codeKey) this.keys = data.keys;
     if (this.switching) return;
     this.queue = data.chosen;
     if (data.focus && data.focus.ticket !== this.ticket) {
       this.ticket = data.focus.ticket;
       this.show(this.trail.push(this.adopt(data.focus.card)) - 1);
+      const left = window.surveyCoderLeftCard; // with its ticks, if the coder went to What-if and has come back
+      if (left?.key === this.card.key && left.last === this.card.standing.last) this.draft = left.draft;
+      window.surveyCoderLeftCard = null;
     } else if (!this.card) {
       this.draw();
     }
@@ -114,6 +120,19 @@ class Deck {
     if (chosen.delete(code.id)) return;
     for (const other of chosen) if (this.clash(code.id, other)) chosen.delete(other);
     chosen.add(code.id);
+  }
+
+  codeWithKey(key) {
+    return [...this.codes.values()].find((code) => this.keys[code.id] === key);
+  }
+
+  // As on the server, a code that had the key takes this code's earlier one.
+  chooseKey(code, key) {
+    const holder = this.codeWithKey(key);
+    this.keys = { ...this.keys, ...(holder && { [holder.id]: this.keys[code.id] }), [code.id]: key };
+    const choices = [...(this.outbox.extra.codeKey?.choices ?? []), [code.id, key]];
+    this.outbox.extra.codeKey = { choices, ticket: randomId() };
+    this.outbox.send();
   }
 
   clash(...ids) {

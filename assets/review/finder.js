@@ -35,7 +35,7 @@ class Finder {
     const isNewName = typed && query !== "(no code)" && !this.matches.some((code) => rank(code) === 0);
     if (isNewName && this.deck.data.mayAddCodes) this.matches.push(newCode(typed));
     // A slip of the finger must not make a code: the new one is reached only by an arrow or a click.
-    this.at = Math.max(found ? 0 : -1, Math.min(index, this.matches.length - 1));
+    this.at = Math.max(found && typed ? 0 : -1, Math.min(index, this.matches.length - 1));
     this.list.replaceChildren(...this.matches.map((code, i) => this.option(code, i, i >= found)));
     this.list.hidden = false;
     this.input.ariaExpanded = "true";
@@ -45,7 +45,8 @@ class Finder {
 
   option(code, i, isNew) {
     const ticked = this.deck.draft.chosen.has(code.id) ? "✓ " : "";
-    const title = isNew ? `Create the code “${code.name}”` : `${ticked}${code.number} ${code.name}`.trim();
+    const key = this.deck.keys[code.id] ? ` (key ${this.deck.keys[code.id].toUpperCase()})` : "";
+    const title = isNew ? `Create the code “${code.name}”` : `${ticked}${code.number} ${code.name}${key}`.trim();
     const about = isNew ? "Press ↓ to reach this, then Enter" : [code.parent, code.definition].filter(Boolean).join(": ");
     const parts = [element("span", { className: "name" }, title), element("span", { className: "definition" }, about)];
     const option = element("li", { id: `match-${i}`, role: "option", ariaSelected: i === this.at }, ...parts);

@@ -10,6 +10,7 @@ from coding.domain.codebook import Code
 from coding.domain.progress import Progress, no_progress
 from coding.formats.writing import open_output_file
 from coding.workflows.codebook import editing
+from coding.workflows.codebook.arranging import move_codes
 from coding.workflows.codebook.files import write_codebook
 from coding.workflows.codebook.themes import Themes, find_themes, themes_to_codes
 
@@ -150,11 +151,11 @@ class ProjectCodebook(ProjectPart):
         new_codes = [Code(name) for name in as_list(into)]
         return str(editing.split_code(self._database, self._group(), code, new_codes))
 
-    def retire(self, code: str) -> str:
+    def retire(self, code: Names) -> str:
         """Take a code out of use. Its decisions are kept, and come back if its name is added again.
 
         Args:
-            code: The code's name.
+            code: The code's name, or several names.
 
         Returns:
             A sentence that says what was retired.
@@ -162,7 +163,24 @@ class ProjectCodebook(ProjectPart):
         Raises:
             NotFoundError: The codebook has no such code.
         """
-        return str(editing.retire_code(self._database, self._group(), code))
+        return str(editing.retire_codes(self._database, self._group(), as_list(code)))
+
+    def move(self, codes: Names, *, parent: str | None = None, before: str | None = None) -> str:
+        """Put codes under a category, or in front of another code. The codebook's order is that of exports and tables.
+
+        Args:
+            codes: The names of the codes.
+            parent: Their new category: a code, a heading, or an empty string for the top of the tree.
+            before: The name of the code that they are to precede. Without `parent`, they also take its category.
+
+        Returns:
+            A sentence that says what was moved.
+
+        Raises:
+            NotFoundError: The codebook lacks one of the codes.
+            InvalidInputError: No place is named, or a code would come to lie under itself.
+        """
+        return str(move_codes(self._database, self._group(), as_list(codes), parent=parent, before=before))
 
     def undo(self) -> str:
         """Undo the latest change to the codebook that is not undone yet.

@@ -35,6 +35,7 @@ from coding.workflows.results.methods_report import render_methods_report
 from coding.workflows.results.shares import Results, estimate_shares
 from coding.workflows.results.tally import Breakdown
 from coding.workflows.suggestions import stored_models
+from coding.workflows.suggestions.deletions import Deletion, find_smallest_deletion
 from coding.workflows.suggestions.opinions import opinions_on
 from coding.workflows.suggestions.stored_models import StoredModel
 from coding.workflows.training import trainer
@@ -150,6 +151,7 @@ class Project(ImportingMethods, ReviewingMethods, KeepingMethods):
         effort: str = "standard",
         preset: str | None = None,
         search: int | Search | None = None,
+        keep_active: bool = False,
         progress: Progress = no_progress,
         **settings: Any,
     ) -> StoredModel:
@@ -160,6 +162,7 @@ class Project(ImportingMethods, ReviewingMethods, KeepingMethods):
             effort: How much time `auto` may take: `quick`, `standard` or `thorough`.
             preset: The name of a ready-made choice of kind and settings.
             search: Search for the best settings: a number of trials, or a `Search`.
+            keep_active: Leave the active model active, and only store the new one beside it.
             progress: Called with the share done and a message.
             **settings: Settings of the kind of model, such as `seed` and `encoder`.
 
@@ -173,8 +176,31 @@ class Project(ImportingMethods, ReviewingMethods, KeepingMethods):
             UnavailableError: Pretrained weights that the model needs cannot be downloaded.
         """
         search_plan = Search(search) if isinstance(search, int) else search
-        recipe = Recipe.of(model, preset=preset, settings=settings, search=search_plan, effort=effort)
+        recipe = Recipe.of(
+            model, preset=preset, settings=settings, search=search_plan, effort=effort, keep_active=keep_active
+        )
         return trainer.train(self._database, self._group(), recipe, progress)
+
+    def smallest_deletion(
+        self, text: str, *, model: StoredModel | str | int | None = None, question: str | None = None
+    ) -> Deletion | None:
+        """Search for the fewest words of a text without which one of its suggested codes is no longer suggested.
+
+        Args:
+            text: The text to code.
+            model: A model, its number, or a kind. By default, the active one.
+            question: The name of the question that the text answers. By default, the group's first.
+
+        Returns:
+            The deletion, or None if none of up to six words was found.
+
+        Raises:
+            NotReadyError: The group has no model.
+            NotFoundError: There is no such model or question.
+        """
+        group = self._group()
+        predictor = stored_models.open_model(group, stored_models.find_model(self._database, group, model))
+        return find_smallest_deletion(predictor, Response(text, group.question(question)))
 
     def explain(
         self,

@@ -77,9 +77,24 @@ def split(
     print_text(open_project(project, group).codebook.split(code, into))
 
 
-def retire(project: Folder, code: CodeName, group: GroupName = None) -> None:
-    """Take a code out of use. Its decisions are kept."""
+def retire(
+    project: Folder,
+    code: Annotated[list[str], typer.Argument(metavar="CODE", help="One name or more.")],
+    group: GroupName = None,
+) -> None:
+    """Take codes out of use. Their decisions are kept."""
     print_text(open_project(project, group).codebook.retire(code))
+
+
+def move(
+    project: Folder,
+    codes: Annotated[list[str], typer.Argument(help="The codes to move.")],
+    parent: Annotated[str | None, typer.Option(help="Their category; empty for the top of the tree.")] = None,
+    before: Annotated[str | None, typer.Option(metavar="CODE", help="The code that they are to precede.")] = None,
+    group: GroupName = None,
+) -> None:
+    """Put codes under a category, or in front of another code."""
+    print_text(open_project(project, group).codebook.move(codes, parent=parent, before=before))
 
 
 def undo(project: Folder, group: GroupName = None) -> None:

@@ -68,6 +68,7 @@ _COMMANDS: Mapping[str, Command | _Family] = {
             "one-code": codebook.one_code,
             "merge": codebook.merge,
             "split": codebook.split,
+            "move": codebook.move,
             "retire": codebook.retire,
             "undo": codebook.undo,
             "redo": codebook.redo,

@@ -1,6 +1,7 @@
 """Commands that train, explain and manage models."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -44,6 +45,7 @@ def train(
     trial_seconds: TrialSeconds = None,
     scheduler: Scheduler = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed and data give the same model.")] = 0,
+    keep_active: Annotated[bool, typer.Option("--keep-active", help="Store it beside the active model.")] = False,
     group: GroupName = None,
 ) -> None:
     """Train on what people have coded, and suggest codes for every response."""
@@ -66,7 +68,7 @@ def train(
         raise InvalidInputError("Time limits and a scheduler belong to a search. Add --search 40.")
     with progress_bar() as progress:
         stored = open_project(project, group).train(
-            model, effort=effort, preset=preset, search=plan, progress=progress, **settings
+            model, effort=effort, preset=preset, search=plan, keep_active=keep_active, progress=progress, **settings
         )
     print_text("\n".join([f"{_summarize_model(stored)} It is now the active model.", *stored.about.notes]))
     if plan:
@@ -106,13 +108,18 @@ def explain(
     question: Annotated[str | None, typer.Option(metavar="NAME", help="The group's first by default.")] = None,
     gradients: Annotated[bool, typer.Option("--gradients", help="Integrated gradients of a neural network.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Every code's value for every word.")] = False,
+    deletion: Annotated[
+        bool, typer.Option("--deletion", help="Find the fewest words that a suggestion rests on.")
+    ] = False,
     group: GroupName = None,
 ) -> None:
     """Suggest codes for a text, and show the words behind them."""
     opened = open_project(project, group)
     explanation = opened.explain(text, model=model, question=question, gradients=gradients)
+    found = opened.smallest_deletion(text, model=model, question=question) if deletion else None
     if as_json:
-        print(json.dumps(explanation.to_json()))
+        extra = {"deletion": found and asdict(found)} if deletion else {}
+        print(json.dumps(explanation.to_json() | extra))
         return
     model_name = "The active model" if model is None else f"Model {model}"
     print_text(f"{model_name}. Suggested codes are starred. Words are shown with their {explanation.unit}.")
@@ -126,6 +133,8 @@ def explain(
         if explanation.second_opinion is not None:
             words = f"{words} [second opinion] {explanation.second_opinion[explanation.codes.index(code)]:.2f}".lstrip()
         print_text(f"{line}: {words}" if words else line)
+    if deletion:
+        print_text(found or "No deletion of up to six words was found that takes a suggested code away.")
 
 
 def list_models(project: Folder, group: GroupName = None) -> None:

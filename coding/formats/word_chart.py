@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from coding.domain.explanation import Explanation, Unit
+from coding.domain.tokens import changed_words
 
 BLUE = "#1f6fd0"
 RED = "#d6402f"
@@ -28,6 +29,7 @@ _MIN_CHART_HEIGHT = 110
 _HEADING_HEIGHT = 22
 _LINE_GAP = 16
 _CELL_PADDING = 12
+_MIN_CELL_WIDTH = 32
 _MAX_CELL_WIDTH = 170
 _MAX_WORD_WIDTH = 166  # a longer word ends in an ellipsis
 _CODE_NAME_RIGHT = LABEL_WIDTH - 56
@@ -36,13 +38,15 @@ _PROBABILITY_RIGHT = LABEL_WIDTH - 6
 _LEGEND_LENGTH = 90
 _FRAME_PADDING = 8
 _FONT_SIZE = 12
+_VALUE_FONT_SIZE = 10
 
 # The estimated widths of characters at that font size, in pixels.
 _EAST_ASIAN_WIDTH = 13
 _CAPITAL_WIDTH = 8.6
 _CHARACTER_WIDTH = 6.4
 
-_MINUS_SIGN_SHARE = 0.1  # a value gets a minus sign once it is this share of the colour limit below zero
+_LEAST_PRINTED_VALUE = 0.05  # a cell with less stays empty, so that the others stand out
+_CELL_OPACITY = 0.6  # so that a value can be read on the fullest colour
 
 UNIT_TITLES = {
     Unit.LOG_ODDS: "Weight (log-odds)",
@@ -116,6 +120,25 @@ def word_chart(
     return alt.LayerChart(layer=layers, width=_CHART_WIDTH, height=max(layout.height, _MIN_CHART_HEIGHT))
 
 
+def stacked_charts(charts: Sequence[tuple[str, alt.LayerChart]]) -> alt.VConcatChart:
+    """Return titled charts under each other, as one figure. Each keeps its own scale of colours."""
+    titled = [chart.properties(title=alt.Title(title, anchor="start")) for title, chart in charts]
+    figure: alt.VConcatChart = alt.vconcat(*titled).resolve_scale(color="independent").configure_view(stroke=None)
+    return figure
+
+
+def variants_chart(explanations: Sequence[Explanation], codes: Sequence[str]) -> alt.VConcatChart:
+    """Draw a text and its variants on one scale, as in Figure 5, with the words that were edited set off."""
+    original, *variants = explanations
+    limit = colour_limit(explanations, codes)
+    changes = [changed_words(original.text, variant.text) for variant in variants]
+    removed_anywhere = frozenset[int]().union(*(removed for removed, _ in changes))
+    charts = [("Original", word_chart(original, codes, limit, removed_anywhere))]
+    for number, (variant, (_, added)) in enumerate(zip(variants, changes, strict=True), 1):
+        charts.append((f"Variant {number}", word_chart(variant, codes, limit, added)))
+    return stacked_charts(charts)
+
+
 def _list_columns(explanation: Explanation, codes: Sequence[str], marked: Collection[int]) -> list[_Column]:
     """Return a column for each word, and one each for the bias, the question and a second opinion."""
     rows = [explanation.codes.index(code) for code in codes]
@@ -140,7 +163,7 @@ def _lay_out(columns: Sequence[_Column], codes: Sequence[str]) -> _Layout:
     line_tops = [0]
     left = LABEL_WIDTH
     for column in columns:
-        width = min(round(_estimate_width(column.label)) + _CELL_PADDING, _MAX_CELL_WIDTH)
+        width = min(max(round(_estimate_width(column.label)) + _CELL_PADDING, _MIN_CELL_WIDTH), _MAX_CELL_WIDTH)
         if left + width > _CHART_WIDTH:
             line_tops.append(line_tops[-1] + line_height + _LINE_GAP)
             left = LABEL_WIDTH
@@ -184,23 +207,25 @@ def _draw_cells(cells: _Records, unit: Unit, limit: float, colours: Colours) -> 
     else:
         scale = alt.Scale(domain=[0, 1], range=[colours.ground, BLUE], clamp=True, interpolate="rgb")
     title = UNIT_TITLES[unit]
-    rectangles = chart_from_rows(cells).mark_rect(stroke=colours.lines, strokeWidth=0.6, aria=False)
+    tooltip: list[Any] = ["word:N", "code:N", alt.Tooltip("value:Q", title=title, format=".3f")]
+    rectangles = chart_from_rows(cells).mark_rect(
+        fillOpacity=_CELL_OPACITY, stroke=colours.lines, strokeWidth=0.6, aria=False
+    )
     heat_map = rectangles.encode(
         _x_in_pixels(),
         _y_in_pixels(),
         x2="x2:Q",
         y2="y2:Q",
         color=alt.Color("value:Q", scale=scale, title=title, legend=alt.Legend(gradientLength=_LEGEND_LENGTH)),
-        tooltip=["word:N", "code:N", alt.Tooltip("value:Q", title=title, format=".3f")],
+        tooltip=tooltip,
     )
-    # With these, colour is not the only sign that a word counts against a code.
-    minus_signs = (
-        rectangles.transform_filter(alt.datum.value < -limit * _MINUS_SIGN_SHARE)
+    numbers = (
+        rectangles.transform_filter(abs(alt.datum.value) >= _LEAST_PRINTED_VALUE)
         .transform_calculate(x="(datum.x + datum.x2) / 2", y="(datum.y + datum.y2) / 2")
-        .mark_text(text="−", color=colours.ink, aria=False)
-        .encode(_x_in_pixels(), _y_in_pixels())
+        .mark_text(fontSize=_VALUE_FONT_SIZE, color=colours.ink, aria=False)
+        .encode(_x_in_pixels(), _y_in_pixels(), text=alt.Text("value:Q", format=".2f"), tooltip=tooltip)
     )
-    return [heat_map, minus_signs]
+    return [heat_map, numbers]
 
 
 def _draw_headings(headings: _Records, colours: Colours) -> list[alt.Chart]:
@@ -209,7 +234,7 @@ def _draw_headings(headings: _Records, colours: Colours) -> list[alt.Chart]:
         "changed": {"color": colours.changed, "fontWeight": "bold", "fontStyle": "italic"},
         "constant": {"color": colours.faint},
     }
-    words = chart_from_rows(headings).encode(_x_in_pixels(), _y_in_pixels(), text="word:N")
+    words = chart_from_rows(headings).encode(_x_in_pixels(), _y_in_pixels(), text="word:N", tooltip="word:N")
     return [
         words.transform_filter(alt.datum.style == style).mark_text(fontSize=_FONT_SIZE, limit=_MAX_WORD_WIDTH, **font)
         for style, font in fonts.items()
@@ -232,7 +257,7 @@ def _draw_code_labels(
     font: dict[str, Any] = {"align": "right", "fontSize": _FONT_SIZE, "color": colours.ink}
     names = chart.mark_text(x=_CODE_NAME_RIGHT, limit=_MAX_CODE_NAME_WIDTH, **font)
     probabilities = chart.mark_text(x=_PROBABILITY_RIGHT, fontWeight="bold", **font)
-    return [names.encode(text="code:N", tooltip="code:N"), probabilities.encode(text="probability:N")]
+    return [names.encode(text="code:N", tooltip="code:N"), probabilities.encode(text="probability:N", tooltip="code:N")]
 
 
 def chart_from_rows(records: list[dict[str, Any]]) -> alt.Chart:

@@ -19,3 +19,8 @@ def register(db: Connection, name: str) -> str:
     if name:
         db.execute("INSERT OR IGNORE INTO coders (name) VALUES (?)", [name])
     return name
+
+
+def names(db: Connection) -> list[str]:
+    """Return every coder's name, sorted."""
+    return [name for [name] in db.execute("SELECT name FROM coders ORDER BY name")]

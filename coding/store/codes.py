@@ -44,6 +44,18 @@ def _column_values(code: Code) -> list[object]:
     return [code.name, code.definition, code.number, code.parent, json.dumps(code.examples), code.exclusive]
 
 
+def reorder(db: Connection, group_id: int, change_id: int, ids: Sequence[int]) -> None:
+    """List the group's codes in this order, and keep the present order with the change, for its undo.
+
+    A code that `ids` lacks comes last.
+    """
+    present = [code.id for code in of_group(db, group_id)]
+    order = [code_id for code_id in dict.fromkeys([*ids, *present]) if code_id in present]
+    db.executemany("UPDATE codes SET place = ? WHERE id = ?", zip(sorted(present), order, strict=True))
+    query = "UPDATE changes SET before = json_set(before, '$.order', json(?)) WHERE id = ?"
+    db.execute(query, [json.dumps(present), change_id])
+
+
 def set_one_code(db: Connection, group_id: int, one_code: bool) -> None:
     """Set whether every response of a group gets exactly one code."""
     db.execute("UPDATE groups SET one_code = ? WHERE id = ?", [one_code, group_id])
@@ -158,8 +170,9 @@ def forget_redos(db: Connection, group_id: int) -> None:
 
 def _exchange_descriptions(db: Connection, change: Change) -> int:
     """Swap the descriptions that a change has stored with those in the codebook, and return the group's id."""
-    query = "SELECT group_id, one_code FROM changes JOIN groups ON groups.id = group_id WHERE changes.id = ?"
-    group_id, one_code = db.execute(query, [change.id]).fetchone()
+    query = """SELECT group_id, one_code, json_extract(before, '$.order') FROM changes
+               JOIN groups ON groups.id = group_id WHERE changes.id = ?"""
+    group_id, one_code, order = db.execute(query, [change.id]).fetchone()
     if change.edit is Edit.DESCRIBE:
         stored = state_before(db, change)
         present = [code for code in of_group(db, group_id) if code.id in stored.ids]
@@ -167,6 +180,8 @@ def _exchange_descriptions(db: Connection, change: Change) -> int:
         for code in stored:
             update(db, code)
         set_one_code(db, group_id, stored.one_code)
+        if order:
+            reorder(db, group_id, change.id, json.loads(order))
     return int(group_id)
 
 

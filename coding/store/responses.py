@@ -72,6 +72,12 @@ class Filter:
     """If False, the response's codes are not automatic."""
     unknown: int | None = None
     """The response has neither a yes nor a no for the code with this id."""
+    coder: str | None = None
+    """The coder with this name is among those whose decisions count."""
+    wave: str | None = None
+    """The response is of this wave."""
+    variable: tuple[str, str] | None = None
+    """The variable with this name has this value."""
 
 
 EVERYTHING = Filter()
@@ -83,6 +89,8 @@ _STORED_FLOAT = np.dtype("<f4")
 _CACHED_VARIABLE_SETS = 1000  # bounds the cache where every respondent's variables differ
 _SETS_WITH_CODE = "SELECT code_sets.id FROM code_sets, json_each(members) WHERE value = ?"
 _JOIN_RESPONDENTS = "CROSS JOIN respondents p ON p.id = respondent_id"  # CROSS keeps the responses as the outer loop
+_VALUE_OF_VARIABLE = """coalesce((SELECT value FROM json_each(r.kept) WHERE key = ?),
+    (SELECT value FROM respondents, json_each(variables) WHERE respondents.id = r.respondent_id AND key = ?))"""
 _JOIN_SUGGESTIONS = "LEFT JOIN suggestions s ON s.response_id = r.id"
 
 
@@ -173,22 +181,6 @@ def identical_answers(db: Connection, key: int) -> list[tuple[int, Status, Sourc
     return [(other_key, Status(status), Source(source) if source else None) for other_key, status, source in rows]
 
 
-def count_identical(db: Connection, key: int, statuses: tuple[Status, ...]) -> int:
-    """Count the other responses with the same answer to the same question, and with one of these statuses."""
-    query = f"""SELECT count(*) FROM responses r
-                JOIN responses other INDEXED BY responses_by_answer
-                  ON other.group_id = r.group_id AND other.answer = r.answer
-                WHERE r.id = ? AND other.id != r.id AND other.status IN ({_placeholders(statuses)})"""
-    return int(db.execute(query, [key, *statuses]).fetchone()[0])
-
-
-def count_judged(db: Connection, group_id: int) -> list[tuple[CodeIds, int]]:
-    """Return each set of codes that coded responses were judged on, with their number. Automatic ones are left out."""
-    query = """SELECT judged, count(*) FROM responses
-               WHERE group_id = ? AND status = 'coded' AND source != 'automatic' GROUP BY judged"""
-    return [(db.members(judged), times) for judged, times in db.execute(query, [group_id]).fetchall()]
-
-
 def last_skipped(db: Connection, response_keys: Sequence[int]) -> set[int]:
     """Return the keys, out of `response_keys`, of the responses whose last decision was a skip."""
     query = f"""SELECT r.id FROM responses r JOIN decisions d ON d.id = last_decision
@@ -200,19 +192,6 @@ def untouched_since(db: Connection, response_keys: Sequence[int], decision_id: i
     """Return the keys, out of `response_keys`, of the responses that have no decision later than `decision_id`."""
     query = f"SELECT id FROM responses WHERE id {IN_JSON_LIST} AND last_decision <= ?"
     return {key for [key] in db.execute(query, [json.dumps(response_keys), decision_id])}
-
-
-def status_counts(db: Connection, group_id: int) -> dict[Status, int]:
-    """Count a group's responses by status. Every status is there, even with a count of 0."""
-    counts = dict(db.execute("SELECT status, count(*) FROM responses WHERE group_id = ? GROUP BY status", [group_id]))
-    return {status: counts.get(status, 0) for status in Status}
-
-
-def count_answers(db: Connection, group_id: int) -> int:
-    """Count a group's distinct answers, leaving out the blank ones."""
-    query = """SELECT count(DISTINCT answer) FROM responses INDEXED BY responses_by_answer
-               WHERE group_id = ? AND status != 'blank'"""
-    return int(db.execute(query, [group_id]).fetchone()[0])
 
 
 def distinct_answers(db: Connection, group_id: int, only: Filter, limit: int = _NO_LIMIT) -> dict[Response, int]:
@@ -341,6 +320,13 @@ def _build_where(db: Connection, group_id: int, only: Filter, in_import_order: b
         require("unsure")
     if only.question is not None:
         require("question_id IN (SELECT id FROM questions WHERE name = ?)", only.question)
+    if only.coder is not None:
+        require("instr('; ' || r.coder || '; ', ?)", f"; {only.coder}; ")
+    if only.wave is not None:
+        require("r.wave = ?", only.wave)
+    if only.variable is not None:
+        name, value = only.variable
+        require(f"{_VALUE_OF_VARIABLE} = ?", name, name, value)
     if only.keys is not None:
         require(f"r.id {IN_JSON_LIST}", json.dumps(only.keys))
     if only.without:

@@ -1,7 +1,7 @@
 """What surrounds every page: the style, the sidebar, the tabs, and the last handler of errors."""
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager
 from html import escape
 
 import streamlit as st
@@ -12,6 +12,7 @@ from coding.runtime.paths import ASSETS
 from coding.ui.auth import roles
 from coding.ui.common import session
 from coding.ui.common.actions import drop_previews_unless_on, finish_pending_action
+from coding.ui.common.components import read_assets
 from coding.ui.common.safe_text import show_errors, show_muted, show_waiting_messages
 from coding.ui.common.session import Workspace
 from coding.ui.review import outbox
@@ -23,7 +24,7 @@ Steps = Mapping[str, Mapping[str, str]]
 """The steps of the work by title. Each maps the names of its pages to their titles."""
 
 
-def run_app(steps: Steps) -> None:
+def run_app(steps: Steps, folded: Collection[str]) -> None:
     """Draw the navigation and the sidebar, then run the script of the page that the user is on."""
     reduce_garbage_collection()
     allowed_steps = {step: _allowed_pages(pages) for step, pages in steps.items()}
@@ -39,7 +40,7 @@ def run_app(steps: Steps) -> None:
     session.drop_focus_unless_for(page)
     drop_previews_unless_on(page)
     _show_step_links(allowed_steps, scripts, page)
-    _show_tabs(step, {name: scripts[name] for name in allowed_steps[step]}, page)
+    _show_tabs(step, {name: scripts[name] for name in allowed_steps[step]}, folded, page)
     with show_errors():
         with st.container():  # always there, so that what follows keeps its place and its state
             finish_pending_action()
@@ -53,6 +54,14 @@ def run_app(steps: Steps) -> None:
         if workspace:
             session.remember_place(workspace, page)
         script.run()
+
+
+@asynccontextmanager
+async def print_address(_app: object) -> AsyncIterator[None]:
+    """Say where the app is, when it starts. Streamlit's own greeting is off, since a pop-up comes with it."""
+    address = f"{st.get_option('browser.serverAddress')}:{st.get_option('server.port')}"
+    print(f"Survey Coder is running at http://{address}. To stop it, press Ctrl+C here.", flush=True)
+    yield
 
 
 def _allowed_pages(pages: Mapping[str, str]) -> dict[str, str]:
@@ -75,24 +84,24 @@ def _show_step_links(steps: Steps, scripts: Mapping[str, Page], page: str) -> No
                 st.page_link(scripts[target], label=step, width="stretch")
 
 
-def _show_tabs(step: str, scripts: Mapping[str, Page], page: str) -> None:
+def _show_tabs(step: str, scripts: Mapping[str, Page], folded: Collection[str], page: str) -> None:
+    more = [name for name in scripts if name in folded and name != page]
     with st.container(horizontal=True, vertical_alignment="center", key="tabs"):
         st.title(step, anchor=False, width="content")
-        if len(scripts) > 1:
-            for name, script in scripts.items():
+        for name, script in scripts.items():
+            if len(scripts) > 1 and name not in more:
                 with st.container(key="tab-here" if name == page else f"tab-{name}", width="content"):
                     st.page_link(script)
+        if more:
+            with st.popover("More", type="tertiary", key=f"more of {page}"):
+                for name in more:
+                    st.page_link(scripts[name])
 
 
 def _mount_tab_script() -> None:
-    component = st.components.v2.component("tab", js=_read_tab_script())
+    component = st.components.v2.component("tab", js=read_assets("tab.js"))
     with st.container(key="tab_script"):
-        component(key="tab", data={"coder": "" if roles.account() else session.current_coder()})
-
-
-@cache
-def _read_tab_script() -> str:
-    return (ASSETS / "tab.js").read_text(encoding="utf-8")
+        component(key="tab", data={"coder": "" if roles.account() else session.typed_name()})
 
 
 def _show_account() -> None:
@@ -107,7 +116,7 @@ def _show_workspace_sidebar(workspace: Workspace, page: str) -> None:
 
     # These widgets show the session's values and do not own them, because opening a project sets them too.
     st.session_state.group_widget = workspace.group.id
-    st.session_state.coder_widget = session.current_coder()
+    st.session_state.coder_widget = session.typed_name()
     if len(group_names) > 1:
         st.selectbox(
             "Question group",
@@ -123,7 +132,8 @@ def _show_workspace_sidebar(workspace: Workspace, page: str) -> None:
             key="coder_widget",
             on_change=_copy_from_widget,
             args=("coder",),
-            help="Stored with each decision.",
+            placeholder=session.UNNAMED_CODER,
+            help="Stored with each decision. In a team, each person needs a name of their own.",
         )
     if page != "review":
         outbox.mount_outbox_sender(workspace)

@@ -20,12 +20,13 @@ STEPS = {
     "Overview": [],
     "Data": ["Add responses", "Browse", "Respondents", "Imports", "Rename or delete", "Backups"],
     "Codebook": ["Codes", "Find themes"],
-    "Models": ["Train", "Second opinion", "Inspect", "What-if", "Benchmark"],
+    "Models": ["Train", "Inspect", "What-if", "Second opinion", "Benchmark"],
     "Review": ["One at a time", "Many at once"],
     "Reliability": ["Agreement", "Audit"],
     "Results": [],
     "Export": [],
 }
+FOLDED = ("Imports", "Rename or delete", "Backups", "Second opinion", "Benchmark")
 PAGES = [tab for step, tabs in STEPS.items() for tab in tabs or [step]]
 STREAMLITS_OWN = []
 PLACES_OF_WORK = '[data-testid="stMain"], [data-testid="stDialog"], [data-testid="stPopoverBody"]'
@@ -113,7 +114,9 @@ class App:
             self.page.locator(".st-key-steps").get_by_role("link", name=step).click()
             self.is_on(step)
         if title != step:
-            self.page.locator(".st-key-tabs").get_by_role("link", name=title).click()
+            if title in FOLDED and self.main.locator(".st-key-tab-here").inner_text() != title:
+                self.page.locator(".st-key-tabs").get_by_role("button", name="More").click()
+            self.page.locator('.st-key-tabs, [data-testid="stPopoverBody"]').get_by_role("link", name=title).click()
             self.is_on(title)
 
     def is_on(self, title):
@@ -171,6 +174,34 @@ class App:
 
     def ticked(self):
         return self.card.locator(".row:has(:checked) .name").all_text_contents()
+
+    def toggle(self, *names):
+        """Press the keys of these codes on the review card."""
+        keys = dict(
+            self.card.locator(".row").evaluate_all(
+                "(rows) => rows.map((row) => [2, 1].map((i) => row.children[i].textContent))"
+            )
+        )
+        self.keys(*(keys[name].lower() for name in names))
+
+    def in_tree(self, name):
+        return self.main.get_by_role("treeitem").filter(has=self.page.get_by_text(name, exact=True))
+
+    def tick_in_tree(self, *names):
+        for name in names:
+            self.in_tree(name).locator(".tick").click()
+        self.settle()
+
+    def open_code(self, name, view="Definition"):
+        self.in_tree(name).click()
+        self.settle()
+        self.main.get_by_role("tab", name=view).click()
+        self.settle()
+
+    def answered(self):
+        """Until What-if shows the answer for the text as it is now."""
+        text = self.page.get_by_role("textbox", name="Edit the text").input_value()
+        expect(self.page.locator("#what-if")).to_have_attribute("data-answered", text)
 
     def saved(self):
         expect(self.card.locator("#saved")).to_have_text("✓ All saved")

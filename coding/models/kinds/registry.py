@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from coding.domain.errors import NotFoundError, UnavailableError
 from coding.domain.phrases import format_names
@@ -63,6 +63,8 @@ class Kind:
     """How many of the five folds a search validates each trial on."""
     can_use_entities: bool = False
     """Whether it has an `entities` setting, which needs the named-entity tagger."""
+    figure: Literal[3, 4, None] = None
+    """The figure of Card and Smith that its explanations draw: 3 for weights, and 4 for probabilities by position."""
     profile_sample: int = 400
     """How many responses with a code, and how many others, a code profile can afford to explain."""
     calibration_prior: CalibrationPrior = NEUTRAL_PRIOR
@@ -108,6 +110,7 @@ KINDS = {
             trained_by_auto=True,
             can_be_searched=False,
             profile_sample=100,
+            figure=4,
             calibration_prior=_TUNED_CALIBRATION_PRIOR,
         ),
         Kind(
@@ -119,12 +122,14 @@ KINDS = {
             searched_by_auto=True,
             search_folds=5,
             can_use_entities=True,
+            figure=3,
         ),
         Kind(
             name="lstm",
             title="LSTM",
             summary="A neural network that reads each word in context. Takes minutes; best with thousands coded.",
             defaults=RecurrentSettings(),
+            figure=4,
             class_path="recurrent.model.RecurrentModel",
             searched_by_auto=True,
         ),
@@ -133,6 +138,7 @@ KINDS = {
             title="Basic RNN",
             summary="The LSTM's simpler relative, from the paper.",
             defaults=RecurrentSettings(cell="basic", learning_rate=0.004),
+            figure=4,
             class_path="recurrent.model.RecurrentModel",
             searched_by_auto=True,
         ),

@@ -18,7 +18,7 @@ from coding.models.trained.metadata import CodeScore, Confusion, Evaluation
 from coding.stats import metrics
 
 _CALIBRATION_FOLDS = 4  # each fold of the held-out answers is scored under a calibration fitted to the other folds
-_MAX_CONFUSIONS = 12  # pairs of confused codes that are kept, the most frequent first
+_MAX_CONFUSIONS = 200  # pairs of confused codes that are kept, the most frequent first
 # From this many distinct answers on, the fine-tuned model is blended in another way, so its prior no longer holds,
 # and further fits of the quick model would hold up a refresh.
 _FEW_ANSWERS = 1000

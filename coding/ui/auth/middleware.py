@@ -18,7 +18,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from coding.runtime.environment import NAMES_VARIABLE, SERVER_VARIABLE, is_loopback, on_server
-from coding.ui.auth import login
+from coding.ui.auth import live, login
 from coding.workflows.projects.accounts import Accounts, LoginLimiter, account_of
 
 _WEBSOCKET_POLICY_VIOLATION = 1008
@@ -68,7 +68,7 @@ class SecurityMiddleware:
             if opens_a_page:
                 return RedirectResponse("/login", HTTPStatus.SEE_OTHER)
             return PlainTextResponse("Log in first.", HTTPStatus.UNAUTHORIZED)
-        is_upload = method not in (None, "GET", "HEAD")
+        is_upload = method not in (None, "GET", "HEAD") and not path.startswith(live.PREFIX)
         is_download = path.startswith("/media/")
         if not account.lead and (is_upload or is_download):
             return PlainTextResponse("Only a lead uploads and downloads.", HTTPStatus.FORBIDDEN)

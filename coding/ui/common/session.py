@@ -1,9 +1,7 @@
 """Which project, group and coder this browser tab is working with. Session state holds only ids and drafts."""
 
-import getpass
 import uuid
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +23,8 @@ from coding.workflows.review.blind_view import BlindView, list_masked_entries, l
 from coding.workflows.suggestions import stored_models
 from coding.workflows.suggestions.stored_models import StoredModel
 
+UNNAMED_CODER = "Coder 1"
+
 
 @dataclass(frozen=True)
 class Workspace:
@@ -40,8 +40,8 @@ class Workspace:
 
     @property
     def name(self) -> str:
-        """The name for downloaded files: the group's, or the project's if the group has the default name."""
-        return self.database.folder.name if self.group.name == DEFAULT_GROUP else self.group.name
+        """The start of a downloaded file's name: the project's name, and the group's unless that is the default."""
+        return f"{self.database.folder.name}-{self.group.name}".removesuffix(f"-{DEFAULT_GROUP}")
 
     @cached_property
     def blind_view(self) -> BlindView:
@@ -106,20 +106,22 @@ def close_project() -> None:
 
 def remember_place(workspace: Workspace, page: str) -> None:
     """Store the user's group, name and page in the project, if they changed. The home page is not remembered."""
-    bookmark = Bookmark(group=workspace.group.name, coder=current_coder(), page="" if page == "home" else page)
+    bookmark = Bookmark(
+        group=workspace.group.name, coder=roles.account_name() or typed_name(), page="" if page == "home" else page
+    )
     if st.session_state.get("saved_bookmark") != (workspace.scope, bookmark):
         st.session_state.saved_bookmark = (workspace.scope, bookmark)
         save_bookmark(workspace.database, roles.account_name(), bookmark)
 
 
 def current_coder() -> str:
-    """Return the name to store with decisions: the account's, or the one typed in, or the system's user name."""
-    name = roles.account_name() or st.session_state.get("coder", "").strip()
-    if name:
-        return str(name)
-    with suppress(OSError, KeyError, ImportError):
-        return getpass.getuser()
-    return "coder"
+    """Return the name to store with decisions: the account's, or the one typed in, or else one that names nobody."""
+    return roles.account_name() or typed_name() or UNNAMED_CODER
+
+
+def typed_name() -> str:
+    """Return the name that was typed in for this tab, which may be empty."""
+    return str(st.session_state.get("coder", "")).strip()
 
 
 def current_workspace() -> Workspace | None:

@@ -68,11 +68,16 @@ def _show_memo_form(workspace: Workspace, label: str, *, key: int | None = None,
 
 
 def show_quotations_by_code(workspace: Workspace) -> None:
-    """Show one code's quotations and memos, and answers that would be worth quoting for it."""
-    whose = (workspace.database, workspace.group, workspace.blind_view)
+    """Show a list of the codes, and the chosen one's quotations and memos."""
     code = st.selectbox(
         "Code", workspace.group.codebook.names, width=520, **Draft("quoting", workspace.scope).field("code")
     )
+    show_quotations_of_code(workspace, code)
+
+
+def show_quotations_of_code(workspace: Workspace, code: str) -> None:
+    """Show the named code's quotations and memos, and answers that would be worth quoting for it."""
+    whose = (workspace.database, workspace.group, workspace.blind_view)
     marked = [quotation for quotation in marking.list_quotations(*whose) if quotation.code == code]
     memos = marking.list_memos(*whose)
     left, right = st.columns([3, 2], gap="large")
@@ -110,7 +115,7 @@ def _show_quotation(workspace: Workspace, quotation: Quotation) -> None:
     def remove(_: Progress) -> str:
         return marking.remove_quotation(workspace.database, workspace.group, quotation.number)
 
-    words, button = st.columns([5, 1], vertical_alignment="center")
+    words, button = st.columns([3, 1], vertical_alignment="center")
     with words:
         show_quote(quotation.text)
     with button:
@@ -127,7 +132,7 @@ def _show_proposal(workspace: Workspace, entry: Entry, code: str) -> None:
         "",
         session.current_coder(),
     )
-    words, button = st.columns([5, 1], vertical_alignment="center")
+    words, button = st.columns([3, 1], vertical_alignment="center")
     with words:
         show_quote(entry.response.text)
     with button:

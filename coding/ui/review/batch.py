@@ -98,8 +98,15 @@ def _show_form(workspace: Workspace, rows: Sequence[_Row], query: BatchQuery) ->
         ticked = [row for position, row in enumerate(rows) if _show_row(workspace, row, position, ticks)]
     with buttons:
         _show_confirm_button(workspace, rows, ticked, query.propagate)
-        _show_undo_buttons(workspace)
-        st.caption("Untick the exceptions: they stay uncoded." if rows else "No uncoded response is left here.")
+        with st.container(horizontal=True, width="content", key="batch_undo"):
+            _show_undo_buttons(workspace)
+        if rows:
+            st.caption("Untick the exceptions: they stay uncoded.")
+        elif unticked := len(st.session_state.batch_passed_over):
+            st.caption(f"Left uncoded here: {format_count(unticked, 'response')} that you unticked.")
+            st.button("Show again", on_click=st.session_state.batch_passed_over.clear)
+        else:
+            st.caption("No uncoded response is left here.")
 
 
 def _show_confirm_button(workspace: Workspace, rows: Sequence[_Row], ticked: Sequence[_Row], propagate: bool) -> None:
@@ -107,7 +114,7 @@ def _show_confirm_button(workspace: Workspace, rows: Sequence[_Row], ticked: Seq
     confirmed = {row.entry.response.key: (row.codes, row.entry.standing.last_request) for row in ticked}
 
     def finish(notices: list[ConflictNotice]) -> None:
-        st.session_state.batch_passed_over |= {row.entry.response.key for row in rows}
+        st.session_state.batch_passed_over |= {row.entry.response.key for row in rows} - confirmed.keys()
         st.session_state.batch_rows = None
         for notice in notices:
             show_after_rerun(notice, "warning")

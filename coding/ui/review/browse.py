@@ -1,149 +1,158 @@
-"""The table of all responses, with its filters and the history of the selected response."""
+"""Browse: whole answers with their codes, to be read like a document and corrected in place."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from html import escape
 
-import pandas as pd
 import streamlit as st
 
 from coding.domain.decisions import Action, Source, Status
 from coding.domain.phrases import format_count
-from coding.store.responses import Entry, Filter
+from coding.store.responses import Entry
 from coding.ui.common import session
+from coding.ui.common.actions import action_button
 from coding.ui.common.drafts import Draft
-from coding.ui.common.safe_text import progress_bar, show_errors, show_muted, show_quote
+from coding.ui.common.safe_text import progress_bar, show_after_rerun, show_errors, show_muted
 from coding.ui.common.session import Workspace
 from coding.ui.quotations.panels import open_annotation_dialog, show_annotations_of
+from coding.ui.review.browse_filters import choose_filter
+from coding.workflows.review import browsing
 from coding.workflows.review.blind_view import list_masked_entries
-from coding.workflows.review.browsing import count_responses
 from coding.workflows.review.history import codebook_with_former_codes, list_decisions
+from coding.workflows.review.recording import ConflictNotice, correct_codes
 from coding.workflows.suggestions.predicting import complete_suggestions
 
-_ROWS_PER_PAGE = 500
+_RESPONSES_PER_PAGE = 25
 _NO_CODE = "no code applies"
-_STATUS_FILTERS = {
-    "Not coded yet": Filter(statuses=(Status.OPEN, Status.SKIPPED)),
-    "Coded": Filter(statuses=(Status.CODED,)),
-    "Accepted": Filter(source=Source.ACCEPTED),
-    "Corrected": Filter(source=Source.CORRECTED),
-    "Copied from an identical answer": Filter(source=Source.PROPAGATED),
-    "Accepted unread": Filter(source=Source.AUTOMATIC),
-    "Imported": Filter(source=Source.IMPORTED),
-    "Skipped": Filter(statuses=(Status.SKIPPED,)),
-    "Unsure": Filter(unsure=True),
-    "Disputed": Filter(statuses=(Status.DISPUTED,)),
-    "Without text": Filter(statuses=(Status.BLANK,)),
-}
+_SOURCE_WORDS = {Source.PROPAGATED: "copied", Source.AUTOMATIC: "accepted unread", Source.ADJUDICATED: "settled"}
 
 
 def browse_page(workspace: Workspace) -> None:
-    """Show the filters, one page of the matching responses, and the details of the selected one."""
+    """Show the filters, and one page of the matching responses."""
     with show_errors(), progress_bar() as progress:
         complete_suggestions(workspace.database, workspace.group, progress)
-    only = _choose_filter(workspace)
-    filters_by_code_or_status = replace(only, words="", question=None) != Filter()
-    if filters_by_code_or_status:  # being listed would give a hidden response's codes away
-        only = replace(only, without=tuple(workspace.blind_view.hidden))
-    total = count_responses(workspace.database, workspace.group, only)
+    only = choose_filter(workspace)
+    total = browsing.count_responses(workspace.database, workspace.group, only)
     if not total:
         st.info("No response matches. Clear the search or a filter.")
         return
+    place = st.session_state.setdefault(f"browsing {workspace.scope}", {})
+    if place.get("filter") != only:
+        place.update(filter=only, offset=0, open=None)
+    offset = min(place["offset"], (total - 1) // _RESPONSES_PER_PAGE * _RESPONSES_PER_PAGE)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"{format_count(total, 'response')}. Click a row to open it.")
-        show_suggestions = st.toggle("Show suggestions", help="The methods report discloses any that an audit draws.")
-        offset = _choose_offset(total)
-    entries = list_masked_entries(workspace.database, workspace.blind_view, only, _ROWS_PER_PAGE, offset)
+        shown = f", of which {offset + 1:,} to {min(offset + _RESPONSES_PER_PAGE, total):,} are below"
+        st.caption(f"{format_count(total, 'response')}{shown if total > _RESPONSES_PER_PAGE else ''}.")
+        with_suggestions = st.toggle("Show suggestions", help="The methods report discloses any that an audit draws.")
+        for label, step in (("Previous", -_RESPONSES_PER_PAGE), ("Next", _RESPONSES_PER_PAGE)):
+            move = {"offset": offset + step}
+            st.button(label, on_click=place.update, args=(move,), disabled=not 0 <= offset + step < total)
+
+    entries = list_masked_entries(workspace.database, workspace.blind_view, only, _RESPONSES_PER_PAGE, offset)
+    with_suggestions = with_suggestions or only.code is not None  # or a response would be listed for no visible reason
     visible = workspace.blind_view.visible(entries)
-    workspace.record_shown(entry for entry in visible if show_suggestions or only.code or entry.standing.judged)
-    for entry in _show_table(workspace, entries, show_suggestions, key=f"table {workspace.scope} {only} {offset}"):
-        _show_selected(workspace, entry)
+    workspace.record_shown(entry for entry in visible if with_suggestions or entry.standing.judged)
+    excluded = browsing.list_excluded_respondents(workspace.database, workspace.group)
+    with st.container(height=500, border=False, gap="xsmall", key=f"answers-{offset}"):
+        for entry in entries:
+            key = entry.response.key
+            is_open = place["open"] == key
+            text_column, button_column = st.columns([12, 1], gap="xsmall")
+            reason = excluded.get(entry.response.respondent)
+            text_column.html(_describe_answer(workspace, entry, reason, with_suggestions=with_suggestions))
+            opening = {"open": None if is_open else key}
+            button_column.button("Close" if is_open else "Edit", f"edit {key}", on_click=place.update, args=(opening,))
+            if is_open:
+                with st.container(border=True, gap="xsmall"):
+                    _show_details(workspace, entry)
 
 
-def _choose_filter(workspace: Workspace) -> Filter:
-    group = workspace.group
-    search_column, code_column, status_column, question_column = st.columns(4)
-    words = search_column.text_input(
-        "Search", placeholder="Words or an id", **Draft("browse", workspace.scope).field("words")
-    )
-    code = code_column.selectbox("Code, given or suggested", group.codebook.names, index=None, placeholder="Any")
-    status = status_column.selectbox("Status", _STATUS_FILTERS, index=None, placeholder="Any")
-    question_names = [question.name for question in group.questions]
-    question = question_column.selectbox("Question", question_names, index=None, placeholder="Any")
-    only = _STATUS_FILTERS[status] if status else Filter()
-    return replace(only, words=words, code=group.code_id(code) if code else None, question=question)
-
-
-def _choose_offset(total: int) -> int:
-    if total <= _ROWS_PER_PAGE:
-        return 0
-    return st.selectbox(
-        "Rows",
-        range(0, total, _ROWS_PER_PAGE),
-        format_func=lambda offset: f"{offset + 1:,} to {min(offset + _ROWS_PER_PAGE, total):,}",
-        label_visibility="collapsed",
-        width=180,
-    )
-
-
-def _show_table(workspace: Workspace, entries: Sequence[Entry], show_suggestions: bool, key: str) -> list[Entry]:
-    """Show the entries as a table, and return the selected ones."""
-    frame = pd.DataFrame([_table_row(workspace, entry) for entry in entries])
-    if not show_suggestions:
-        frame = frame.drop(columns=["Suggested"])
-    widths = {"Response": st.column_config.TextColumn(width=380), "Codes": st.column_config.TextColumn(width=200)}
-    table = st.dataframe(
-        frame,
-        hide_index=True,
-        column_config=widths,
-        height=350,
-        on_select="rerun",
-        selection_mode="single-cell",
-        key=key,
-    )
-    return [entries[row] for row, _ in table["selection"].get("cells", []) if row < len(entries)]
-
-
-def _table_row(workspace: Workspace, entry: Entry) -> dict[str, str]:
+def _describe_answer(workspace: Workspace, entry: Entry, exclusion: str | None, *, with_suggestions: bool) -> str:
+    """Return the answer as HTML: its text, its codes, and whose it is. `exclusion` is the reason, if it is excluded."""
     response, standing, suggestion, _ = entry
     codebook = workspace.group.codebook
-    codes = "; ".join(codebook.names_of(standing.codes))
-    is_waiting = standing.decided and not standing.judged.issuperset(codebook.ids)
-    if not codes and standing.decided:
-        codes = "Waiting to be asked" if is_waiting else _NO_CODE
-    remarks = {str(standing.source or standing.status): True, "unsure": standing.unsure, "more to ask": is_waiting}
-    return {
-        "Id": response.id,
-        "Question": " · ".join(filter(None, [response.question.name, response.wave])),
-        "Response": response.text,
-        "Codes": codes,
-        "Status": ", ".join(remark for remark, applies in remarks.items() if applies),
-        "Suggested": "; ".join(codebook.names_of(suggestion.codes)) if suggestion else "",
-        "Coder": standing.coder,
-        "Reason": standing.reason,
+    labels = [(name, "") for name in codebook.names_of(standing.codes)]
+    if standing.decided and not standing.judged.issuperset(codebook.ids):
+        labels.append(("more to ask" if labels else "Waiting to be asked", "sc-flag"))
+    elif standing.decided and not labels:
+        labels.append((_NO_CODE, ""))
+    if with_suggestions and suggestion and not standing.decided:
+        labels += [(f"{name}?", "sc-suggested") for name in codebook.names_of(suggestion.codes)]
+    flags = {
+        "disputed": standing.status is Status.DISPUTED,
+        "unsure": standing.unsure,
+        f"excluded from results{': ' if exclusion else ''}{exclusion}": exclusion is not None,
     }
+    labels += [(flag, "sc-flag") for flag, applies in flags.items() if applies]
+    how = _SOURCE_WORDS.get(standing.source, standing.source) if standing.source else ""
+    question = response.question.name if len(workspace.group.questions) > 1 else ""
+    state = {Status.OPEN: "not coded yet", Status.SKIPPED: "skipped", Status.BLANK: "no text"}.get(standing.status)
+    facts = [f"Respondent {response.id}", question, response.wave, state, how, standing.coder, standing.reason]
+    codes = "".join(f'<span class="sc-code {style}" dir="auto">{escape(label)}</span>' for label, style in labels)
+    about = escape(" · ".join(filter(None, facts)))
+    return f'<div class="sc-answer"><p dir="auto">{escape(response.text)}</p>{codes}<small>{about}</small></div>'
 
 
-def _show_selected(workspace: Workspace, entry: Entry) -> None:
+def _show_details(workspace: Workspace, entry: Entry) -> None:
     key = entry.response.key
     if entry.standing.status is Status.BLANK:
         show_muted("This response has no text, so there is nothing to code.")
         return
-    show_quote(entry.response.text)
     if key in workspace.blind_view.hidden:
-        show_muted(
-            "This response is being coded blind, so its suggestion and other people's codes are hidden from you."
-        )
+        show_muted("This response is being coded blind, so it can be coded only in Review.")
         return
+    _show_correction_form(workspace, entry)
     with st.container(horizontal=True):
-        if st.button("Open in Review", type="primary"):
-            session.go_to_page("review", key)
-        for page, label in (("inspect", "Inspect"), ("what_if", "What-if")):
-            if st.button(f"Open in {label}", disabled=not workspace.group.active_model):
+        for page, label in (("review", "Review"), ("inspect", "Inspect"), ("what_if", "What-if")):
+            if st.button(f"Open in {label}", disabled=page != "review" and not workspace.group.active_model):
                 session.go_to_page(page, key)
         if st.button("Quotation or memo"):
             open_annotation_dialog(workspace, entry)
     show_annotations_of(workspace, entry)
     _show_history(workspace, key)
+
+
+def _show_correction_form(workspace: Workspace, entry: Entry) -> None:
+    group = workspace.group
+    key = entry.response.key
+    coder = session.current_coder()
+    draft = Draft(f"correction of {key}", workspace.scope)
+    # The form keeps the response as it was when the coder began, so that a change by somebody else is noticed.
+    began_key = draft.field("entry")["key"]
+    if not st.session_state.get(f"{began_key} is edited"):
+        st.session_state[began_key] = entry
+    shown: Entry = st.session_state[began_key]
+    copies = browsing.count_identical_answers(workspace.database, [key], coded=False)[key]
+
+    def finish(notices: list[ConflictNotice]) -> None:
+        draft.clear()
+        st.session_state[f"browsing {workspace.scope}"]["open"] = None
+        for notice in notices:
+            show_after_rerun(notice, "warning")
+        st.toast("Saved. Undo, on the review card, takes it back.")
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        names = st.multiselect(
+            "Codes of this response",
+            group.codebook.names,
+            group.codebook.names_of(shown.standing.codes),
+            placeholder="No code applies",
+            max_selections=1 if group.codebook.one_code else None,
+            label_visibility="collapsed",
+            on_change=st.session_state.update,
+            args=({f"{began_key} is edited": True},),
+            **draft.field(f"codes after {shown.standing.last_request}"),
+        )
+        propagate = bool(copies) and st.checkbox(
+            f"And {format_count(copies, 'identical answer')}", **draft.field("copy")
+        )
+        action_button(
+            "Save the codes",
+            lambda _: correct_codes(
+                workspace.database, group, shown, map(group.code_id, names), coder, propagate=propagate
+            ),
+            then=finish,
+            type="primary",
+            disabled=not group.codebook,
+        )
 
 
 def _show_history(workspace: Workspace, key: int) -> None:

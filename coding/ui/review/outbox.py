@@ -1,7 +1,6 @@
 """The server's side of the review card's outbox (`assets/review/outbox.js`), which delivers a coder's decisions."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -11,28 +10,14 @@ from coding.domain.decisions import Action, Decision
 from coding.domain.errors import RejectedDecisionError, SurveyCoderError
 from coding.domain.groups import Group
 from coding.models.base.cache import fingerprint
-from coding.runtime.paths import ASSETS
 from coding.store.database import Database
 from coding.ui.auth import roles
+from coding.ui.common.components import component_key, read_assets
 from coding.ui.common.safe_text import show_message
-from coding.ui.common.session import Workspace, current_coder
+from coding.ui.common.session import Workspace
 from coding.workflows.projects.question_groups import list_groups
 from coding.workflows.review.blind_view import record_shown
 from coding.workflows.review.recording import DecisionRequest, read_project_uid, record_decisions
-
-
-@cache
-def read_assets(*names: str) -> str:
-    """Return the text of these files in `assets/review/`, joined in order."""
-    return "\n".join((ASSETS / "review" / name).read_text(encoding="utf-8") for name in names)
-
-
-def component_key(name: str, workspace: Workspace) -> str:
-    """Return a component key that differs for each group and coder.
-
-    It is hashed, because a key may hold no double underscore and their names might.
-    """
-    return f"{name}-{fingerprint([workspace.scope, current_coder()])}"
 
 
 def latest_message(key: str) -> dict[str, Any]:
@@ -113,7 +98,9 @@ def mount_outbox_sender(workspace: Workspace) -> None:
     """Add a hidden component that delivers the decisions that were still unsaved when the coder left Review."""
     key = component_key("outbox", workspace)
     receipt = receive_decisions(workspace.database, key)
-    component = st.components.v2.component("outbox_sender", js=read_assets("outbox.js", "outbox_sender.js"))
+    component = st.components.v2.component(
+        "outbox_sender", js=read_assets("review/outbox.js", "review/outbox_sender.js")
+    )
     with st.container(key="outbox_sender"):
         component(key=key, data=receipt, on_message_change=lambda: None)
     for notice in filter(None, [*receipt["notices"], receipt["error"]]):

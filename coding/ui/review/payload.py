@@ -14,7 +14,7 @@ from coding.domain.opinions import Opinion, describe_opinion
 from coding.domain.resolution import opinions_by_coder, resolve_standing
 from coding.domain.responses import Response
 from coding.models.trained.predictor import Predictor
-from coding.store.responses import UNDECIDED, Entry
+from coding.store.responses import Entry
 from coding.ui.auth import roles
 from coding.ui.common import session
 from coding.ui.common.safe_text import show_errors
@@ -22,6 +22,7 @@ from coding.ui.common.session import Workspace
 from coding.workflows.audit.sampling import list_audits
 from coding.workflows.review import browsing, history, second_look
 from coding.workflows.review.blind_view import mask_entry
+from coding.workflows.review.code_keys import CODE_KEYS, read_code_keys
 from coding.workflows.review.history import UndoableDecision
 from coding.workflows.review.queues import Order, Queue, count_unjudged_codes, next_in_queue
 from coding.workflows.review.second_look import Doubt
@@ -75,6 +76,8 @@ class CardPayload:
             "group": group.id,
             "coder": coder,
             "codes": [_code_fields(code, unjudged_counts.get(code, 0)) for code in group.codebook],
+            "keys": read_code_keys(database, group, coder),
+            "freeKeys": CODE_KEYS,
             "mayAddCodes": roles.is_lead(),
             "oneCode": group.codebook.one_code,
             "chosen": asdict(self._queue),
@@ -119,7 +122,8 @@ class CardPayload:
         if focus is None:
             return None
         entry, ticket = focus
-        [card] = self._build_cards([entry], asked_codes=())
+        is_to_be_asked = entry.standing.decided and not entry.standing.judged.issuperset(self._asked_codes)
+        [card] = self._build_cards([entry], self._asked_codes if is_to_be_asked else ())
         return {"card": card, "ticket": ticket}
 
     def _build_cards(self, entries: Sequence[Entry], asked_codes: tuple[int, ...]) -> list[Card]:
@@ -132,7 +136,7 @@ class CardPayload:
                 break
             cards.append(self._build_card(entry, asked_codes, opinion))
         self._add_similar_responses(cards, [entry.response for entry in entries[: len(cards)]])
-        self._add_identical_counts(cards, (Status.CODED,) if asked_codes else UNDECIDED)
+        self._add_identical_counts(cards, coded=bool(asked_codes))
         return cards
 
     def _add_similar_responses(self, cards: Sequence[Card], responses: list[Response]) -> None:
@@ -145,9 +149,9 @@ class CardPayload:
                 for entry in visible
             ]
 
-    def _add_identical_counts(self, cards: Sequence[Card], statuses: tuple[Status, ...]) -> None:
+    def _add_identical_counts(self, cards: Sequence[Card], *, coded: bool) -> None:
         keys = [card["key"] for card in cards if not card["blind"]]
-        counts = browsing.count_identical_answers(self._database, keys, statuses)
+        counts = browsing.count_identical_answers(self._database, keys, coded=coded)
         for card in cards:
             card["identical"] = counts.get(card["key"], 0)
 
@@ -159,6 +163,7 @@ class CardPayload:
             entry = mask_entry(self._database, blind_view, entry)
         card = {
             "blind": blind,
+            "mayExplain": bool(self._predictor) and not blind and response.key not in self._audited_keys,
             "views": self._disputed_opinions(entry),
             "key": response.key,
             "answer": str(response.answer_hash),

@@ -17,8 +17,9 @@ from coding.models.kinds.registry import AUTO, KINDS, find_kind
 from coding.models.search.plan import Search
 from coding.runtime.environment import on_server
 from coding.store.model_files import SUFFIX
-from coding.ui.common.actions import action_button
-from coding.ui.common.safe_text import show_errors, show_message, show_muted
+from coding.ui.common.actions import action_button, say_nothing
+from coding.ui.common.drafts import Draft
+from coding.ui.common.safe_text import show_errors, show_muted
 from coding.ui.common.session import Workspace
 from coding.workflows.suggestions.training_data import read_training_data
 from coding.workflows.training import background, model_exchange
@@ -37,7 +38,7 @@ _EFFORT_CAPTIONS = {
 _PATH_SETTINGS = ("encoder", "vectors", "corpus", "vector_file")  # they can name files, so a server hides them
 _SETTINGS_COLUMNS = 3
 _MAX_TRIALS = 1000
-_LAST_OPTION_KEY = "last kind"  # kept apart from its widget, since the form is away while a model trains
+_KEPT = Draft("training")  # the form is away while a model trains, and comes back as it was
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,23 +58,31 @@ def show_training_form(workspace: Workspace) -> None:
     """Show the Train button with its options, and start the training when it is clicked."""
     effort_column, button_column = st.columns([4, 1], vertical_alignment="center")
     estimate_slot = st.empty()
+    loaded_slot = st.empty()
     choices = _ask_for_model()
     with effort_column:
         if choices.kind == AUTO:
             captions = list(_EFFORT_CAPTIONS.values())
             effort = st.radio(
-                "Effort", _EFFORT_CAPTIONS, index=1, format_func=str.capitalize, captions=captions, horizontal=True
+                "Effort",
+                _EFFORT_CAPTIONS,
+                index=1,
+                format_func=str.capitalize,
+                captions=captions,
+                horizontal=True,
+                **_KEPT.field("effort"),
             )
         else:
             effort = "standard"
             is_unigram = choices.option == _UNIGRAM
             summary = "Card and Smith's: weighs single words." if is_unigram else KINDS[choices.kind].summary
             st.write(f"**{_OPTION_TITLES[choices.option]}.** {summary}")
+    keep_active = False
     if any(model.loaded_from and model.id == workspace.group.active_model for model in workspace.models()):
-        show_message(
-            "Training learns from this project's coded responses alone, and its model becomes the active one. With "
-            "fewer than the loaded model had, it may be worse; you can make that one active again.",
-            "warning",
+        keep_active = loaded_slot.checkbox(
+            "Keep the loaded model active, and store the new one beside it",
+            value=True,
+            help="Training learns from this project's coded responses alone. With few of them, it may do worse.",
         )
     make_recipe = partial(
         Recipe.of,
@@ -82,23 +91,21 @@ def show_training_form(workspace: Workspace) -> None:
         settings=choices.settings,
         search=choices.search,
         effort=effort,
+        keep_active=keep_active,
     )
-
-    def remember_option(_: object) -> None:
-        st.session_state[_LAST_OPTION_KEY] = choices.option
 
     with button_column:
         action_button(
             "Train",
             lambda _: background.start_training(workspace.database, workspace.group, make_recipe()),
-            then=remember_option,
+            then=say_nothing,
             type="primary",
             width="stretch",
         )
-    with show_errors():
+    with estimate_slot, show_errors():
         recipe = make_recipe()
         if choices.kind == AUTO and workspace.group.codebook:
-            with estimate_slot, suppress(SurveyCoderError):  # clicking Train says what is wrong
+            with suppress(SurveyCoderError):  # clicking Train says what is wrong
                 show_muted(str(estimate_training(read_training_data(workspace.database, workspace.group), recipe)))
 
 
@@ -124,14 +131,13 @@ def show_load_form(workspace: Workspace) -> None:
 
 
 def _ask_for_model() -> _Choices:
-    last_option = st.session_state.get(_LAST_OPTION_KEY, AUTO)
-    with st.expander("Other kinds of model, settings and search", expanded=last_option != AUTO):
+    with st.expander("Other kinds of model, settings and search"):
         option = st.radio(
             "Kind of model",
             _OPTION_TITLES,
-            index=list(_OPTION_TITLES).index(last_option),
             format_func=_OPTION_TITLES.__getitem__,
             horizontal=True,
+            **_KEPT.field("kind"),
         )
         kind = PRESETS[_UNIGRAM][0] if option == _UNIGRAM else option
         search, across_kinds = (None, False) if kind == AUTO else _ask_for_search()
@@ -157,24 +163,38 @@ def _ask_for_preset(kind: str) -> str | None:
         placeholder="No: use the defaults",
         width=360,
         help="Each group's winner of Table 6 is under its own kind: LSTM or basic RNN.",
+        **_KEPT.field(f"preset of {kind}"),
     )
 
 
 def _ask_for_search() -> tuple[Search | None, bool]:
     """Return the search, if the user wants one, and whether it goes across kinds."""
-    if not st.toggle("Search for the best settings (Bayesian optimisation)"):
+    if not st.toggle("Search for the best settings (Bayesian optimisation)", **_KEPT.field("search")):
         return None, False
     first, second, third = st.columns(3)
-    trials = first.number_input("Trials", min_value=1, max_value=_MAX_TRIALS, value=Search.trials)
-    minutes = second.number_input("Minutes in all, at most", min_value=1, value=None, placeholder="No limit")
-    seconds = third.number_input("Seconds per trial, at most", min_value=1, value=None, placeholder="No limit")
+    trials = first.number_input(
+        "Trials", min_value=1, max_value=_MAX_TRIALS, value=Search.trials, **_KEPT.field("trials")
+    )
+    minutes = second.number_input(
+        "Minutes in all, at most", min_value=1, value=None, placeholder="No limit", **_KEPT.field("minutes")
+    )
+    seconds = third.number_input(
+        "Seconds per trial, at most", min_value=1, value=None, placeholder="No limit", **_KEPT.field("seconds")
+    )
     reusable_holdout = first.checkbox(
         "Reusable holdout",
         value=True,
         help="The optimiser sees noisy scores, so it cannot overfit the validation folds.",
+        **_KEPT.field("holdout"),
     )
-    across_kinds = second.checkbox("Search across kinds", help="Linear, LSTM, basic RNN and averaged word vectors.")
-    scheduler = "" if on_server() else third.text_input("Dask scheduler", placeholder="None: this computer").strip()
+    across_kinds = second.checkbox(
+        "Search across kinds", help="Linear, LSTM, basic RNN and averaged word vectors.", **_KEPT.field("across")
+    )
+    scheduler = (
+        ""
+        if on_server()
+        else third.text_input("Dask scheduler", placeholder="None: this computer", **_KEPT.field("scheduler")).strip()
+    )
     st.caption(
         "A search of linear models downloads a named-entity tagger (260 MB) once. A Dask cluster is sent the responses."
     )
@@ -208,9 +228,11 @@ def _ask_for_setting(name: str, field: FieldInfo, initial: Any, key: str) -> Any
     label = field.title or name
     options = get_args(field.annotation)
     if isinstance(initial, bool):
-        return st.checkbox(label, value=initial, key=key)
+        return st.checkbox(label, value=initial, key=key, persist_state="session")
     if initial is not None and initial in options:
-        return st.selectbox(label, options, index=options.index(initial), format_func=in_words, key=key)
+        return st.selectbox(
+            label, options, index=options.index(initial), format_func=in_words, key=key, persist_state="session"
+        )
     placeholder = "Automatic" if initial is None or name == "encoder" else ""
     typed = st.text_input(
         label, "" if initial is None else str(initial), key=key, placeholder=placeholder, persist_state="session"

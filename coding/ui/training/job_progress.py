@@ -46,7 +46,7 @@ def _follow_in_panel(workspace: Workspace) -> None:
     job = control.latest_job(workspace.database, workspace.group)
     if job is None or job.state is not State.RUNNING:
         if job and job.state is State.DONE:
-            show_after_rerun("Training has finished. The new model is active, and every response has its suggestions.")
+            show_after_rerun(_describe_newest_model(workspace))
         st.rerun()
     if active_model_id(workspace.database, workspace.group) != workspace.group.active_model:
         st.rerun()  # a first model is ready, while a better one trains
@@ -72,3 +72,12 @@ def _follow_in_sidebar(workspace: Workspace) -> None:
         st.caption("The new model is ready.")
     else:
         st.caption("Training has stopped: see Models.")
+
+
+def _describe_newest_model(workspace: Workspace) -> str:
+    model = workspace.models()[0]
+    evaluation = model.about.evaluation
+    score = f"scores {evaluation.scores['sample_f1']:.2f} (sample F1)" if evaluation else "is not tested yet"
+    is_active = model.id == active_model_id(workspace.database, workspace.group)
+    role = "It is active, and every response has its suggestions." if is_active else "It is stored, and not active."
+    return f"Training has finished. {model.title} {score}. {role}"

@@ -66,7 +66,7 @@ class ChangeSummary:
 def add_codes(database: Database, group: str | None, incoming: Sequence[Code], coder: str = "") -> AdditionSummary:
     """Add the new codes and fill in the known ones. A retired code comes back with its decisions."""
     incoming = validate_codes(incoming)
-    with _codebook_transaction(database, group) as (db, before):
+    with codebook_transaction(database, group) as (db, before):
         return _add_codes(db, before, incoming, coder)
 
 
@@ -154,7 +154,7 @@ def edit_codes(
 
     Decisions and models follow a rename.
     """
-    with _codebook_transaction(database, group) as (db, group):
+    with codebook_transaction(database, group) as (db, group):
         _update_codes(db, group, edited, group.codebook.one_code if one_code is None else one_code, coder)
 
 
@@ -163,7 +163,7 @@ def merge_codes(database: Database, group: Group, names: Sequence[str], into: st
 
     If a code is called `into` already, it is merged too.
     """
-    with _codebook_transaction(database, group) as (db, group):
+    with codebook_transaction(database, group) as (db, group):
         sources = list(dict.fromkeys(filter(None, [*map(group.code, names), group.codebook.find(into)])))
         if len(sources) < 2:
             raise InvalidInputError("A merge needs two codes or more. Choose another.")
@@ -181,7 +181,7 @@ def merge_codes(database: Database, group: Group, names: Sequence[str], into: st
 
 def split_code(database: Database, group: Group, name: str, into: Sequence[Code], coder: str = "") -> ChangeSummary:
     """Split the named code into new codes, whose category is by default the old code's category or else its name."""
-    with _codebook_transaction(database, group) as (db, group):
+    with codebook_transaction(database, group) as (db, group):
         source = group.code(name)
         if len(into) < 2:
             raise InvalidInputError("A split needs two new codes or more. Name another.")
@@ -190,16 +190,20 @@ def split_code(database: Database, group: Group, name: str, into: Sequence[Code]
         return _replace_codes(db, group, Change(Edit.SPLIT, summary, coder=coder), [source], children)
 
 
-def retire_code(database: Database, group: Group, name: str, coder: str = "") -> ChangeSummary:
-    """Take the named code out of the codebook. Its decisions are kept."""
-    with _codebook_transaction(database, group) as (db, group):
-        code = group.code(name)
-        return _replace_codes(db, group, Change(Edit.RETIRE, f"Retired “{code.name}”", coder=coder), [code], [])
+def retire_codes(database: Database, group: Group, names: Sequence[str], coder: str = "") -> ChangeSummary:
+    """Take the named codes out of the codebook, each as a change of its own. Their decisions are kept."""
+    with codebook_transaction(database, group) as (db, group):
+        retired = list(dict.fromkeys(map(group.code, names)))
+        if not retired:
+            raise InvalidInputError("No code is named. Choose the codes to retire.")
+        for code in retired:
+            _replace_codes(db, group, Change(Edit.RETIRE, f"Retired “{code.name}”", coder=coder), [code], [])
+        return ChangeSummary(f"Retired {format_names(code.name for code in retired)}")
 
 
 def undo_change(database: Database, group: Group) -> ChangeSummary:
     """Undo the latest change to the codebook that is not undone yet."""
-    with _codebook_transaction(database, group) as (db, group):
+    with codebook_transaction(database, group) as (db, group):
         change = next((change for change in reversed(group.changes) if not change.undone), None)
         if change is None:
             raise NotReadyError("The codebook has no change to undo.")
@@ -217,7 +221,7 @@ def find_redoable_change(database: Database, group: Group) -> Change | None:
 
 def redo_change(database: Database, group: Group) -> ChangeSummary:
     """Put back the change that was undone last, unless the codebook has been changed since."""
-    with _codebook_transaction(database, group) as (db, group):
+    with codebook_transaction(database, group) as (db, group):
         change = codes.next_redo(db, group.id)
         if change is None:
             raise NotReadyError("The codebook has no change to redo: none was undone since its last change.")
@@ -236,7 +240,7 @@ def edit_questions(database: Database, group: Group, edited: Sequence[Question])
 
 
 @contextmanager
-def _codebook_transaction(database: Database, group: Group | str | None) -> Iterator[tuple[Connection, Group]]:
+def codebook_transaction(database: Database, group: Group | str | None) -> Iterator[tuple[Connection, Group]]:
     """Open a write, and yield it with the group as it is inside the transaction. A name may be that of a new group.
 
     Afterwards, the final codes and the suggestions are brought in line with whatever was changed.

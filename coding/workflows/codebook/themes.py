@@ -2,23 +2,26 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from coding.domain.codebook import Code, Codebook, code_key
-from coding.domain.decisions import Status
 from coding.domain.errors import InvalidInputError, NotReadyError, UnavailableError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Response
 from coding.domain.tokens import normalize_text, split_terms
+from coding.models.kinds.registry import QUICK
 from coding.models.text.downloads import download_if_missing
 from coding.stats.themes import cluster_texts, distinctive_words, project_to_plane
 from coding.store import responses
 from coding.store.database import Database
-from coding.store.responses import WITH_TEXT, Entry, Filter
-from coding.workflows.suggestions.text_vectors import TextVectors, chosen_encoder
+from coding.store.responses import UNDECIDED, WITH_TEXT, Entry, Filter
+from coding.workflows.suggestions.stored_models import active_model
+from coding.workflows.suggestions.text_vectors import TextVectors, chosen_encoder, quick_settings
+from coding.workflows.suggestions.training_data import read_training_data
 
 _MIN_TEXTS = 10  # fewer distinct texts than this are not clustered
 _MAX_TEXTS = 6000  # with more distinct texts than this, the themes come from a sample
@@ -90,6 +93,11 @@ def find_themes(
     """
     if count is not None and count < 2:
         raise InvalidInputError("Themes are told apart from each other. Ask for 2 or more.")
+    notes = []
+    try:
+        download_if_missing(chosen_encoder(database, group), sub_progress(progress, 0, 0.2))
+    except UnavailableError:
+        notes.append("The language model could not be downloaded, so these themes go by spelling and not by meaning.")
     answers = _misfit_answers(database, group, hidden) if misfits else _all_answers(database, group)
     text_by_key, repeats_by_key = _sample_distinct_texts(answers)
     texts = list(text_by_key.values())
@@ -97,11 +105,6 @@ def find_themes(
         needed = "different responses that no code fits" if misfits else "different responses"
         raise NotReadyError(f"Themes need {_MIN_TEXTS} {needed}, and there are {len(texts)}. Read them in Review.")
 
-    notes = []
-    try:
-        download_if_missing(chosen_encoder(database, group), sub_progress(progress, 0, 0.2))
-    except UnavailableError:
-        notes.append("The language model could not be downloaded, so these themes go by spelling and not by meaning.")
     repeats = np.array(list(repeats_by_key.values()), dtype=np.float64)
     scale = sum(answers.values()) / repeats.sum()
     if scale > 1:
@@ -126,16 +129,27 @@ def _all_answers(database: Database, group: Group) -> dict[Response, int]:
 
 
 def _misfit_answers(database: Database, group: Group, hidden: Collection[int]) -> dict[Response, int]:
+    """Return the answers that were given no code, and the undecided ones for which no code is likely."""
     with database.read() as db:
-        entries = responses.entries(db, group.id, Filter(statuses=WITH_TEXT))
-        keys = tuple(entry.response.key for entry in entries if not _fits_codebook(entry))
-        return responses.distinct_answers(db, group.id, Filter(keys=keys, without=tuple(hidden)))
+        entries = list(responses.entries(db, group.id, Filter(statuses=WITH_TEXT)))
+    keys = [entry.response.key for entry in entries if entry.standing.decided and not entry.standing.codes]
+    undecided = [entry for entry in entries if entry.standing.status in UNDECIDED]
+    fits = _best_probabilities(database, group, undecided) >= _MIN_FITTING_PROBABILITY
+    keys += [entry.response.key for entry in compress(undecided, ~fits)]
+    with database.read() as db:
+        return responses.distinct_answers(db, group.id, Filter(keys=tuple(keys), without=tuple(hidden)))
 
 
-def _fits_codebook(entry: Entry) -> bool:
-    if entry.standing.status in (Status.CODED, Status.DISPUTED):
-        return bool(entry.standing.codes) or not entry.standing.decided
-    return entry.suggestion is None or bool(entry.suggestion.probabilities.max() >= _MIN_FITTING_PROBABILITY)
+def _best_probabilities(database: Database, group: Group, entries: Sequence[Entry]) -> np.ndarray:
+    """Return each response's highest probability. They are made anew unless the stored ones cover every code."""
+    model = active_model(database, group)
+    stored = [entry.suggestion.probabilities.max() for entry in entries if entry.suggestion]
+    if not group.codebook or not entries:
+        return np.zeros(len(entries))
+    if model and model.known_codes == set(group.codebook.ids) and len(stored) == len(entries):
+        return np.array(stored)
+    quick = QUICK.model.fit(read_training_data(database, group).data, quick_settings(database, group))
+    return np.asarray(quick.probabilities([entry.response for entry in entries]).max(axis=1))
 
 
 def _sample_distinct_texts(answers: Mapping[Response, int]) -> tuple[dict[str, str], dict[str, int]]:

@@ -8,6 +8,7 @@ from coding.domain.groups import Group
 from coding.domain.phrases import format_count
 from coding.store import audits, blinding, responses
 from coding.store.audits import Audit
+from coding.store.counts import responses as response_counts
 from coding.store.database import Database
 from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.review.blind_view import BlindView
@@ -79,7 +80,7 @@ def choose_next_step(database: Database, group: Group, coder: str, *, margin_rea
 
 def _read_state(database: Database, group: Group, coder: str) -> _GroupState:
     with database.read() as db:
-        counts = responses.status_counts(db, group.id)
+        counts = response_counts.status_counts(db, group.id)
         answers = responses.distinct_answers(db, group.id, Filter(statuses=UNDECIDED), _MIN_ANSWERS_WORTH_AUDITING)
         group_audits = audits.of_group(db, group.id)
         return _GroupState(

@@ -5,7 +5,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 from coding.domain.groups import Group
-from coding.store import audits, decisions, purging, responses
+from coding.store import audits, decisions, purging
+from coding.store.counts import responses as response_counts
 from coding.store.database import Database
 from coding.store.history import imports
 from coding.store.respondents import exclusions
@@ -50,7 +51,7 @@ def _situation(database: Database, group: Group) -> object:
     with database.read() as db:
         rounds = audits.of_group(db, group.id)
         is_between_rounds = all(audit.complete for audit in rounds)
-        counts = responses.status_counts(db, group.id)
+        counts = response_counts.status_counts(db, group.id)
         return (
             [model.id for model in list_models(database, group) if not model.replaceable],
             group.codebook,

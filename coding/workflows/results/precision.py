@@ -115,6 +115,8 @@ class Outlook:
     so_far: Precision | None
     forecast: planning.Forecast
     unread: int
+    question_margins: dict[str, float]
+    """The margin of each question's own shares, by its name. It is empty while the shares are uncorrected."""
 
     def plan(self, margin: float = USUAL_MARGIN, size: int | None = None) -> AuditPlan:
         """Return the plan for a round of this size or, by default, of the advised size."""
@@ -152,7 +154,18 @@ def outlook_of(table: CodedTable) -> Outlook:
         forecast = planning.forecast_by_hand(state.labels[state.is_read], unread, answers, tally.weights)
     else:
         forecast = planning.forecast_with_model(tally.sample, tally.weights)
-    return Outlook(measure_precision(tally), forecast, int(unread.sum()))
+    precision = measure_precision(tally)
+    return Outlook(precision, forecast, int(unread.sum()), _margins_by_question(tally) if precision else {})
+
+
+def _margins_by_question(tally: Tally) -> dict[str, float]:
+    names, questions = np.unique([entry.response.question.name for entry in tally.table.entries], return_inverse=True)
+    margins = {}
+    for position, name in enumerate(names.tolist()):
+        weights = tally.weights * (questions == position)
+        if weights.any():
+            margins[name] = float(tally.sample.share(weights).margin.max())
+    return margins
 
 
 def check_margin(margin: float) -> None:

@@ -4,8 +4,11 @@ from collections.abc import Iterable
 
 from coding.domain.decisions import Status
 from coding.domain.groups import Group
-from coding.store import responses
+from coding.domain.responses import Respondent
+from coding.store import coders, responses
+from coding.store.counts import responses as response_counts
 from coding.store.database import Database
+from coding.store.respondents import exclusions
 from coding.store.responses import EVERYTHING, Entry, Filter
 
 
@@ -39,10 +42,22 @@ def count_responses(database: Database, group: Group, only: Filter = EVERYTHING)
 def count_by_status(database: Database, group: Group) -> dict[Status, int]:
     """Return the number of responses with each status, including the statuses that none has."""
     with database.read() as db:
-        return responses.status_counts(db, group.id)
+        return response_counts.status_counts(db, group.id)
 
 
-def count_identical_answers(database: Database, keys: Iterable[int], statuses: tuple[Status, ...]) -> dict[int, int]:
-    """Return, for each key, the number of other responses that have an identical answer and one of the statuses."""
+def count_identical_answers(database: Database, keys: Iterable[int], *, coded: bool) -> dict[int, int]:
+    """Return, for each key, how many identical answers are undecided or copies or, with `coded`, are coded."""
     with database.read() as db:
-        return {key: responses.count_identical(db, key, statuses) for key in keys}
+        return {key: response_counts.count_identical(db, key, coded=coded) for key in keys}
+
+
+def list_coders(database: Database) -> list[str]:
+    """Return the names of the project's coders, sorted."""
+    with database.read() as db:
+        return coders.names(db)
+
+
+def list_excluded_respondents(database: Database, group: Group) -> dict[Respondent, str]:
+    """Return the respondents who are left out of the group's results, each with the reason."""
+    with database.read() as db:
+        return exclusions.of_group(db, group.id)

@@ -17,6 +17,7 @@ from coding.domain.groups import Group
 from coding.domain.phrases import format_names
 from coding.domain.progress import Progress, no_progress
 from coding.store import audits, blinding, coders, responses
+from coding.store.counts import responses as response_counts
 from coding.store.database import Connection, Database
 from coding.store.responses import WITH_TEXT, Entry, Filter
 from coding.workflows.review import ranking, second_look
@@ -130,7 +131,7 @@ def prepare_queue(database: Database, group: Group, queue: Queue, progress: Prog
 def count_unjudged_codes(database: Database, group: Group) -> dict[Code, int]:
     """Return the codes that some coded responses have neither a yes nor a no for, with the number of responses."""
     with database.read() as db:
-        judged_counts = responses.count_judged(db, group.id)
+        judged_counts = response_counts.count_judged(db, group.id)
     unjudged = {}
     for code in group.codebook:
         total = sum(count for judged, count in judged_counts if code.id not in judged)

@@ -11,7 +11,7 @@ from coding.domain.groups import Group
 from coding.domain.resolution import opinions_by_coder, resolve_standing
 from coding.store import audits, blinding, coders, codes, decisions, groups, responses
 from coding.store.database import Connection, Database
-from coding.store.responses import UNDECIDED, Filter
+from coding.store.responses import UNDECIDED, Entry, Filter
 from coding.workflows.audit.copies import copy_sampled_codes
 from coding.workflows.codebook.editing import add_or_update_codes, restore_retired_codes
 from coding.workflows.codebook.files import validate_codes
@@ -108,6 +108,21 @@ def settle_dispute(database: Database, group: Group, key: int, given: Iterable[i
         after=entry.standing.last_request,
     )
     record_decisions(database, group, [DecisionRequest(decision)])
+
+
+def correct_codes(
+    database: Database, group: Group, shown: Entry, given: Iterable[int], coder: str, *, propagate: bool
+) -> list[ConflictNotice]:
+    """Record the codes that a coder chose for a response that was on screen with its codes, outside the review card."""
+    decision = Decision(
+        response=shown.response.key,
+        action=Action.CODE,
+        codes=frozenset(given),
+        judged=frozenset(group.codebook.ids),
+        coder=coder,
+        after=shown.standing.last_request,
+    )
+    return record_decisions(database, group, [DecisionRequest(decision, propagate=propagate)])
 
 
 def read_project_uid(database: Database) -> str:

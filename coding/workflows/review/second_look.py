@@ -24,7 +24,10 @@ from coding.workflows.suggestions.text_vectors import quick_settings
 from coding.workflows.suggestions.training_data import read_training_data
 
 _FOLDS = 5  # each response is predicted by a model trained on the other folds
-_MAX_DOUBTS = 2000  # the longest that the queue gets
+# The queue is a shortlist: this share of the coded responses, within these bounds.
+_SHORTLIST_SHARE = 0.05
+_MIN_DOUBTS = 5
+_MAX_DOUBTS = 2000
 _MIN_PLAUSIBILITY = 0.25  # a yes or no that the model finds less probable than this is doubted
 _NEVER_DOUBTED = 2  # the plausibility of an unknown label: above any probability, so never the lowest
 _RARELY_WITHOUT_CODE = 0.02  # where a smaller share of responses has no code, having none is itself suspect
@@ -85,6 +88,7 @@ def _select_doubts(database: Database, data: TrainingSet, probabilities: Probabi
         * np.where(outvoted, _OUTVOTED_WEIGHT, 1)
         * np.where(oddly_without_code, _WITHOUT_CODE_WEIGHT, 1)
     )
+    length = min(max(round(_SHORTLIST_SHARE * len(data)), _MIN_DOUBTS), _MAX_DOUBTS)
     doubts: list[Doubt] = []
     with database.read() as db:
         for row in np.argsort(-suspicion, kind="stable"):
@@ -101,7 +105,7 @@ def _select_doubts(database: Database, data: TrainingSet, probabilities: Probabi
                     outvoted=bool(outvoted[row]),
                 )
                 doubts.append(doubt)
-            if len(doubts) == _MAX_DOUBTS:
+            if len(doubts) == length:
                 break
     return doubts
 

@@ -13,6 +13,7 @@ from coding.domain.progress import Progress, no_progress
 from coding.domain.responses import Response
 from coding.runtime.environment import KEY_VARIABLE
 from coding.store import groups, purging, replies, responses
+from coding.store.counts import responses as response_counts
 from coding.store.database import Database
 from coding.store.jobs import Job
 from coding.store.replies import Reply
@@ -77,7 +78,7 @@ def measure_coverage(database: Database, group: Group) -> Coverage:
     current, others = current_replies(database, group, choice.name if choice else None)
     failures = Counter(reply.reason for reply in others if reply.codes is None)
     with database.read() as db:
-        answers = responses.count_answers(db, group.id)
+        answers = response_counts.count_answers(db, group.id)
     commonest = max(failures, key=failures.__getitem__, default="")
     return Coverage(answers, len(current), len(others) - failures.total(), failures.total(), commonest)
 

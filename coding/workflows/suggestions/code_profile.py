@@ -1,7 +1,7 @@
 """What a model has learnt about one code, over many responses."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,7 +20,6 @@ _POOL_PER_SAMPLED = 20  # a sample is spread over at most this many times as man
 _MIN_STRENGTH = 0.01  # a word whose mean value is nearer to 0 is not listed
 _MAX_WORDS_FOR = 12
 _MAX_WORDS_AGAINST = 6
-_MAX_EXAMPLES = 6
 
 
 class WordStrength(NamedTuple):
@@ -34,24 +33,17 @@ class WordStrength(NamedTuple):
 
 @dataclass(frozen=True)
 class CodeProfile:
-    """A code's strongest words and clearest examples, according to one model."""
+    """A code's strongest words, according to one model."""
 
     unit: Unit
     responses_read: int
     """How many responses the profile rests on."""
     words: list[WordStrength]
     """The words most for the code and then, if the unit has a sign, the words most against it."""
-    examples: list[tuple[Entry, float]]
-    """Responses with the code's probability, highest first. Of equals, the shorter shows the code more plainly."""
 
 
-def profile_code(
-    database: Database, group: Group, predictor: Predictor, code: str, hidden: Collection[int] = ()
-) -> CodeProfile:
-    """Profile a code from responses that have it, given or suggested, and as many spread evenly over the rest.
-
-    The responses whose keys are in `hidden` are never given as examples.
-    """
+def profile_code(database: Database, group: Group, predictor: Predictor, code: str) -> CodeProfile:
+    """Profile a code from responses that have it, given or suggested, and as many spread evenly over the rest."""
     sample_size = KINDS[predictor.about.kind].profile_sample
     pool_size = _POOL_PER_SAMPLED * sample_size
     with database.read() as db:
@@ -60,25 +52,19 @@ def profile_code(
         with_text = list(responses.entries(db, group.id, Filter(statuses=WITH_TEXT), pool_size))
     sample = _spread_evenly(with_text, sample_size) + _spread_evenly(with_code, sample_size)
     distinct = {entry.response.answer: entry for entry in sample}
-    keys_with_code = {entry.response.key for entry in with_code}
 
     unit = Unit.LOG_ODDS
     values_by_word: dict[str, list[float]] = defaultdict(list)
-    examples = []
     for entry in distinct.values():
         explanation = predictor.explain(entry.response)
         unit = explanation.unit
         for term, value in zip(split_terms(entry.response.text), explanation.values_for(code), strict=True):
             if any(character.isalnum() for character in term):
                 values_by_word[term].append(float(value))
-        if entry.response.key in keys_with_code and entry.response.key not in hidden:
-            examples.append((entry, explanation.probability(code)))
-    examples.sort(key=lambda example: (-round(example[1], 2), len(example[0].response.text)))
     return CodeProfile(
         unit=unit,
         responses_read=len(distinct),
         words=_strongest_words(values_by_word),
-        examples=examples[:_MAX_EXAMPLES],
     )
 
 

@@ -99,18 +99,22 @@ def publish_model(
     origin: TrainingData | str,
     *,
     ends_job: bool = True,
+    activate: bool = True,
 ) -> StoredModel:
     """Make a drafted model the active one, with all its suggestions. Nothing changes until the last transaction.
 
     `origin` is what the model was trained on, or the name of the file that it came in. With `ends_job`, the same
-    transaction marks this process's job as done.
+    transaction marks this process's job as done. Without `activate`, the model is only stored.
     """
-    suggestions = predict_suggestions(database, group, predictor, progress)
+    suggestions = predict_suggestions(database, group, predictor, progress) if activate else []
     was_trained_here = isinstance(origin, TrainingData)
     replaced = [
         model
         for model in list_models(database, group)
-        if was_trained_here and model.replaceable and model.about.kind == predictor.about.kind
+        if was_trained_here
+        and (activate or model.id != group.active_model)
+        and model.replaceable
+        and model.about.kind == predictor.about.kind
     ]
     with database.write() as db:
         _require_still_wanted(database, db, group, origin)
@@ -125,7 +129,8 @@ def publish_model(
             about=predictor.about.model_dump_json(),
         )
         model_id = models.add(db, group.id, row)
-        _switch_model(db, group, model_id, suggestions)
+        if activate:
+            _switch_model(db, group, model_id, suggestions)
         for model in replaced:
             models.remove(db, model.id)
         if ends_job:

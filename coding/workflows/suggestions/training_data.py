@@ -12,6 +12,7 @@ from coding.domain.labels import NO, UNKNOWN, YES, Labels
 from coding.domain.phrases import format_count
 from coding.models.base.training_set import TrainingSet
 from coding.store import audits, decisions, purging, responses
+from coding.store.counts import responses as response_counts
 from coding.store.database import Database
 from coding.store.responses import UNDECIDED, Filter
 from coding.workflows.suggestions.opinions import read_opinions
@@ -72,7 +73,7 @@ def read_training_data(database: Database, group: Group) -> TrainingData:
         entries = [entry for entry in decided if entry.standing.judged]
         uncoded = responses.distinct_answers(db, group.id, Filter(statuses=UNDECIDED), _MAX_UNCODED_ANSWERS)
         corpus = responses.distinct_texts(db)
-        answer_count = responses.count_answers(db, group.id)
+        answer_count = response_counts.count_answers(db, group.id)
         purge_count = purging.count(db)
         opinions = read_opinions(db, group)
         has_round = any(audit.complete for audit in audits.of_group(db, group.id))

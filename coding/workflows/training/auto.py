@@ -71,7 +71,9 @@ def train_auto(fitting: Fitting, recipe: Recipe, progress: Progress) -> StoredMo
     if not fine_tunes:
         return _store_quick_model(fitting, settings, quick_result, sub_progress(quick_progress, 0.5, 1), is_final=True)
 
-    if not active or active.replaceable:  # any other model serves on, until there is a winner
+    if not active or (
+        active.replaceable and not fitting.keep_active
+    ):  # any other model serves on, until there is a winner
         _store_quick_model(fitting, settings, quick_result, sub_progress(quick_progress, 0.5, 1), is_final=False)
         progress(quick_end, "The quick model's suggestions are ready. Fine-tuning may improve on them.")
     tuned = _fine_tune(fitting, recipe, estimate.encoder, quick_result, sub_progress(progress, quick_end, 1))
@@ -159,7 +161,7 @@ def _fine_tune(
     is_audited = fitting.coded.is_audited
     stored = fitting.store(TUNED, final_model, result, sub_progress(timed, *suggestions), is_final=not is_audited)
     if is_audited:
-        progress(folds[0], "The fine-tuned model is active. It is now cross-fitted, to narrow the audit's intervals.")
+        progress(folds[0], "The fine-tuned model is ready. It is now cross-fitted, to narrow the audit's intervals.")
         add_fold_predictions(fitting, stored, fold_settings, sub_progress(timed, *folds))
     return stored
 

@@ -39,6 +39,7 @@ class Fitting:
     group: Group
     coded: TrainingData
     seed: int
+    keep_active: bool = False
     notes: list[str] = field(default_factory=list)
 
     @cached_property
@@ -81,7 +82,7 @@ class Fitting:
         trials: Sequence[Trial] = (),
         is_final: bool = True,
     ) -> StoredModel:
-        """Store a model and make it the active one. Unless it `is_final`, the job goes on to train a better one."""
+        """Store a model, and as a rule make it active. Unless it `is_final`, the job goes on to train a better one."""
         data = self.coded.data
         about = ModelMetadata(
             kind=kind.name,
@@ -102,7 +103,16 @@ class Fitting:
             (draft / FILE_NAME).write_text(about.model_dump_json(), encoding="utf-8")
             # Suggestions come from the files, so they are the ones that this model will always give.
             predictor = Predictor.load(draft, data.cache).with_codebook(data.codebook.codes, data.codebook.one_code)
-            return publish_model(self.database, self.group, draft, predictor, progress, self.coded, ends_job=is_final)
+            return publish_model(
+                self.database,
+                self.group,
+                draft,
+                predictor,
+                progress,
+                self.coded,
+                ends_job=is_final,
+                activate=not self.keep_active,
+            )
 
 
 def _note_unused_codes(data: TrainingSet) -> list[str]:

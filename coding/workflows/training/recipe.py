@@ -24,6 +24,8 @@ class Recipe:
     effort: str = "standard"
     in_background: bool = False
     """Whether the app started it, and not the user. It then downloads nothing, and gives way to other training."""
+    keep_active: bool = False
+    """Whether the group's active model, if it has one, stays so, and the new model is only stored beside it."""
 
     @classmethod
     def of(
@@ -33,6 +35,8 @@ class Recipe:
         settings: Mapping[str, Any] | None = None,
         search: Search | None = None,
         effort: str = "standard",
+        *,
+        keep_active: bool = False,
     ) -> "Recipe":
         """Make a recipe from the user's choices, and refuse at once what training would refuse later.
 
@@ -62,6 +66,7 @@ class Recipe:
             settings=_validate_settings(settings, kinds),
             search=search,
             effort=effort,
+            keep_active=keep_active,
         )
 
     @classmethod

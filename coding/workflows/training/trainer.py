@@ -17,7 +17,7 @@ from coding.models.search.plan import Search, Trial, read_journal
 from coding.models.text.downloads import download_if_missing
 from coding.models.trained.evaluation import untested_result
 from coding.store.database import Database
-from coding.workflows.suggestions.stored_models import StoredModel
+from coding.workflows.suggestions.stored_models import StoredModel, active_model_id
 from coding.workflows.suggestions.training_data import read_training_data
 from coding.workflows.training.auto import train_auto
 from coding.workflows.training.fitting import Fitting
@@ -34,7 +34,8 @@ def train(database: Database, group: Group, recipe: Recipe, progress: Progress =
     coded = read_training_data(database, group)
     if not all(KINDS[name].uses_opinions for name in recipe.kinds):
         coded = replace(coded, data=replace(coded.data, opinions={}))
-    fitting = Fitting(database, group, coded, seed=recipe.settings.get("seed", 0))
+    keep_active = recipe.keep_active and active_model_id(database, group) is not None
+    fitting = Fitting(database, group, coded, seed=recipe.settings.get("seed", 0), keep_active=keep_active)
     if recipe.needs_coded_responses:
         fitting.coded.require_enough()
     try:

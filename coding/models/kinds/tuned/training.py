@@ -103,7 +103,7 @@ class Examples:
             states |= zip(new, lower.split(mask.sum(dim=1).tolist()), strict=True)
             if len(self.frozen_states) < _MAX_KEPT_WINDOWS:
                 self.frozen_states.update(states)
-        return torch.cat([states[key] for key in keys]).float()
+        return torch.cat([states[key].float() for key in keys])
 
 
 @torch.no_grad()

@@ -1,3 +1,5 @@
+const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8f7fd6", "#b5a600", "#7f7f7f"];
+
 // Users' text only ever goes into the page as text nodes.
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);

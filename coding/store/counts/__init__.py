@@ -1,0 +1,1 @@
+"""Counting a group's responses in the database, without reading them."""
