@@ -35,7 +35,7 @@ expect.set_options(timeout=PATIENCE)
 
 
 class Server:
-    def __init__(self, home, *project, streamlit=False, script=("app.py",), installed=None):
+    def __init__(self, home, *project, streamlit=False, script=("app.py",), installed=None, checkout=ROOT):
         """`installed` is the command of an installed copy, to run in place of the checkout."""
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
@@ -46,7 +46,7 @@ class Server:
         self.command = [sys.executable, "-m", *(plain if streamlit or script[1:] else ours)]
         if installed:
             self.command[:3] = [str(installed)]
-        self.place = self.home.parent if installed else ROOT
+        self.place = self.home.parent if installed else checkout
         self.log = self.home.parent / f"server-{self.port}.log"
         self.start()
 

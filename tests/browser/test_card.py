@@ -100,10 +100,12 @@ def test_all_of_74_codes_can_be_reached_and_one_more_made(open_app, trained):
     trained.codebook.add({f"Code {number}": "" for number in range(71, 0, -1)})
     trained.codebook.edit("Code 50", number="900")
     app = review(open_app, trained)
-    app.keys(*(str(row + 1) for row in range(len(app.ticked()))), "/", *"nonsense", "Enter")
+    app.toggle(*app.ticked())
+    app.keys("/", *"nonsense", "Enter")
     assert app.ticked() == [], "a slip of the finger must not make a code"
     app.keys("/", *"code 7", "Enter", "/", *"code 1", "ArrowDown", "Enter", "/", *"900", "Enter", "Enter")
-    app.keys(*(str(row + 1) for row in range(len(app.ticked()))), "/", *"Pets", "ArrowDown", "Enter", "Enter")
+    app.toggle(*app.ticked())
+    app.keys("/", *"Pets", "ArrowDown", "Enter", "Enter")
     app.saved()
     app.keys("b")
     assert app.ticked() == ["Pets"]
@@ -133,12 +135,12 @@ def decide_as_told(app):
             """(card) => !card.querySelector("#response").hidden && [
                 card.dataset.key,
                 card.querySelector("#text").textContent[6],
-                [...card.querySelectorAll(".row")].map((row) => [row.children[2].textContent, row.firstChild.checked]),
+                [...card.querySelectorAll(".row")].map((row) => [...[1, 2].map((i) => row.children[i].textContent), row.firstChild.checked]),
             ]"""
         )
     key, told, rows = shown
     name = ["One", "Two", "Three"][int(told) - 1]
-    app.keys(*(str(row + 1) for row, (code, ticked) in enumerate(rows) if ticked != (code == name)), "Enter")
+    app.keys(*(its_key for its_key, code, ticked in rows if ticked != (code == name)), "Enter")
     return app.card.get_attribute("data-key") != key
 
 
@@ -168,14 +170,14 @@ def test_200_fast_decisions_through_a_reload_and_a_restart(open_app, empty, tmp_
     assert empty.models.all()[0].about.trained_on > 0, "the quick model refreshed meanwhile"
 
 
-def test_the_table_filters_and_opens_a_response_in_the_card(open_app, trained):
+def test_browse_filters_and_opens_a_response_in_the_card(open_app, trained):
     wanted = [entry for entry in trained.responses("levy") if entry.standing.status == "open"]
     app = open_app(trained, path="responses")
     app.fill("Search", "LEVY")
-    app.choose("Status", "Not coded yet")
-    app.choose("Code, given or suggested", "Taxes")
+    app.choose("Status or source", "Not coded yet")
+    app.choose("Code", "Taxes")
     app.sees(f"{len(wanted)} responses.")
-    app.main.get_by_test_id("stDataFrame").click(position={"x": 300, "y": 88}, delay=100)
+    app.main.get_by_role("button", name="Edit").nth(1).click()
     app.press_button("Open in Review")
     assert app.on_card() == wanted[1].response.key
 
@@ -187,3 +189,60 @@ def test_coding_goes_on_beside_a_damaged_model(open_app, trained):
     app.keys("1", "Enter")
     app.saved()
     assert [decision.source for decision in made(trained)] == ["blind"]
+
+
+def keys_on_card(app):
+    return dict(
+        app.card.locator(".row").evaluate_all(
+            "(rows) => rows.map((row) => [2, 1].map((i) => row.children[i].textContent))"
+        )
+    )
+
+
+def test_a_code_keeps_its_key_and_the_coder_can_choose_it(open_app, trained):
+    app = review(open_app, trained)
+    for _ in range(6):
+        assert keys_on_card(app) == dict(zip(trained.group().codebook.names, "123", strict=True))
+        app.keys("s")
+    first = app.card.locator(".row .name").first.inner_text()
+    app.keys("ArrowDown", "k", "s")
+    app.sees("That key is taken")
+    app.keys("k", "t")
+    assert keys_on_card(app)[first] == "T"
+    was_ticked = first in app.ticked()
+    app.keys(" ")
+    assert (first in app.ticked()) is not was_ticked
+    app.saved()
+    app.settle()
+    app.page.reload()
+    app.on_card()
+    assert keys_on_card(app)[first] == "T"
+
+
+def test_an_empty_search_ticks_nothing_and_the_end_of_a_queue_is_no_error(open_app, trained):
+    app = review(open_app, trained)
+    before = app.ticked()
+    app.keys("/", "Enter")
+    assert app.ticked() == before
+    app.card.locator(".row").first.hover()
+    app.keys(*"0" * 40)
+    app.page.mouse.move(5, 5)
+    app.sees("Every response is coded")  # the fixture fails on any error of a script
+
+
+def test_changing_an_earlier_answer_says_that_its_copies_change(open_app, empty, tmp_path):
+    empty.codebook.add({"Rent": "", "Buses": ""})
+    empty.import_file(write_csv(tmp_path / "in.csv", [["text"], *[["the rent"]] * 3, ["buses"]]), "text")
+    empty.decide(1, "Rent", "kim", propagate=True)
+    app = review(open_app, empty)
+    app.keys("b")
+    app.sees("Saving also changes the codes of 2 identical answers")
+
+
+def test_a_stopped_app_is_not_blamed_on_the_internet(open_app, trained):
+    app = open_app(trained)
+    app.server.kill()
+    dialog = app.page.locator("[data-app-stopped]")
+    expect(dialog).to_be_visible()
+    assert "internet" not in dialog.inner_text()
+    assert "Start it again" in dialog.evaluate("(dialog) => getComputedStyle(dialog, '::after').content")

@@ -56,25 +56,3 @@ def test_joining_excluding_purging_restoring_and_travelling(open_app, toy, tmp_p
     app.press_button("Open the archive")
     app.sees("The archive is open")
     assert exported(toy) == exported(Project(tmp_path / "home" / "copy")) == before
-
-
-def test_quick_ticks_in_a_table_are_all_saved_and_a_taken_name_offers_a_merge(open_app, toy):
-    toy.codebook.add({"War": ""})
-    app = open_app(toy, path="codebook")
-    # By a heading, since the page's tables are drawn in no fixed order.
-    grid = app.main.get_by_test_id("stDataFrame").filter(has_text="Alone").locator(".dvn-scroller")
-    width, names = grid.bounding_box()["width"], toy.group().codebook.names
-    for row in range(4):
-        grid.click(position={"x": width - 32, "y": 50 + 33 * row})
-    app.page.wait_for_timeout(500)
-    app.settle()
-    app.page.reload()
-    assert [code.exclusive for code in toy.group().codebook] == [True] * 4
-
-    app.is_on("Codes")
-    grid.dblclick(position={"x": 150, "y": 50})
-    app.page.locator("#portal textarea").fill(names[1].upper())
-    app.keys("Enter")
-    app.double_click("Merge the two")
-    app.sees("Merged")
-    assert set(toy.group().codebook.names) == set(names[1:])

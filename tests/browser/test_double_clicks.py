@@ -54,19 +54,23 @@ def test_the_codebook(open_app, toy, tmp_path, pause):
     press(app, "Add codes", "2 codes added", pause)
     app.upload(write_csv(tmp_path / "codes.csv", [["name", "definition"], ["Schools", "Any school"]]))
     press(app, "Add the file's codes", "1 code added", pause)
-    app.choose("Codes to merge", "Peace")
-    app.keys("Escape")
+    app.tick_in_tree("Peace")
     app.fill("Name of the merged code", "War")
     press(app, "Merge them", "Merged", pause)
-    app.click("Split")
+    app.tick_in_tree("War")
+    app.choose("Before the code", "Jobs")
+    press(app, "Move them", "Moved", pause)
+    app.open_code("War")
+    app.fill("Number", "7")
+    press(app, "Save the code", "is saved", pause)
+    app.open_code("Schools", "Split")
     app.fill("New codes, one a line", "One\nTwo", confirm="Tab")
     press(app, "Split it", "into “One”, “Two”", pause)
-    app.click("Retire")
-    press(app, "Retire it", "Retired", pause)
-    assert len(toy.group().changes) == 6
-    app.click("History")
+    app.tick_in_tree("Jobs")
+    press(app, "Retire them", "Retired", pause)
+    assert len(toy.group().changes) == 8
     for expected in (1, 2):
-        press(app, "Undo the latest change", "Undone:", pause)
+        press(app, "Undo", "Undone:", pause)
         assert sum(change.undone for change in toy.group().changes) == expected
     press(app, "Redo", "Redone: Split", pause)
     assert sum(change.undone for change in toy.group().changes) == 1

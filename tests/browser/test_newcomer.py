@@ -65,11 +65,8 @@ def test_through_themes_to_a_coded_export(open_app, tmp_path, encoder):
     assert all(codes.count(code) >= 16 for codes, code in zip(by_topic, usual, strict=True))
 
     app.go("Codebook")
-    for code in usual[:2]:
-        app.choose("Codes to merge", code)
-    app.keys("Escape")
+    app.tick_in_tree(*usual[:2])
     app.press_button("Merge them")
     app.sees("Merged “")
-    app.click("History")
-    app.press_button("Undo the latest change")
+    app.press_button("Undo")
     app.sees("Undone: Merged")

@@ -71,12 +71,20 @@ def test_every_page_keeps_users_text_as_text_and_is_accessible(open_app, tmp_pat
             app.press_button("Find themes")
             app.sees("Name them")
         if title == "What-if":
-            expect(app.main.get_by_test_id("stButtonGroup").last).to_contain_text("💩![x](http:127.0.0.1:9x)*again*")
+            expect(app.main.locator("#words")).to_contain_text("💩![x](http:127.0.0.1:9x)*again*")
+            expect(app.main.locator("#colours")).to_have_text(rows[0][1])
+        if title == "Browse":
+            app.press_button("Edit")
+        if title == "Codes":
+            app.main.get_by_role("treeitem").first.click()
+            for view in ("Answers", "Words", "Agreement", "Memos and quotations", "Definition"):
+                app.click(view)
+                check(view)
         if title == "One at a time":
             expect(app.card.locator("#text")).to_have_text(rows[-1][1])
             assert app.ticked() == [markup]
             assert app.card.locator("mark").all_text_contents() == ["wages"]
-            expect(app.card.locator("#spoken")).to_contain_text(re.compile(r"wages\. .*Ticked: 1, .*%, for wages"))
+            expect(app.card.locator("#spoken")).to_contain_text(re.compile(r"wages\. .*Ticked: \w, .*%, for wages"))
         if title == "Results":
             app.choose("Compare by", "*again*")
             app.keys("Escape")

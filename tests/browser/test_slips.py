@@ -97,6 +97,7 @@ def test_an_import_that_overwrites_shows_what_first(open_app, toy, tmp_path):
 
 def test_a_split_waits_to_be_asked_and_quick_edits_of_questions_are_saved(open_app, toy):
     app = open_app(toy, path="codebook")
+    app.click("Questions")
     grid = grid_with(app, "Attributes")
     width = grid.bounding_box()["width"]
     type_in_cell(app, grid, width / 2, 50, "What matters?")
@@ -108,7 +109,7 @@ def test_a_split_waits_to_be_asked_and_quick_edits_of_questions_are_saved(open_a
     toy.codebook.split("Jobs", ["Pay", "Work"])
     app.go("Browse")
     app.fill("Search", only_jobs["id"])
-    expect(app.main.get_by_test_id("glide-cell-3-0")).to_have_text("Waiting to be asked")
+    expect(app.main.locator(".sc-code").first).to_have_text("Waiting to be asked")
 
 
 def test_typed_work_survives_a_visit_to_another_page(open_app, toy, encoder):
@@ -141,12 +142,15 @@ def test_a_batch_keeps_its_ticks_and_is_undone_and_redone_with_a_word(open_app, 
     app.sees("Saved: 10 responses")
     assert count_coded(trained) == 130
     app.double_click("Confirm the ticked")
-    app.sees("No uncoded response is left here")
+    app.sees("Left uncoded here: 2 responses that you unticked")
     assert count_coded(trained) > 130
     app.double_click("Undo the last batch")
     app.sees("Undone:")
     assert count_coded(trained) == 130
-    app.double_click("Undo the last batch")
+    ticks.first.focus()
+    app.keys("z")
+    app.sees("Undone: 10 decisions")
+    app.settle()
     app.double_click("Redo")
     assert count_coded(trained) == 130
 

@@ -44,7 +44,7 @@ def test_from_blind_coding_to_the_report(open_app, empty, tmp_path):
         frames = listen(app)
         app.go("Inspect")
         app.fill("Find a response", assigned[0].id)
-        expect(app.main.get_by_test_id("stVegaLiteChart")).to_have_count(0)
+        expect(app.main.get_by_text(f"Respondent {assigned[0].id} ")).to_have_count(0)
         app.go("Export")
         app.click("CSV, one column of code names")
         rows = app.download_rows()

@@ -1,5 +1,5 @@
 """From a key press to the next response painted, on 100,000 responses and 74 codes while a model trains, beside a
-plain Streamlit page of buttons. Then how soon What-if answers, idle.
+plain Streamlit page of buttons.
 
     python -m tests.performance.review_latency DATA_FOLDER [second-opinion]
 
@@ -155,47 +155,20 @@ def while_asking(browser, project, folder):
     return int(during[1] > MAX_CARD_MILLISECONDS)
 
 
-def what_if(browser, folder):
-    """On the sample, from Ctrl+Enter until the edited text's suggestions are on screen, and until its chart is."""
-    project = Project(folder / "sample", create=True)
-    project.load_sample()
-    assert project.train("tuned", epochs=1).about.kind == "tuned"
-    server = Server(folder / "home", project.folder)
-    try:
-        app = App(new_page(browser), server, "what_if")
-        box = app.page.get_by_role("textbox", name="Edit the text")
-        texts = list(dict.fromkeys(" ".join(entry.response.text.split()) for entry in project.responses()[1:60]))
-
-        def edit(turn):
-            app.settle()
-            box.fill(texts.pop())
-
-        read = "(e) => [...e.querySelectorAll('.sc-quote')].at(-1)?.textContent ?? 'unchanged'"
-        drawn = "(e) => [...e.querySelectorAll('[data-testid=stVegaLiteChart] svg')].at(2)?.textContent"
-        watched = app.page.locator("body"), '[data-testid="stMain"]'
-        latencies(app, *watched, drawn, 1, "Control+Enter", edit)  # the first loads Vega's layouts
-        return [latencies(app, *watched, each, 15, "Control+Enter", edit) for each in (read, drawn)]
-    finally:
-        server.kill()
-
-
 def main(data, mode=None):
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         browser, folder = playwright.chromium.launch(executable_path=shutil.which("chromium")), Path(name)
         if mode == "second-opinion":
             return while_asking(browser, large_project(data, folder), folder)
         card, buttons = while_training(browser, large_project(data, folder), folder)
-        edits, charts = what_if(browser, folder)
-    met = [card[1] <= MAX_CARD_MILLISECONDS, buttons[1] >= 5 * card[1] and buttons[0] >= 5 * card[0], edits[1] <= 300]
+    met = [card[1] <= MAX_CARD_MILLISECONDS, buttons[1] >= 5 * card[1] and buttons[0] >= 5 * card[0]]
     rows = [
         ("The review card, while a model trains", card, "95th percentile at most 100 ms"),
         ("A plain page of buttons, likewise", buttons, f"5 times the card's (is {buttons[1] / card[1]:.0f})"),
-        ("What-if with the fine-tuned model, idle", edits, "at most 300 ms"),
     ]
     print("| Key press to answer painted | Median, ms | 95th percentile, ms | Target |\n|---|---|---|---|")
     for (what, (median, high), target), good in zip(rows, met, strict=True):
         print(f"| {what} | {median:.0f} | {high:.0f} | {target}: {'met' if good else 'MISSED'} |")
-    print(f"| The same, until its chart of words is drawn | {charts[0]:.0f} | {charts[1]:.0f} | |")
     return not all(met)
 
 

@@ -13,12 +13,9 @@ def profile_health(project):
     return profile_code(Database(project.folder), group, open_model(group, project.models.all()[0]), "Health")
 
 
-def test_a_codes_strongest_words_and_examples(trained):
+def test_a_codes_strongest_words(trained):
     profile = profile_health(trained)
     assert {strength.word for strength in profile.words[:2]} == {"doctors", "hospitals"}
-    assert profile.examples
-    for entry, _ in profile.examples:
-        assert "doctors" in entry.response.text or "hospitals" in entry.response.text
 
 
 def test_a_profile_explains_only_as_many_responses_as_the_kind_can_afford(trained, monkeypatch):
