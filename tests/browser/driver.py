@@ -175,13 +175,14 @@ class App:
     def ticked(self):
         return self.card.locator(".row:has(:checked) .name").all_text_contents()
 
+    def keys_on_card(self):
+        """The key of each code that the review card lists, by the code's name."""
+        read = "(rows) => rows.map(({ children: [, key, name] }) => [name.textContent, key.textContent])"
+        return dict(self.card.locator(".row").evaluate_all(read))
+
     def toggle(self, *names):
         """Press the keys of these codes on the review card."""
-        keys = dict(
-            self.card.locator(".row").evaluate_all(
-                "(rows) => rows.map((row) => [2, 1].map((i) => row.children[i].textContent))"
-            )
-        )
+        keys = self.keys_on_card()
         self.keys(*(keys[name].lower() for name in names))
 
     def in_tree(self, name):

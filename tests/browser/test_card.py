@@ -135,7 +135,9 @@ def decide_as_told(app):
             """(card) => !card.querySelector("#response").hidden && [
                 card.dataset.key,
                 card.querySelector("#text").textContent[6],
-                [...card.querySelectorAll(".row")].map((row) => [...[1, 2].map((i) => row.children[i].textContent), row.firstChild.checked]),
+                [...card.querySelectorAll(".row")].map(({ children: [box, key, name] }) => [
+                    key.textContent, name.textContent, box.checked,
+                ]),
             ]"""
         )
     key, told, rows = shown
@@ -191,24 +193,18 @@ def test_coding_goes_on_beside_a_damaged_model(open_app, trained):
     assert [decision.source for decision in made(trained)] == ["blind"]
 
 
-def keys_on_card(app):
-    return dict(
-        app.card.locator(".row").evaluate_all(
-            "(rows) => rows.map((row) => [2, 1].map((i) => row.children[i].textContent))"
-        )
-    )
 
 
 def test_a_code_keeps_its_key_and_the_coder_can_choose_it(open_app, trained):
     app = review(open_app, trained)
     for _ in range(6):
-        assert keys_on_card(app) == dict(zip(trained.group().codebook.names, "123", strict=True))
+        assert app.keys_on_card() == dict(zip(trained.group().codebook.names, "123", strict=True))
         app.keys("s")
     first = app.card.locator(".row .name").first.inner_text()
     app.keys("ArrowDown", "k", "s")
     app.sees("That key is taken")
     app.keys("k", "t")
-    assert keys_on_card(app)[first] == "T"
+    assert app.keys_on_card()[first] == "T"
     was_ticked = first in app.ticked()
     app.keys(" ")
     assert (first in app.ticked()) is not was_ticked
@@ -216,7 +212,7 @@ def test_a_code_keeps_its_key_and_the_coder_can_choose_it(open_app, trained):
     app.settle()
     app.page.reload()
     app.on_card()
-    assert keys_on_card(app)[first] == "T"
+    assert app.keys_on_card()[first] == "T"
 
 
 def test_an_empty_search_ticks_nothing_and_the_end_of_a_queue_is_no_error(open_app, trained):

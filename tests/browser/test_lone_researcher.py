@@ -19,9 +19,8 @@ def code_by_cues(app, count):
         app.on_card()
         words = set(app.card.locator("#text").inner_text().split())
         codes = {name for name, cues in CUES.items() if words & set(cues)}
-        rows = app.card.locator(".row .name").all_text_contents()
-        toggles = [str(rows.index(name) + 1) for name in codes ^ set(app.ticked())]
-        app.keys(*([*toggles, "Enter"] if codes else ["0"]))
+        app.toggle(*codes ^ set(app.ticked()))
+        app.keys("Enter" if codes else "0")
     app.saved()
 
 

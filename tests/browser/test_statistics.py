@@ -18,13 +18,13 @@ def listen(app):
     return frames
 
 
-def code_blind(app, project, count, slip=None):
+def code_blind(app, count, slip=None):
     """By the cue words, with a slip on one response."""
-    rows = [code.name for code in project.group().codebook]
     for _ in range(count):
         key, words = app.on_card(), set(app.card.locator("#text").inner_text().split())
         codes = {name for name in NAMES if words & set(CUES[name])} ^ ({"Jobs"} if key == slip else set())
-        app.keys(*(str(rows.index(name) + 1) for name in codes), "Enter" if codes else "0")
+        app.toggle(*codes)
+        app.keys("Enter" if codes else "0")
     app.saved()
 
 
@@ -51,7 +51,7 @@ def test_from_blind_coding_to_the_report(open_app, empty, tmp_path):
         assert {rows[r.key - 1][field] for r in assigned for field in ("codes", "confidence")} == {""}
         app.go("Review")
         app.sees("12 left to code blind")
-        code_blind(app, empty, 12, slip)
+        code_blind(app, 12, slip)
         sent = b"".join(frames).decode(errors="replace")
         assert '"suggestion": null' in sent
         assert not re.search(r'"(suggestion|likely|similar|views)": \[[^\]]', sent)
@@ -75,7 +75,7 @@ def test_from_blind_coding_to_the_report(open_app, empty, tmp_path):
     app.sees("Coding 60 of the")
     app.press_button("Draw this round")
     app.is_on("Review")
-    code_blind(app, empty, 60)
+    code_blind(app, 60)
     app.go("Audit")
     expect(app.main.get_by_test_id("stVegaLiteChart").locator("text", has_text="Kappa with a person")).to_be_visible()
     app.press_button("Accept them")

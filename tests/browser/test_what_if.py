@@ -39,8 +39,8 @@ def test_no_key_is_lost_and_a_slow_answer_replaces_no_newer_one(open_app, traine
     app.page.wait_for_timeout(1000)
     expect(app.main.locator("#codes .suggested .name")).to_have_text(["Health"])
     expect(row_of(app, "Health").locator(".probability")).to_have_text(re.compile(r">?9\d%"))
-    strongest = "(marks) => marks.sort((a, b) => b.style.getPropertyValue('--strength') - a.style.getPropertyValue('--strength'))[0].textContent"
-    assert app.main.locator("#colours mark").evaluate_all(strongest) == "doctors"
+    read = "(marks) => marks.map((mark) => [Number(mark.style.getPropertyValue('--strength')), mark.textContent])"
+    assert max(app.main.locator("#colours mark").evaluate_all(read))[1] == "doctors"
 
 
 def test_dropping_pinning_and_the_smallest_deletion(open_app, trained, axe):

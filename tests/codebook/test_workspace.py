@@ -94,7 +94,7 @@ def test_misfits_are_found_before_any_model_exists(empty, tmp_path, encoder):
     texts = [text for text, codes in toy_rows(60) if len(codes) == 1] + strays
     empty.import_file(write_csv(tmp_path / "in.csv", [["text"], *zip(texts)]), "text")
     empty.codebook.add(dict.fromkeys(["Taxes", "Jobs", "Hospitals", "Schools", "Crime", "Roads", "War", "Rent"], ""))
-    clustered = set(empty.themes(2, misfits=True).theme_of)
+    clustered = set(empty.codebook.themes(2, misfits=True).theme_of)
     assert len(clustered & set(strays)) >= 10
     assert len(clustered - set(strays)) <= 3
 

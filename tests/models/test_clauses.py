@@ -59,7 +59,7 @@ def test_only_codes_for_no_answer_get_the_usual_answers(name, has_examples):
 
 def test_with_nothing_coded_each_clause_gets_its_code(encoder):
     expected = {
-        "hospital waiting lists; rents are too high": {"Health care", "Housing"},
+        "the cost of medical care; there are too few homes": {"Health care", "Housing"},
         "idk": {"Don't know"},
         "my neighbour's trombone": {"Other"},
         "burglaries": {"Crime"},

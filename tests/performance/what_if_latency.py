@@ -28,7 +28,7 @@ TRAINING = ["--model=tuned", f"--encoder={DEEPER_ENCODER}", "--set=epochs=1", "-
 
 
 def time_edits(browser, folder, checkout, texts):
-    succeeded("load", folder, "sample", checkout=checkout)
+    succeeded("sample", folder, checkout=checkout)
     succeeded("train", folder, *TRAINING, checkout=checkout)
     server = Server(folder.parent / "home", folder, checkout=checkout)
     try:
