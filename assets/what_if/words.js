@@ -38,19 +38,21 @@ function strongestCode(answer, position, codes) {
   return strongest;
 }
 
-const POINTS_OF_A_REAL_CHANGE = 0.03;
+const LEAST_REAL_RISE = 0.03;
+const LEAST_CONVINCING = 0.25; // a code that is suggested below this is only the best of a bad lot
 
 function describeChange(before, now) {
   const withPercent = (code) => `“${code}” (${percent(now.probabilities.get(code))})`;
   const withChange = (code) => `“${code}” (${percent(before.probabilities.get(code))} → ${percent(now.probabilities.get(code))})`;
-  const hasRisen = (code) => now.probabilities.get(code) - before.probabilities.get(code) >= POINTS_OF_A_REAL_CHANGE;
+  const isConvincing = (code) => now.probabilities.get(code) >= LEAST_CONVINCING;
+  const hasRisen = (code) => now.probabilities.get(code) - before.probabilities.get(code) >= LEAST_REAL_RISE && isConvincing(code);
   const gained = now.suggested.filter((code) => !before.suggested.includes(code));
   const lost = before.suggested.filter((code) => !now.suggested.includes(code));
   const [risen, leftOver] = [gained.filter(hasRisen), gained.filter((code) => !hasRisen(code))];
   const lines = [
     lost.length && `No longer suggested: ${lost.map(withChange).join(", ")}.`,
     risen.length && `Now suggested: ${risen.map(withChange).join(", ")}.`,
-    leftOver.length && `For want of a better code, the best bet is now ${leftOver.map(withPercent).join(", ")}.`,
+    leftOver.length && `For want of a better code, the best bet is now ${(now.suggested.some(isConvincing) ? leftOver : now.suggested).map(withPercent).join(", ")}.`,
   ].filter(Boolean);
   if (lines.length) return lines.join("\n");
   const isUnsure = now.suggested.some((code) => now.probabilities.get(code) < 0.5);

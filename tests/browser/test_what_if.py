@@ -72,8 +72,8 @@ def test_a_code_that_is_only_left_over_is_not_said_to_have_changed(open_app, emp
     app = open_app(empty, path="what_if")
     app.answered()
     editor(app).fill("zzz")
-    app.sees("No longer suggested")
-    assert not re.search(r"\((\S+) → \1\)", app.main.locator("#summary").inner_text())
+    app.sees("For want of a better code")
+    assert "Now suggested" not in app.main.locator("#summary").inner_text()
 
 
 def test_it_opens_from_a_card_and_goes_back_with_its_ticks(open_app, trained):
