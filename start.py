@@ -13,7 +13,18 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
+LONGEST_WINDOWS_ROOT = 60
+"""Windows allows paths of 260 characters, and the longest file of PyTorch takes about 190 of them below this folder."""
+
+
+def choose_environment_folder(root: Path, system: str) -> Path:
+    """Return the place of the private environment: in this folder, unless its path is too long for Windows."""
+    if system != "Windows" or len(str(root)) <= LONGEST_WINDOWS_ROOT:
+        return root / ".venv"
+    return Path.home() / ".survey-coder" / hashlib.sha256(os.fsencode(root)).hexdigest()[:8]
+
+
+VENV = choose_environment_folder(ROOT, platform.system())
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 REQUIREMENTS = ROOT / "requirements.txt"
 STAMP = VENV / "survey-coder-installed"
@@ -68,9 +79,11 @@ def suggest_remedy() -> str:
     if platform.system() == "Darwin" and int(platform.mac_ver()[0].split(".")[0] or OLDEST_MACOS) < OLDEST_MACOS:
         return f"PyTorch needs macOS {OLDEST_MACOS} or newer. Update macOS, then run the same command again."
     if sys.maxsize < 2**32 or sysconfig.get_platform() == "win-arm64":
-        return "The libraries have no build for this kind of Python. Delete .venv and use the 64-bit one (x86-64)."
+        return f"The libraries have no build for this kind of Python. Delete {VENV} and use the 64-bit one (x86-64)."
     if sys.version_info[:2] > NEWEST_PYTHON:
-        return "This Python may be too new for the libraries. Delete .venv and use Python {}.{}.".format(*NEWEST_PYTHON)
+        return "This Python may be too new for the libraries. Delete {} and use Python {}.{}.".format(
+            VENV, *NEWEST_PYTHON
+        )
     return (
         "Check the internet connection and the free disk space, then run the same command again: it carries on "
         "where it stopped."
@@ -82,7 +95,7 @@ def set_up() -> None:
     if PYTHON.exists() and STAMP.exists() and STAMP.read_text(encoding="utf-8") == install_fingerprint():
         return
     print("Setting Survey Coder up. This takes a few minutes and about 2 GB, once.", flush=True)
-    print("\n[1/3] Making a private Python environment in .venv", flush=True)
+    print(f"\n[1/3] Making a private Python environment in {VENV}", flush=True)
     if not run_pip("--version", quiet=True) or is_half_installed():
         try:
             venv.create(VENV, clear=True, with_pip=True, symlinks=os.name != "nt")
@@ -99,6 +112,8 @@ def set_up() -> None:
         print("\n[3/3] Installing Survey Coder", flush=True)
     if not (installed and run_pip("install", "--no-deps", "--editable", str(ROOT))):
         sys.exit("\nThe install did not finish; the lines above say why. " + suggest_remedy())
+    if subprocess.call([str(PYTHON), "-m", "coding", "doctor", "--libraries-only"]) != 0:
+        sys.exit("\nThe libraries are installed, but one cannot be loaded. Do as it says above, then run this again.")
     STAMP.write_text(install_fingerprint(), encoding="utf-8")
 
 
@@ -106,7 +121,8 @@ def main(arguments: "list[str]") -> int:
     """Set up, then run the tests or pass the arguments to the command. Return the exit status."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"Survey Coder needs Python 3.11 or newer, and this is {platform.python_version()}. See python.org.")
-    set_up()
+    if arguments[:1] != ["doctor"] or not PYTHON.exists():  # the doctor is for an installation that does not work
+        set_up()
     if arguments[:1] == ["setup"]:
         return 0
     if arguments[:1] == ["test"]:

@@ -8,6 +8,7 @@ from typing import Any
 from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_content
 from coding.domain.codebook import Code
 from coding.domain.progress import Progress, no_progress
+from coding.formats.table import Reading
 from coding.formats.writing import open_output_file
 from coding.workflows.codebook import editing
 from coding.workflows.codebook.arranging import move_codes
@@ -39,12 +40,13 @@ class ProjectCodebook(ProjectPart):
         codes = [Code(name, definition) for name, definition in definitions.items()]
         return str(editing.add_codes(self._database, self._group_name, codes))
 
-    def import_file(self, file: File, *, dry_run: bool = False) -> str:
+    def import_file(self, file: File, *, reading: Reading = Reading(), dry_run: bool = False) -> str:
         """Add the codes in a file to the codebook, and fill in the codes that are there already.
 
         Args:
             file: A table with the column `name`, and any of `definition`, `number`, `parent`, `examples` and
                 `exclusive`, as `export` writes them. It may also be a REFI-QDA codebook (`.qdc`) or project (`.qdpx`).
+            reading: The sheet, the encoding, the header row or the last row, where they are not found by themselves.
             dry_run: Only say what would change, and change nothing.
 
         Returns:
@@ -54,7 +56,9 @@ class ProjectCodebook(ProjectPart):
             InvalidInputError: The file is no table, or its codes cannot stand together in one codebook.
         """
         name, content = read_name_and_content(file)
-        return str(editing.import_codes(self._database, self._group_name, name, content, dry_run=dry_run))
+        return str(
+            editing.import_codes(self._database, self._group_name, name, content, reading=reading, dry_run=dry_run)
+        )
 
     def export(self, file: File) -> None:
         """Write the codebook to a file that `import_file` can read.

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_content
-from coding.formats.dataset_writers import write_dataset
 from coding.formats.reading import read_table
 from coding.formats.table import Reading
+from coding.formats.writers.datasets import write_dataset
 from coding.formats.writing import open_output_file
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.summary import ImportSummary

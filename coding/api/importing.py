@@ -8,8 +8,9 @@ from coding.domain.progress import Progress, no_progress
 from coding.formats.reading import read_table
 from coding.formats.table import Reading
 from coding.workflows.importing import samples
-from coding.workflows.importing.columns import Columns
-from coding.workflows.importing.importer import import_table
+from coding.workflows.importing.columns import Columns, RepeatedIds
+from coding.workflows.importing.importer import import_parts, import_table
+from coding.workflows.importing.study_plan import read_plan
 from coding.workflows.importing.summary import ImportSummary
 
 
@@ -31,6 +32,9 @@ class ImportingMethods(ProjectPart):
         coder: str = "",
         wave: str = "",
         wave_column: str | None = None,
+        recode: Mapping[str, str] | None = None,
+        blank_means_no_code: bool = False,
+        repeated_ids: RepeatedIds = "refuse",
         reading: Reading = Reading(),
         dry_run: bool = False,
         progress: Progress = no_progress,
@@ -51,6 +55,10 @@ class ImportingMethods(ProjectPart):
                 coding.
             wave: The name of this file's wave, which keeps its responses apart from those of other waves.
             wave_column: The column that names each row's wave.
+            recode: What to read in place of a value in the columns of codes, as in `{"Bus": "Transport"}`. Names
+                joined by semicolons split it, and an empty string has it ignored. In 0/1 columns, give `yes` or `no`.
+            blank_means_no_code: A response without any code in the file was read, and no code applies.
+            repeated_ids: Of rows with one id, keep the `first`, the `last` or `both`, or `combine` their codes.
             reading: The sheet, the encoding, the header row or the last row, where they are not found by themselves.
             dry_run: Only say what would change, and change nothing.
             progress: Called with the share done and a message.
@@ -75,9 +83,33 @@ class ImportingMethods(ProjectPart):
             keep=as_list(keep),
             wave=wave_column,
             constants=constants or {},
+            recode=recode or {},
+            blank_means_no_code=blank_means_no_code,
+            repeated_ids=repeated_ids,
             groups=dict.fromkeys(text_columns, self._group_name),
         )
         return import_table(self._database, table, columns, coder, wave, progress, dry_run=dry_run)[0]
+
+    def import_study(
+        self, plan: File, *, dry_run: bool = False, progress: Progress = no_progress
+    ) -> list[ImportSummary]:
+        """Import several files, sheets or coded questions at once: all of them or none, as one import.
+
+        Args:
+            plan: A table with a row for each part. It needs the columns `file` and `text`, and may have `sheet`, `id`,
+                `codes`, `coder`, `group`, `constant country` and others. Files are looked for beside the plan.
+            dry_run: Only say what would change, and change nothing.
+            progress: Called with the share done and a message.
+
+        Returns:
+            What was added and changed, for each part.
+
+        Raises:
+            NotFoundError: A file, a sheet or a column does not exist.
+            InvalidInputError: The plan or one of its files cannot be read, or cannot be imported as it is.
+        """
+        parts = read_plan(Path(plan).expanduser(), self._group_name)
+        return import_parts(self._database, parts, progress, dry_run=dry_run)
 
     def load_sample(self) -> ImportSummary:
         """Import the built-in sample survey, as the group `neighbourhood`.
@@ -107,7 +139,7 @@ class ImportingMethods(ProjectPart):
             NotFoundError: ANES has no group of that name, or the folder lacks one of its files.
             UnavailableError: The files cannot be downloaded.
         """
-        data_folder = Path(folder) if folder else None
+        data_folder = Path(folder).expanduser() if folder else None
         return samples.load_anes(
             self._database, as_list(names), data_folder, leave_test_uncoded=not all_codes, progress=progress
         )

@@ -19,6 +19,7 @@ from coding.api.quotations import ProjectMemos, ProjectQuotations
 from coding.api.respondents import ProjectRespondents
 from coding.api.reviewing import ReviewingMethods
 from coding.api.tables import ProjectTables
+from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress
 from coding.domain.responses import Response
@@ -40,6 +41,8 @@ from coding.workflows.suggestions.opinions import opinions_on
 from coding.workflows.suggestions.stored_models import StoredModel
 from coding.workflows.training import trainer
 from coding.workflows.training.recipe import Recipe
+
+_OTHER_DOCUMENT_SUFFIXES = (".docx", ".doc", ".odt", ".rtf", ".pdf", ".xlsx", ".csv", ".tex")
 
 
 class Project(ImportingMethods, ReviewingMethods, KeepingMethods):
@@ -289,8 +292,14 @@ class Project(ImportingMethods, ReviewingMethods, KeepingMethods):
             file: Where to write it, as one HTML file that needs nothing else.
 
         Raises:
+            InvalidInputError: The file's name is that of another format, such as Word.
             StorageError: The file cannot be written.
         """
+        if Path(file).suffix.lower() in _OTHER_DOCUMENT_SUFFIXES:
+            raise InvalidInputError(
+                f"The methods report is a web page, so “{Path(file).name}” needs to end in .html. For a Word file with "
+                "the tables and the methods paragraph, use `tables`."
+            )
         with open_output_file(Path(file)) as out:
             out.write(render_methods_report(self._database, self._group()).encode())
 
@@ -312,7 +321,7 @@ class Project(ImportingMethods, ReviewingMethods, KeepingMethods):
             what: `responses` for a row for each response, `respondents` for a row for each respondent across all
                 groups, `history` for a row for each decision, or `regression` for predictions beside audited codes.
             suggestions: Fill undecided responses with the model's suggestions. For `responses` and `respondents`.
-            names: Write one column of code names, instead of a column for each code. For `responses`.
+            names: Write one column of code names, instead of a column for each code. For the same two.
             mask: Replace likely e-mail addresses and phone numbers. Names and ids are not masked.
             progress: Called with the share done and a message.
 

@@ -94,9 +94,9 @@ def scratch_project(
         if with_definitions:
             with database.write() as db:
                 add_or_update_codes(db, project.group, survey.codebook.codes, "")
-        _copy_embeddings(cache and cache.folder, project_cache(database).folder)
+        _copy_embeddings(cache.folder if cache else None, project_cache(database).folder)
         yield project
-        _copy_embeddings(project_cache(database).folder, cache and cache.folder)
+        _copy_embeddings(project_cache(database).folder, cache.folder if cache else None)
 
 
 def _copy_embeddings(source: Path | None, target: Path | None) -> None:

@@ -1,4 +1,4 @@
-"""The command that opens the app, and the commands for a lab server's accounts."""
+"""The commands that open the app, check the installation, and keep a lab server's accounts."""
 
 import os
 import runpy
@@ -93,3 +93,19 @@ def list_accounts() -> None:
 def remove_account(name: AccountName) -> None:
     """Remove an account. Its decisions stay."""
     print_text(coding.Accounts().remove(name))
+
+
+def doctor(
+    libraries_only: Annotated[
+        bool, typer.Option("--libraries-only", help="Only check that they can be loaded.")
+    ] = False,
+) -> None:
+    """Check this installation, and name the remedy for whatever is wrong."""
+    from coding.workflows.projects import installation
+
+    has_fault = False
+    for finding in installation.check_libraries() if libraries_only else installation.check_everything():
+        print_text(finding)
+        has_fault |= finding.verdict == "FAULT"
+    if has_fault:
+        raise typer.Exit(1)

@@ -5,16 +5,39 @@ from typing import Annotated
 
 import typer
 
-from coding.cli.shared import DataFile, DryRun, Folder, GroupName, open_project, print_text, progress_bar
+from coding.cli.shared import (
+    DataFile,
+    DryRun,
+    Encoding,
+    Folder,
+    GroupName,
+    HeaderRow,
+    LastRow,
+    Sheet,
+    open_project,
+    print_text,
+    progress_bar,
+)
+from coding.formats.table import Reading
 
 CodeName = Annotated[str, typer.Argument(metavar="CODE", help="A code's name.")]
 
 _MAX_QUOTE_LENGTH = 100  # characters of the response that is printed under each theme
 
 
-def import_codebook(project: Folder, file: DataFile, dry_run: DryRun = False, group: GroupName = None) -> None:
+def import_codebook(
+    project: Folder,
+    file: DataFile,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header_row: HeaderRow = None,
+    last_row: LastRow = None,
+    dry_run: DryRun = False,
+    group: GroupName = None,
+) -> None:
     """Add codes from a table with the columns name, definition, parent and so on, or from a .qdc or .qdpx file."""
-    print_text(open_project(project, group, create=True).codebook.import_file(file, dry_run=dry_run))
+    reading = Reading(sheet=sheet, encoding=encoding, header_row=header_row, last_row=last_row)
+    print_text(open_project(project, group, create=True).codebook.import_file(file, reading=reading, dry_run=dry_run))
 
 
 def export(

@@ -1,7 +1,7 @@
 """The commands that import and export data. Each function's docstring is its help text."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -47,6 +47,18 @@ def import_file(
     ] = None,
     wave: Annotated[str, typer.Option(metavar="NAME", help="Keeps a later wave apart from earlier ones.")] = "",
     wave_column: Annotated[str | None, typer.Option(metavar="COLUMN", help="Names each row's wave.")] = None,
+    recode: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VALUE=CODES", help="Read a value as these codes, separated by ';', or ignore it."),
+    ] = None,
+    blank_means_no_code: Annotated[
+        bool, typer.Option("--blank-means-no-code", help="Responses without codes were read, and none applies.")
+    ] = False,
+    repeated_ids: Annotated[
+        Literal["refuse", "first", "last", "both", "combine"],
+        typer.Option(help="What to do with rows that share an id."),
+    ] = "refuse",
+    transposed: Annotated[bool, typer.Option("--transposed", help="The file has one response in each column.")] = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     header_row: HeaderRow = None,
@@ -55,7 +67,7 @@ def import_file(
     group: GroupName = None,
 ) -> None:
     """Import responses, and any codes that they have. Creates the project if need be."""
-    reading = Reading(sheet=sheet, encoding=encoding, header_row=header_row, last_row=last_row)
+    reading = Reading(sheet=sheet, encoding=encoding, header_row=header_row, last_row=last_row, transposed=transposed)
     with progress_bar() as progress:
         summary = open_project(project, group, create=True).import_file(
             file,
@@ -70,6 +82,9 @@ def import_file(
             coder=coder,
             wave=wave,
             wave_column=wave_column,
+            recode=parse_pairs("--recode", recode, example="Bus=Transport"),
+            blank_means_no_code=blank_means_no_code,
+            repeated_ids=repeated_ids,
             reading=reading,
             dry_run=dry_run,
             progress=progress,
@@ -77,6 +92,20 @@ def import_file(
     print_text(summary)
     if summary.note_arguments:
         print_text(option_hint(summary.note_arguments))
+
+
+def import_study(
+    project: Folder,
+    plan: Annotated[Path, typer.Argument(help="A table with the columns file, text, id, codes and so on.")],
+    dry_run: DryRun = False,
+    group: GroupName = None,
+) -> None:
+    """Import several files, sheets or coded questions at once."""
+    from coding.workflows.importing.summary import describe_all
+
+    with progress_bar() as progress:
+        summaries = open_project(project, group, create=True).import_study(plan, dry_run=dry_run, progress=progress)
+    print_text(describe_all(summaries))
 
 
 def split_column_range(column_range: str, file: Path, reading: Reading) -> tuple[str, str]:

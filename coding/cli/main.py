@@ -44,6 +44,7 @@ class _Family(NamedTuple):
 _COMMANDS: Mapping[str, Command | _Family] = {
     "app": app.app,
     "import": data.import_file,
+    "import-study": data.import_study,
     "sample": data.sample,
     "anes": data.anes,
     "imports": _Family("List imports, and take one back.", {"list": history.list_imports, "undo": history.undo_import}),
@@ -154,6 +155,7 @@ _COMMANDS: Mapping[str, Command | _Family] = {
         {"add": app.add_account, "list": app.list_accounts, "remove": app.remove_account},
     ),
     "fetch-weights": models.fetch_weights,
+    "doctor": app.doctor,
     "benchmark": benchmark.benchmark,
 }
 _TOP_LEVEL_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")

@@ -41,6 +41,7 @@ LastRow = Annotated[int | None, typer.Option(metavar="N", min=2, help="The last 
 TrialSeconds = Annotated[float | None, typer.Option(help="Processor time for each trial of a search.")]
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # all but the tab and the line feed
+_EXAMPLE_PAIR = "Finished=False"
 _LOG_STEPS = 10  # a log gets a line of progress at every tenth
 _QUIET_SECONDS = 5  # a log gets no line for the first step until then, so that a quick refusal stands alone
 
@@ -114,14 +115,14 @@ def option_hint(arguments: Sequence[str]) -> str:
     return f"Use the option {options}."
 
 
-def split_pair(option: str, pair: str) -> tuple[str, str]:
+def split_pair(option: str, pair: str, example: str = _EXAMPLE_PAIR) -> tuple[str, str]:
     """Return the variable and the value of an option's VARIABLE=VALUE."""
     variable, equals, value = pair.partition("=")
     if not equals:
-        raise InvalidInputError(f"{option} takes a variable and its value, such as Finished=False, not “{pair}”.")
+        raise InvalidInputError(f"{option} takes a name and its value, such as {example}, not “{pair}”.")
     return variable, value
 
 
-def parse_pairs(option: str, pairs: list[str] | None) -> dict[str, str]:
+def parse_pairs(option: str, pairs: list[str] | None, example: str = _EXAMPLE_PAIR) -> dict[str, str]:
     """Return the value of each VARIABLE=VALUE, by variable."""
-    return dict(split_pair(option, pair) for pair in pairs or ())
+    return dict(split_pair(option, pair, example) for pair in pairs or ())

@@ -1,5 +1,6 @@
 """Codes, and the codebook that the questions of a group share."""
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,12 +10,23 @@ import regex
 from coding.domain.tokens import normalize_text
 
 _WHOLE_NUMBER = regex.compile(r"0*(\d+)(?:[.,]0+)?")
+_PLAIN_PUNCTUATION = str.maketrans(
+    dict.fromkeys("‘’‚‛´`ʼ′", "'") | dict.fromkeys("“”„‟«»", '"') | dict.fromkeys("‐‑‒–—−", "-")
+)
+_INVISIBLE = regex.compile("[\\u00ad\\u200b\\u200e\\u200f\\u2060\\ufeff]")
+_SPACED_PUNCTUATION = regex.compile(r" ?([-/]) ?")
 
 
 def code_key(name: str) -> str:
     """Return the key that all spellings of one code share, such as `Taxes` and `taxes `, or `1`, `1.0` and `01`."""
     number = _WHOLE_NUMBER.fullmatch(name.strip())
     return number[1] if number else normalize_text(name)
+
+
+def plain_key(name: str) -> str:
+    """Return a `code_key` that also ignores typography: kinds of quotation mark and dash, and spaces round them."""
+    plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", name.translate(_PLAIN_PUNCTUATION)))
+    return code_key(_SPACED_PUNCTUATION.sub(r"\1", plain))
 
 
 @dataclass(frozen=True)
@@ -63,8 +75,8 @@ class Codebook:
         return tuple(code.id for code in self.codes)
 
     def find(self, name: str) -> Code | None:
-        """Return the code with that name, ignoring case and spacing, or None if there is none."""
-        return self._by_name.get(code_key(name))
+        """Return the code with that name, ignoring case, spacing and typography, or None if there is none."""
+        return self._by_name.get(code_key(name)) or self._by_plain_name.get(plain_key(name))
 
     def numbered(self, number: str) -> Code | None:
         """Return the code that the user gave that number, or None if there is none."""
@@ -77,6 +89,10 @@ class Codebook:
     @cached_property
     def _by_name(self) -> dict[str, Code]:
         return {code_key(code.name): code for code in self.codes}
+
+    @cached_property
+    def _by_plain_name(self) -> dict[str, Code]:
+        return {plain_key(code.name): code for code in self.codes}
 
     @cached_property
     def _by_number(self) -> dict[str, Code]:

@@ -1,7 +1,7 @@
 """Pieces of the sentences that users read: counts, and lists of names."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from coding.domain.tokens import normalize_text
 
@@ -18,6 +18,12 @@ def format_names(names: Iterable[object], most: int = 8) -> str:
 def format_count(count: int, noun: str) -> str:
     """Return a count with its noun, such as "1 code" or "1,200 codes". The plural is made by adding an s."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def format_rows(numbers: Sequence[int], most: int = 8) -> str:
+    """Return words such as "row 7" or "rows 7, 9". Beyond `most` rows, say only how many more there are."""
+    rest = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
+    return f"row{'' if len(numbers) == 1 else 's'} {', '.join(map(str, numbers[:most]))}{rest}"
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from coding.domain.tokens import hash_text, normalize_text
 
@@ -100,3 +100,15 @@ class Response:
         """A hash of `answer`, which the store indexes in order to find identical answers."""
         question_name, text = self.answer
         return hash_text(normalize_text(question_name), text)
+
+
+class SourceType(NamedTuple):
+    """How a variable was stored in the SPSS or Stata file that it came from."""
+
+    kind: Literal["number", "text", "date", "date and time"]
+    value_labels: dict[str, str]
+    """The label of a value, by its cell."""
+
+
+Described = tuple[Literal["id", "wave", "variable"], str]
+"""What a type belongs to. The second part is a variable's name, and is empty for the ids and the waves."""

@@ -1,11 +1,11 @@
-"""Reading CSV and its relatives: finding the encoding and the separator, without losing a character."""
+"""Reading CSV and its relatives: finding the separator, without losing a character."""
 
-import codecs
 import csv
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from io import StringIO
 from itertools import chain, islice
 
@@ -14,19 +14,10 @@ from coding.domain.errors import InvalidInputError
 from coding.formats.table import Grid
 
 SEPARATORS = ",;\t|"
-_NO_SEPARATOR = "\0"  # for a file of one column; `decode` lets no null character through
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_NO_SEPARATOR = "\0"  # for a file of one column; `encodings.decode` lets no null character through
 _EXCEL_SEPARATOR_LINE = re.compile(r'(?i)"?sep=([^"\r\n])"?\r?\n')
 
 _MAX_CELL_CHARACTERS = 10_000_000  # far above a response's limit, since other columns may hold a picture
-_UTF16_MIN_NULL_SHARE = 0.25  # in UTF-16, every second byte of Latin text is null
-_PADDING_MAX_NULL_SHARE = 0.05  # fewer null characters are taken for padding, and more for a file that is not text
 _PIECE_CHARACTERS = 1_000_000  # how much text is split into lines at a time
 
 # How much of a file is looked at to choose its separator, and to see whether it is one column of sentences.
@@ -40,56 +31,21 @@ _MAX_TITLE_ROWS = 10
 _MIN_EVEN_ROWS = 2
 _MIN_EVEN_SHARE = 0.9
 
-csv.field_size_limit(_MAX_CELL_CHARACTERS)
+_FIELD_LIMIT_LOCK = threading.Lock()
 
 
-def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str, list[str]]:
-    """Return the file's text, and notes on a guessed encoding or dropped characters.
-
-    A file that names no encoding and is not UTF-8 is read as Windows-1252. No statistical detector is used, because
-    those mistake short Western files.
-    """
-    notes: list[str] = []
-    try:
-        text = _decode_or_fall_back(content, encoding or _detect_unicode_encoding(content), notes)
-    except (ValueError, LookupError):
-        raise _not_text_error(name) from None
-    text = text.removeprefix("\ufeff").rstrip("\x1a")  # a byte-order mark, and DOS's mark for the end of a file
-    if "\0" in text:
-        if text.count("\0") / len(text) >= _PADDING_MAX_NULL_SHARE or re.search("[\x01-\x08]", text):
-            raise _not_text_error(name)
-        text = text.replace("\0", "")
-        notes.append("Null characters, which some programs pad with, were left out.")
-    return text, notes
+@contextmanager
+def _allow_long_cells() -> Iterator[None]:
+    """Raise the limit of Python's `csv` for a while. It holds for the whole process, which may be the user's own."""
+    with _FIELD_LIMIT_LOCK:
+        earlier = csv.field_size_limit(_MAX_CELL_CHARACTERS)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(earlier)
 
 
-def _detect_unicode_encoding(content: bytes) -> str | None:
-    """Return the encoding that a byte-order mark names, or UTF-16 if many bytes are null, or else None."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if content.startswith(mark):
-            return encoding
-    if 0 in content and content.count(0) > len(content) * _UTF16_MIN_NULL_SHARE:
-        return "utf-16-le" if content[1::2].count(0) > content[::2].count(0) else "utf-16-be"
-    return None
-
-
-def _decode_or_fall_back(content: bytes, encoding: str | None, notes: list[str]) -> str:
-    if encoding:
-        return content.decode(encoding)
-    try:
-        return content.decode("utf-8")
-    except UnicodeDecodeError:
-        notes.append("The file is not UTF-8, so it was read as Western European (Windows-1252). Check its accents.")
-        return content.decode("cp1252")
-
-
-def _not_text_error(name: str) -> InvalidInputError:
-    return InvalidInputError(
-        f"“{name}” is not text in an encoding that can be read. Name its encoding, or save it as “CSV UTF-8” or Excel.",
-        argument="encoding",
-    )
-
-
+@_allow_long_cells()
 def split_cells(name: str, text: str, notes: list[str], expected_columns: Sequence[str] = ()) -> Grid:
     """Split the text into rows and cells, and add to `notes` whatever the user should check.
 

@@ -8,12 +8,13 @@ from typing import IO
 
 from coding.domain.errors import InvalidInputError, NotFoundError
 from coding.domain.limits import check_bytes
-from coding.domain.phrases import format_names
+from coding.domain.phrases import format_names, format_rows
 from coding.domain.tokens import normalize_text
 from coding.formats import json_lines, spss_stata, workbooks
-from coding.formats.delimited import decode, split_cells
+from coding.formats.delimited import split_cells
+from coding.formats.encodings import decode
+from coding.formats.grids.table_detection import find_table
 from coding.formats.table import Grid, Reading, Table
-from coding.formats.table_detection import find_table
 
 _NON_TABLE_SIGNATURES = {
     b"%PDF": "a PDF",
@@ -49,7 +50,7 @@ def read_bytes(path: Path) -> bytes:
 def read_table(name: str, content: bytes, reading: Reading = Reading(), expected_columns: Sequence[str] = ()) -> Table:
     """Read a file of any supported kind into a table of text. Its `name` is used only in messages.
 
-    Of several sheets, the fullest that has the `expected_columns` is read, unless `reading` names a sheet.
+    Of several sheets, the fullest visible one that has the `expected_columns` is read, unless `reading` names a sheet.
     """
     check_bytes(name, len(content))
     content = workbooks.unzip_table(name, content)
@@ -57,30 +58,40 @@ def read_table(name: str, content: bytes, reading: Reading = Reading(), expected
         if content.startswith(signature):
             raise InvalidInputError(f"“{name}” is {kind}, not a table that can be read here. Save it as CSV or Excel.")
     if spss_stata.is_spss(content) or spss_stata.is_stata(content):
-        return spss_stata.read_spss_or_stata(name, content, reading.encoding)
+        table = spss_stata.read_spss_or_stata(name, content, reading.encoding)
+        return replace(table, notes=_note_replaced_bytes(table)) if reading.encoding else table
     if workbooks.is_workbook(content):
-        sheets, notes = workbooks.read_sheets(name, content)
-        table = _find_table_in_sheets(name, sheets, reading, expected_columns)
+        sheets, hidden, notes = workbooks.read_sheets(name, content)
+        table = _find_table_in_sheets(name, sheets, hidden, reading, expected_columns)
     else:
         text, notes = decode(name, content, reading.encoding)
         if json_lines.is_json(text):
             table = json_lines.read_records(name, text)
         else:
             table = find_table(name, split_cells(name, text, notes, expected_columns), reading, is_csv=True)
+        if "\ufffd" in text:
+            notes += _note_replaced_bytes(table)
     return replace(table, notes=notes + table.notes)
 
 
+def _note_replaced_bytes(table: Table) -> list[str]:
+    rows = [number for number, cells in table.rows if "\ufffd" in "".join(cells)]
+    return [f"A character that could not be read stands as � in {format_rows(rows)}."] if rows else []
+
+
 def _find_table_in_sheets(
-    name: str, sheets: dict[str, Grid], reading: Reading, expected_columns: Sequence[str]
+    name: str, sheets: dict[str, Grid], hidden: set[str], reading: Reading, expected_columns: Sequence[str]
 ) -> Table:
     if reading.sheet is not None and reading.sheet not in sheets:
         raise NotFoundError(f"“{name}” has no sheet “{reading.sheet}” with data. Choose from {format_names(sheets)}.")
-    title = reading.sheet or _choose_sheet(sheets, expected_columns)
+    visible = {title: grid for title, grid in sheets.items() if title not in hidden}
+    title = reading.sheet or _choose_sheet(visible or sheets, expected_columns)
     table = find_table(name, sheets.get(title, []), reading)
     if reading.sheet is None and len(sheets.keys() - {_CODEBOOK_SHEET}) > 1:
-        note = f"Of the sheets {format_names(sheets)}, “{title}” was read. You can name another."
+        titles = [f"{each} (hidden)" if each in hidden else each for each in sheets]
+        note = f"Of the sheets {format_names(titles)}, “{title}” was read. You can name another."
         table = replace(table, notes=[note, *table.notes], note_arguments=["sheet", *table.note_arguments])
-    return replace(table, sheets=list(sheets))
+    return replace(table, sheets=list(sheets), sheet=title)
 
 
 def _choose_sheet(sheets: dict[str, Grid], expected_columns: Sequence[str]) -> str:

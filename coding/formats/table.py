@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from itertools import takewhile
 
 from coding.domain.errors import NotFoundError
 from coding.domain.phrases import format_names
+from coding.domain.responses import SourceType
 from coding.domain.tokens import normalize_text
 
 Grid = list[list[str]]
@@ -30,20 +32,24 @@ class Reading:
     the kind of file is ignored.
 
     Args:
-        sheet: The name of the sheet to read from a workbook. By default, it is the fullest sheet among those that
-            have the columns asked for.
+        sheet: The name of the sheet to read from a workbook. By default, it is the fullest visible sheet among those
+            that have the columns asked for.
         encoding: The Python name of the file's encoding, such as `"cp1250"`. It applies to text files, SPSS and
-            Stata. By default, a text file is read as Unicode, or as Windows-1252 if that fails.
+            Stata. By default, a text file's encoding is detected. A byte that the named encoding lacks is replaced,
+            and a note names its row.
         header_row: The row that holds the column names, in a CSV file or a workbook. By default, it is the first row
             below any title.
         last_row: The last row of data, in a CSV file or a workbook. By default, it is the last row above any notes
             or totals.
+        transposed: Whether a CSV file or a workbook has one response in each column. It is then turned round, and
+            what is said of its rows is meant of its columns.
     """
 
     sheet: str | None = None
     encoding: str | None = None
     header_row: int | None = None
     last_row: int | None = None
+    transposed: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,8 @@ class Table:
     """The label of a value, by column and cell."""
     sheets: list[str] = field(default_factory=list)
     """The titles of all the workbook's sheets that hold data."""
+    sheet: str = ""
+    """The title of the sheet that was read, if the file is a workbook."""
     notes: list[str] = field(default_factory=list)
     """Sentences for the user on what had to be guessed or passed over."""
     gaps: list[int] = field(default_factory=list)
@@ -68,6 +76,12 @@ class Table:
     """Whether the file is from SPSS or Stata, where a column's name is short and its label says what it holds."""
     note_arguments: list[str] = field(default_factory=list)
     """The arguments of `Reading` that the notes tell the user to give if a guess is wrong, such as `sheet`."""
+    headings: dict[str, str] = field(default_factory=dict)
+    """The heading above each column. Columns share one that is repeated or merged."""
+    open_ended: list[str] = field(default_factory=list)
+    """The columns that the survey platform marks as open-ended."""
+    source_types: dict[str, SourceType] = field(default_factory=dict)
+    """The type of each column of an SPSS or Stata file."""
 
     @property
     def is_our_export(self) -> bool:
@@ -90,7 +104,24 @@ class Table:
             return self.columns.index(with_wording[0])
         raise self._missing_column_error(column)
 
+    def columns_under(self, heading: str) -> list[str]:
+        """Return the column of that name, with the neighbours that share its repeated or merged heading."""
+        wanted = normalize_text(heading)
+        starts = [
+            index for index, name in enumerate(self.columns) if normalize_text(self.headings.get(name, "")) == wanted
+        ]
+        if not starts or (heading in self.columns and self.columns.index(heading) not in starts):
+            return [self.column_name(heading)]
+        run = self.columns[self.columns.index(heading) if heading in self.columns else starts[0] :]
+        return list(takewhile(lambda name: self.headings.get(name) == self.headings[run[0]], run))
+
     def _missing_column_error(self, column: str) -> NotFoundError:
+        if any(normalize_text(cells[0]) == normalize_text(column) for _, cells in self.rows[:_MAX_COLUMNS_LISTED]):
+            return NotFoundError(
+                f"“{self.name}” has “{column}” at the start of a row, not above a column. If it has one response in "
+                "each column, have it read turned round. Otherwise, name the row of its column names.",
+                argument="transposed",
+            )
         similar = get_close_matches(column, self.columns, n=1)
         if not similar:
             similar = [name for name in self.columns if normalize_text(column) in normalize_text(name)]

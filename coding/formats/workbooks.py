@@ -6,13 +6,14 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, NamedTuple
 
 from coding.domain.errors import InvalidInputError
 from coding.domain.limits import check_bytes, check_shape
 from coding.domain.phrases import format_names
 from coding.formats.cells import as_text
 from coding.formats.isolated import read_isolated
+from coding.formats.shown_numbers import show_numbers_as_excel_does
 from coding.formats.table import Grid
 
 _ZIP_SIGNATURE = b"PK\x03\x04"
@@ -61,23 +62,32 @@ def unzip_table(name: str, content: bytes) -> bytes:
             return b"".join(_read_chunks(file))
 
 
-def read_sheets(name: str, content: bytes) -> tuple[dict[str, Grid], list[str]]:
-    """Return the sheets that hold anything, by title and with every cell as text, and notes for the user."""
+class Sheets(NamedTuple):
+    """What a workbook holds."""
+
+    grids: dict[str, Grid]
+    """The sheets that hold anything, by title and with every cell as text."""
+    hidden: set[str]
+    """The titles of the hidden sheets."""
+    notes: list[str]
+
+
+def read_sheets(name: str, content: bytes) -> Sheets:
+    """Return a workbook's sheets, and notes for the user."""
     error_cells = _scan_zipped_workbook(name, content) if content.startswith(_ZIP_SIGNATURE) else []
-    grids = read_isolated(_read_grids, content, name)
-    if grids is None:
+    sheets = read_isolated(_read_grids, content, name)
+    if sheets is None:
         raise _damaged_workbook_error(name)
-    notes = []
     if error_cells:
-        notes.append(
+        sheets.notes.append(
             f"Cells that show an error such as #NAME? were read as empty: {format_names(error_cells)}. Excel does "
             "that to a response that starts with - or =, so import the platform's own file if you have it."
         )
-    return {title: grid for title, grid in grids.items() if any(map(any, grid))}, notes
+    return sheets
 
 
-def _read_grids(content: bytes, name: str) -> dict[str, Grid]:
-    from python_calamine import CalamineWorkbook
+def _read_grids(content: bytes, name: str) -> Sheets:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     grids = {}
@@ -86,7 +96,19 @@ def _read_grids(content: bytes, name: str) -> dict[str, Grid]:
         last_row, last_column = sheet.end or (0, 0)
         check_shape(name, last_row + 1, last_column + 1)
         grids[title] = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-    return grids
+        _fill_merged_cells_down(grids[title], sheet.merged_cell_ranges or [])
+    if content.startswith(_ZIP_SIGNATURE):
+        show_numbers_as_excel_does(content, grids)
+    hidden = {sheet.name for sheet in workbook.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
+    return Sheets({title: grid for title, grid in grids.items() if any(map(any, grid))}, hidden, notes=[])
+
+
+def _fill_merged_cells_down(grid: Grid, ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """Give a merged cell's value to each row that it spans, unless the row holds nothing else."""
+    for (top, left), (bottom, _) in ranges:
+        for cells in grid[top + 1 : bottom + 1]:
+            if left < len(cells) and any(cells):
+                cells[left] = grid[top][left]
 
 
 def _scan_zipped_workbook(name: str, content: bytes) -> list[str]:

@@ -44,6 +44,7 @@ def _escape_for_json(match: re.Match[str]) -> str:
 @contextmanager
 def open_output_file(path: Path) -> Iterator[IO[bytes]]:
     """Open a file for writing that takes the place of `path` only once it is complete."""
+    path = path.expanduser()
     if path.is_dir():
         raise InvalidInputError(f"“{path}” is a folder. Name a file to write.")
     try:

@@ -12,6 +12,8 @@ NAMES_VARIABLE = "SURVEY_CODER_NAMES"
 """The environment variable that lists the host names that a server answers to, beside its own."""
 KEY_VARIABLE = "SURVEY_CODER_API_KEY"
 """The environment variable that holds the key of a language model's server, if it needs one."""
+DEVICE_VARIABLE = "SURVEY_CODER_DEVICE"
+"""The environment variable that says where encoders compute: `cpu`, `cuda` or `mps`."""
 
 
 def projects_folder() -> Path:

@@ -185,6 +185,15 @@ def of_group(db: Connection, group_id: int, blind_only: bool = False) -> dict[in
     return logs
 
 
+def with_imported_codes(db: Connection, keys: list[int], coder: str) -> list[int]:
+    """Return those of these responses whose present text has codes that were imported for this coder."""
+    query = f"""SELECT DISTINCT response_id FROM decisions d
+                WHERE response_id {IN_JSON_LIST} AND imported AND action = 'code' AND coder = ? AND {NOT_UNDONE}
+                AND NOT EXISTS (SELECT 1 FROM decisions later WHERE later.response_id = d.response_id
+                                AND later.id > d.id AND later.action = 'reopen')"""
+    return [key for [key] in db.execute(query, [json.dumps(keys), coder])]
+
+
 def latest_lists_of_names(db: Connection, group_id: int, waves: Collection[str]) -> list[Decision]:
     """Return the lists of names that were imported for a coder in these waves, and are still that coder's last word."""
     query = f"""SELECT {_COLUMNS} FROM decisions listed WHERE by_names AND coder != '' AND response_id IN (

@@ -8,6 +8,8 @@ from typing import Any
 
 from coding.store.database import Connection
 
+LOG_PATTERN = "worker*.log"
+"""The glob of the files, in a project's folder, that hold what its jobs printed."""
 TRAINING = "training"
 """The type of a task that names none."""
 

@@ -193,8 +193,6 @@ def test_coding_goes_on_beside_a_damaged_model(open_app, trained):
     assert [decision.source for decision in made(trained)] == ["blind"]
 
 
-
-
 def test_a_code_keeps_its_key_and_the_coder_can_choose_it(open_app, trained):
     app = review(open_app, trained)
     for _ in range(6):

@@ -65,7 +65,7 @@ def test_exports_by_respondent_of_the_history_and_for_regression(surveyed, tmp_p
     ("options", "message"),
     [
         ({"what": "everything"}, "no export called “everything”. Choose from .*responses.*regression"),
-        ({"what": "respondents", "names": True}, "“respondents” cannot put code names"),
+        ({"what": "history", "names": True}, "“history” cannot put code names"),
         ({"what": "history", "suggestions": True}, "“history” cannot be filled with suggestions"),
     ],
 )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from coding import Project, SurveyCoderError
 from coding.formats.reading import read_table
 from coding.store.database import Database
-from coding.workflows.importing.columns import guess_columns
+from coding.workflows.importing.guessing import guess_columns
 from coding.workflows.importing.importer import import_table
 from tests.surveys import exported, read_csv, write_csv
 

@@ -13,7 +13,8 @@ from coding.formats.cells import NO_CODE
 from coding.formats.reading import read_table
 from coding.formats.table import Table
 from coding.store.database import Database
-from coding.workflows.importing.columns import Columns, guess_columns
+from coding.workflows.importing.columns import Columns
+from coding.workflows.importing.guessing import guess_columns
 from coding.workflows.importing.importer import import_table
 from tests.surveys import exported, write_csv
 

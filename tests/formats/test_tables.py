@@ -9,7 +9,7 @@ import xlsxwriter
 from coding import Reading, SurveyCoderError
 from coding.formats.isolated import read_isolated
 from coding.formats.reading import read_table
-from coding.workflows.importing.columns import guess_columns
+from coding.workflows.importing.guessing import guess_columns
 from tests.surveys import zipped
 
 CLEAN = [["id", "answer"], ["007", "café – don’t"], ["7", 'a, "b"\nc; d']]

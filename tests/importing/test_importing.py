@@ -46,7 +46,7 @@ def test_spellings_of_one_code_are_joined_and_named(load, empty):
         None,
     ]
     assert "“Taxes”, “taxes”, “TAXES” were read as one code" in str(summary)
-    assert "“NA” in 1 cell" in str(summary)
+    assert "“NA” was read as not coded" in str(summary)
 
 
 def test_slot_columns(load, empty):
@@ -122,7 +122,7 @@ BAD_FILES = [
     ("id,txet\n1,a\n", {}, "no column “text”. Did you mean “txet”"),
     ("id,text\n1,a\n", {"keep": "age"}, "no column “age”"),
     ("", {}, "is empty"),
-    ("id,text\n8,a\n9,b\n8,c\n", {"id": "id"}, "id “8” occurs twice .* rows 2 and 4"),
+    ("id,text\n8,a\n9,b\n8,c\n", {"id": "id"}, "id “8” occurs twice.* rows 2 and 4"),
     ("id,text\n8,a\n,b\n", {"id": "id"}, "Row 3 .* no id"),
     ("text,w\na,1\nb,heavy\n", {"weight": "w"}, "weight “heavy” in row 3"),
     ('text,w\na,950\nb,"1,204"\n', {"weight": "w"}, "“1,204” in row 3 .* thousands"),

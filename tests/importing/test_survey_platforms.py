@@ -11,7 +11,7 @@ from odf.text import P
 from coding import SurveyCoderError
 from coding.cli.main import cli
 from coding.formats.reading import read_table
-from coding.workflows.importing.columns import guess_columns
+from coding.workflows.importing.guessing import guess_columns
 from tests.surveys import EXPORTS, exported, write_csv
 
 
@@ -149,3 +149,39 @@ def test_numbers_take_their_names_from_the_codebook(empty, tmp_path, codebook_fi
     assert "“99”" in message
     empty.codebook.merge(both, "Money")
     assert not empty.import_file(tmp_path / "in.csv", "text", codes="codes").new_codes
+
+
+def test_the_first_guesses_for_real_exports(shared):
+    def guess(name):
+        return guess_columns(read_table(name, (shared / "exports" / name).read_bytes()))
+
+    assert [column[:17] for column in guess("surveymonkey.csv").text] == ["In your own words"]
+    assert guess("redcap_simple.csv").weight is None
+
+
+def test_surveymonkey_with_only_boxes_for_other():
+    table = read_table(
+        "m.csv", b"respondent_id,Your party?,\n,Response,Other (please specify)\n11,Other,The pirate party\n"
+    )
+    assert (len(table.rows), guess_columns(table).text) == (1, ["Your party?: Other (please specify)"])
+
+
+def test_the_first_field_of_redcap_is_its_id():
+    content = b"pnum,redcap_event_name,notes\n1,baseline,feels fine now\n1,week_2,a bit worse\n"
+    assert guess_columns(read_table("r.csv", content)).id == "pnum"
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("Transport,Transport/Bus,Transport/Car", ["Bus Car,1,1", "Car,0,1"]),
+        ("Q2[SQ001],Q2[SQ002]", ["1,1", "0,1"]),
+        ("why - Topics,why - Parent Topics", ["Cost of living,Money", "Public transport,Services"]),
+        ("Name", ["First Middle Last", "Given Family Other"]),
+        ("Zeitstempel", ["2024/03/01 9:15:02 AM MEZ", "2024/03/02 9:17:02 PM MEZ"]),
+    ],
+)
+def test_a_platforms_own_columns_are_neither_codes_nor_responses(headings, cells):
+    content = f"{headings},why\n{cells[0]},the rent is high\n{cells[1]},too few buses\n"
+    guess = guess_columns(read_table("a.csv", content.encode()))
+    assert (guess.text, guess.codes, guess.code_columns) == (["why"], [], None)

@@ -19,7 +19,7 @@ from pathlib import Path
 from coding import Project, Reading, SurveyCoderError
 from coding.domain.codebook import Codebook
 from coding.formats.reading import read_table
-from coding.workflows.importing.columns import guess_columns
+from coding.workflows.importing.guessing import guess_columns
 from coding.workflows.importing.parsing import parse_table
 from tests.surveys import SHARED, toy_file, zipped
 

@@ -5,9 +5,12 @@ import json
 import logging
 import re
 import shutil
+import threading
 from collections.abc import Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from fnmatch import fnmatch
+from itertools import product
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -20,6 +23,12 @@ from coding.runtime.error_log import log_error
 
 DOWNLOAD_MEGABYTES = {DEFAULT_ENCODER: 92, DEEPER_ENCODER: 134, MULTILINGUAL_ENCODER: 485, ENTITY_TAGGER: 262}
 """The size of each known download, so that the user can be told beforehand without asking the hub."""
+PINNED_REVISIONS = {
+    DEFAULT_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    DEEPER_ENCODER: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    MULTILINGUAL_ENCODER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+"""The commits on the hub that the benchmark was run with. A mirror that lacks one gives its latest instead."""
 OFFLINE_WEIGHTS_FOLDER = "weights"
 """The subfolder of the projects folder that holds weights copied to a computer without a network."""
 
@@ -38,6 +47,7 @@ _WEIGHT_FORMATS = (
 )
 """The file patterns of each format, in order of preference. The last file of each shows that the format is present."""
 _HUB_TIMEOUT_SECONDS = 10
+_PROGRESS_SECONDS = 0.2
 
 # The shapes of the built-in encoders, for estimates made before their weights are downloaded.
 _SHALLOW_LAYERS = 6
@@ -62,11 +72,21 @@ def find_local_weights(name: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(ValueError):  # raised for a name that is not valid on the hub
-        for patterns in _WEIGHT_FORMATS:
-            cached_file = try_to_load_from_cache(name, patterns[-1])
+        for revision, patterns in product(_revisions_wanted(name), _WEIGHT_FORMATS):
+            cached_file = try_to_load_from_cache(name, patterns[-1], revision=revision)
             if isinstance(cached_file, str):
                 return Path(cached_file).parent
     return None
+
+
+def _revisions_wanted(name: str) -> list[str]:
+    return [PINNED_REVISIONS[name], "main"] if name in PINNED_REVISIONS else ["main"]
+
+
+def revision_of(name: str) -> str:
+    """Return the hub's commit that the weights on this computer are from, or an empty string for a copied folder."""
+    folder = find_local_weights(name)
+    return folder.name if folder and folder.parent.name == "snapshots" else ""
 
 
 def download_if_missing(name: str, progress: Progress = no_progress) -> Path:
@@ -87,15 +107,15 @@ def download_if_missing(name: str, progress: Progress = no_progress) -> Path:
 
 
 def _download(name: str, progress: Progress) -> None:
-    from huggingface_hub import HfApi, constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # otherwise each retry prints a line of jargon
     progress(0, f"Looking for {name} on huggingface.co")
     try:
-        listing = HfApi().model_info(name, timeout=_HUB_TIMEOUT_SECONDS).siblings or []
-        files = _files_to_download([file.rfilename for file in listing])
-        sizes = {file: get_hf_file_metadata(hf_hub_url(name, file)).size or 0 for file in files}
+        revision, listing = _list_files(name)
+        files = _files_to_download(listing)
+        sizes = {file: get_hf_file_metadata(hf_hub_url(name, file, revision=revision)).size or 0 for file in files}
     except Exception as error:  # the hub's client and its HTTP library each have their own errors
         log_error("looking for pretrained weights", error)
         raise unavailable_error(name) from error
@@ -103,14 +123,62 @@ def _download(name: str, progress: Progress) -> None:
     done = 0
     message = f"Downloading {name}, once: {total / 1e6:,.0f} MB."
     for file, size in sizes.items():
-        progress(done / total, message)
-        try:
-            hf_hub_download(name, file, tqdm_class=_progress_bar_class(progress, message, done, total))
-        except Exception as error:
-            progress(done / total, message)  # raises again if it was the user who stopped it
-            log_error("downloading pretrained weights", error)
-            raise unavailable_error(name) from error
+        _download_file(name, revision, file, size, message, sub_progress(progress, done / total, (done + size) / total))
         done += size
+
+
+def _list_files(name: str) -> tuple[str, list[str]]:
+    """Return the revision to download, and its files."""
+    from huggingface_hub import HfApi
+    from huggingface_hub.errors import HfHubHTTPError
+
+    def files_of(revision: str | None) -> list[str]:
+        listing = HfApi().model_info(name, revision=revision, timeout=_HUB_TIMEOUT_SECONDS).siblings or []
+        return [file.rfilename for file in listing]
+
+    if name in PINNED_REVISIONS:
+        with suppress(HfHubHTTPError):
+            return PINNED_REVISIONS[name], files_of(PINNED_REVISIONS[name])
+    return "main", files_of(None)
+
+
+def _download_file(name: str, revision: str, file: str, size: int, message: str, progress: Progress) -> None:
+    """Download one file, and report from this thread. The hub's downloader counts its bytes in threads of its own."""
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    received = [0.0]
+    is_abandoned = threading.Event()
+    outcome: Future[None] = Future()
+
+    class SilentBar(tqdm):  # type: ignore[misc]
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"file": io.StringIO(), "disable": False})
+
+        def update(self, n: float = 1) -> None:
+            if is_abandoned.is_set():
+                raise InterruptedError
+            super().update(n)
+            received[0] = max(received[0], self.n)
+
+    def download() -> None:
+        try:
+            hf_hub_download(name, file, revision=revision, tqdm_class=SilentBar)
+            outcome.set_result(None)
+        except Exception as error:
+            outcome.set_exception(error)
+
+    progress(0, message)
+    threading.Thread(target=download, daemon=True).start()
+    try:
+        while wait([outcome], _PROGRESS_SECONDS).not_done:
+            progress(min(received[0] / (size or 1), 1), message)  # raises if the user stops it
+    finally:
+        is_abandoned.set()
+    if error := outcome.exception():
+        log_error("downloading pretrained weights", error)
+        raise unavailable_error(name) from error
+    progress(1, message)
 
 
 def fetch_weights(
@@ -186,18 +254,3 @@ def _files_to_download(files: list[str]) -> list[str]:
     for pattern in ("config.json", *_TOKENISER_FILES, *weight_patterns):
         needed += [file for file in files if fnmatch(file, pattern) and "/" not in file]
     return needed
-
-
-def _progress_bar_class(progress: Progress, message: str, bytes_before: int, total_bytes: int) -> Any:
-    """Return a tqdm class that prints nothing, and reports to `progress` instead."""
-    from tqdm import tqdm
-
-    class SilentBar(tqdm):  # type: ignore[misc]
-        def __init__(self, **options: Any) -> None:
-            super().__init__(**options | {"file": io.StringIO(), "disable": False})
-
-        def update(self, n: float = 1) -> None:
-            super().update(n)
-            progress(min((bytes_before + self.n) / total_bytes, 1), message)
-
-    return SilentBar

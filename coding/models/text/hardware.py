@@ -1,12 +1,17 @@
 """Where the encoders run, and at what precision."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
 import torch
+
+from coding.domain.errors import UnavailableError
+from coding.domain.phrases import format_names
+from coding.runtime.environment import DEVICE_VARIABLE
 
 # oneDNN keeps a compiled kernel for each of the last 1,024 shapes. With batches of every length that is gigabytes.
 for _variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
@@ -18,10 +23,18 @@ _TIMING_RUNS = 6  # the fastest counts
 
 @cache
 def device() -> torch.device:
-    """Return the GPU if there is one, and otherwise the processor."""
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    """Return the device that the user has set or else, if there is one, an NVIDIA card, or else the processor.
+
+    Apple's MPS can kill a process whose threads use it at once, as the app's do. So it is used only if it is asked
+    for, and only by a process that computes in its main thread, as a training does.
+    """
+    available = {"cuda": torch.cuda.is_available(), "cpu": True, "mps": torch.backends.mps.is_available()}
+    name = os.environ.get(DEVICE_VARIABLE, "").lower() or ("cuda" if available["cuda"] else "cpu")
+    if not available.get(name):
+        choices = format_names(each for each, is_available in available.items() if is_available)
+        raise UnavailableError(f"This computer has no device “{name}”. Set {DEVICE_VARIABLE} to one of {choices}.")
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    return torch.device("cpu" if name == "mps" and not is_main_thread else name)
 
 
 @cache

@@ -5,8 +5,9 @@ from pathlib import Path
 from coding.runtime.drafts import DRAFT_PATTERN
 from coding.store.copies import backups
 from coding.store.database import FILE_NAME
+from coding.store.jobs import LOG_PATTERN
 
-_OWN_NAMES = {FILE_NAME, "models", "cache", "searches", backups.FOLDER, "worker.log"}
+_OWN_NAMES = {FILE_NAME, "models", "cache", "searches", backups.FOLDER}
 _SYSTEM_NAMES = {".DS_Store", "desktop.ini", "Thumbs.db"}
 
 
@@ -21,6 +22,7 @@ def foreign_files(project: Path) -> list[str]:
         if path.name not in _SYSTEM_NAMES
         and not path.name.endswith(("-journal", ".damaged"))
         and not path.match(DRAFT_PATTERN)
+        and not path.match(LOG_PATTERN)
     )
 
 

@@ -9,6 +9,7 @@ import streamlit as st
 from coding.domain.groups import Group
 from coding.domain.phrases import format_count
 from coding.domain.responses import Question
+from coding.formats.table import Reading
 from coding.ui.common import session, uploads
 from coding.ui.common.actions import action_button, import_button
 from coding.ui.common.downloads import download_button
@@ -47,12 +48,13 @@ def add_codes_form(workspace: Workspace) -> None:
     label = "Or upload a table with the columns name and definition, or a .qdc or .qdpx file"
     file = uploads.file_uploader(label, uploaded.field("file")["key"])
     if file:
+        sheet = uploads.choose_sheet(file)
         import_button(
             "Add the file's codes",
             lambda _, dry_run: editing.import_codes(
-                database, group.name, file.name, file.getvalue(), coder, dry_run=dry_run
+                database, group.name, file.name, file.getvalue(), coder, reading=Reading(sheet), dry_run=dry_run
             ),
-            choices=file.file_id,
+            choices=(file.file_id, sheet),
             then=uploaded.report_and_clear,
             type="secondary",
         )

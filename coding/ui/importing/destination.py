@@ -10,7 +10,7 @@ from coding.store.database import Database
 from coding.ui.common import session
 from coding.ui.common.actions import import_button
 from coding.ui.common.safe_text import show_after_rerun, show_muted
-from coding.workflows.importing.summary import ImportSummary
+from coding.workflows.importing.summary import ImportSummary, describe_all
 from coding.workflows.projects import listing
 
 
@@ -35,7 +35,7 @@ class _Outcome:
         return any(summary.changes_existing for summary in self.summaries)
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.summaries))
+        return describe_all(self.summaries)
 
 
 def show_import_button(

@@ -81,6 +81,10 @@ def show_project_list() -> None:
                 show_message(error, "error")
                 if isinstance(error, DamagedProjectError) and roles.is_lead():
                     backups.show_restore_form(folder)
+    for folder in listing.unreachable_projects(roles.account_name()):
+        show_message(
+            f"The project in “{folder}” cannot be reached. Connect its drive, or ask for access to it.", "warning"
+        )
 
 
 def _show_project(database: Database) -> None:

@@ -5,7 +5,7 @@ import streamlit as st
 
 from coding.domain.decisions import Status
 from coding.domain.phrases import format_count
-from coding.formats.dataset_writers import write_dataset
+from coding.formats.writers.datasets import write_dataset
 from coding.ui.common import session, uploads
 from coding.ui.common.actions import action_button, import_button
 from coding.ui.common.downloads import download_button

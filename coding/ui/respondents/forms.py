@@ -15,7 +15,7 @@ from coding.ui.common.actions import action_button, import_button
 from coding.ui.common.drafts import Draft
 from coding.ui.common.safe_text import show_after_rerun, show_muted
 from coding.ui.common.session import Workspace
-from coding.workflows.importing.columns import guess_columns
+from coding.workflows.importing.guessing import guess_columns
 from coding.workflows.projects.question_groups import list_groups
 from coding.workflows.respondents import erasing, exclusion, lookup
 from coding.workflows.respondents.erasing import PurgeSummary

@@ -13,6 +13,7 @@ from coding.domain.groups import Group
 from coding.domain.limits import check_codes
 from coding.domain.phrases import DRY_RUN_NOTICE, format_count, format_names
 from coding.domain.responses import Question
+from coding.formats.table import Reading
 from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection, Database
 from coding.store.history import imports
@@ -71,12 +72,19 @@ def add_codes(database: Database, group: str | None, incoming: Sequence[Code], c
 
 
 def import_codes(
-    database: Database, group: str | None, name: str, content: bytes, coder: str = "", *, dry_run: bool = False
+    database: Database,
+    group: str | None,
+    name: str,
+    content: bytes,
+    coder: str = "",
+    *,
+    reading: Reading = Reading(),
+    dry_run: bool = False,
 ) -> AdditionSummary:
     """Add the codes from the file with this name and content, as `add_codes` does, as an import to take back."""
     with database.read() as db:
         existing = groups.find(db, group)
-    incoming, notes = read_codes_from_file(name, content, existing.codebook if existing else Codebook())
+    incoming, notes = read_codes_from_file(name, content, existing.codebook if existing else Codebook(), reading)
     with imports.recording(database, "codebook", dry_run=dry_run) as db:
         before = groups.ensure(db, group)
         summary = _add_codes(db, before, incoming, coder)

@@ -1,6 +1,6 @@
 """Reading, checking and writing codebooks as files and as typed text."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import IO
 
@@ -10,28 +10,51 @@ from coding.domain.limits import check_codes
 from coding.domain.phrases import format_names
 from coding.domain.tokens import normalize_text
 from coding.formats import refi_qda
-from coding.formats.cells import BLANK_CELLS, NO_CELLS, NO_CODE, YES_CELLS, join_names, split_names, unescape_formula
-from coding.formats.dataset_writers import Variable, write_dataset
+from coding.formats.cells import (
+    BLANK_CELLS,
+    NO_CELLS,
+    NO_CODE,
+    YES_CELLS,
+    fill_blanks,
+    join_names,
+    split_names,
+    unescape_formula,
+)
 from coding.formats.reading import read_table
-from coding.formats.table import Table
+from coding.formats.table import Reading, Table
+from coding.formats.writers.datasets import write_dataset
+from coding.formats.writers.variables import Variable
 from coding.workflows.codebook.exchange import from_qda_codes, to_qda_codes
 
 # The headings that each field of a code may have in a file, in order of preference.
-_NAME_HEADINGS = ("name", "code name", "label", "code label", "code", "theme")
+_NAME_HEADINGS = (
+    "name",
+    "code name",
+    "label",
+    "code label",
+    "subcode",
+    "sub-code",
+    "subtheme",
+    "code",
+    "codes",
+    "theme",
+)
 _OPTIONAL_HEADINGS = {
-    "definition": ("definition", "description"),
-    "number": ("number", "code number", "value", "code"),
-    "parent": ("parent", "category"),
-    "examples": ("examples", "example"),
+    "definition": ("definition", "description", "code definition", "code description", "meaning"),
+    "number": ("number", "code number", "no", "nr", "num", "#", "code no", "code #", "code id", "value", "code", "id"),
+    "parent": ("parent", "parent code", "category", "main category", "theme", "group", "net"),
+    "examples": ("examples", "example", "example quote", "example quotes"),
     "exclusive": ("exclusive",),
 }
 
 
-def read_codes_from_file(name: str, content: bytes, present: Codebook = Codebook()) -> tuple[list[Code], list[str]]:
+def read_codes_from_file(
+    name: str, content: bytes, present: Codebook = Codebook(), reading: Reading = Reading()
+) -> tuple[list[Code], list[str]]:
     """Return the codes in the file with this name and content, and notes on what was guessed or passed over."""
     if name.lower().endswith((refi_qda.CODEBOOK_SUFFIX, refi_qda.PROJECT_SUFFIX)):
         return validate_codes(from_qda_codes(refi_qda.read_codes(name, content), present)), []
-    table = read_table(name, content, expected_columns=["name", "definition"])
+    table = read_table(name, content, reading, expected_columns=["name", "definition", "code", "description"])
     check_codes(len(table.rows) // 2)  # refuses a huge file before any work on its rows, some of which may be empty
     columns = _read_columns(table)
     codes = []
@@ -47,22 +70,36 @@ def read_codes_from_file(name: str, content: bytes, present: Codebook = Codebook
 
 
 def _read_columns(table: Table) -> dict[str, list[str]]:
-    """Return the cells of each field of a code. An optional field that the table lacks gets empty cells."""
-    name_column = _find_column(table, _NAME_HEADINGS) or "name"
-    columns = {"name": [unescape_formula(cell) for cell in table.values(name_column)]}
+    """Return the cells of each field of a code, and note the columns that are not read. A missing field is empty."""
+    sources = {"name": _find_column(table, _NAME_HEADINGS) or table.column_name("name")}
     for field, headings in _OPTIONAL_HEADINGS.items():
-        column = _find_column(table, headings)
-        if column and column != name_column:
-            columns[field] = [unescape_formula(cell) for cell in table.values(column)]
-        else:
-            columns[field] = [""] * len(table.rows)
+        if column := _find_column(table, headings, taken=sources.values()):
+            sources[field] = column
+    if unread := [column for column in table.columns if column not in sources.values()]:
+        table.notes.append(
+            f"These columns were not read: {format_names(unread)}. A codebook's columns are name, "
+            f"{', '.join(_OPTIONAL_HEADINGS)}."
+        )
+    columns = {field: [""] * len(table.rows) for field in _OPTIONAL_HEADINGS}
+    columns |= {field: list(map(unescape_formula, table.values(column))) for field, column in sources.items()}
+    if "parent" in sources and table.position(sources["parent"]) < table.position(sources["name"]):
+        columns["parent"] = _fill_categories_down(columns["parent"], table.notes)
     return columns
 
 
-def _find_column(table: Table, headings: Sequence[str]) -> str | None:
+def _fill_categories_down(cells: list[str], notes: list[str]) -> list[str]:
+    """Give each code the category above it, in a sheet that names each category only once, beside its first code."""
+    named = [cell for cell in cells if cell.strip()]
+    if not cells[0].strip() or len(set(named)) < len(named) or len(named) == len(cells):
+        return cells
+    notes.append("Each category is named only once, so the codes below it were put into it.")
+    return fill_blanks(cells)
+
+
+def _find_column(table: Table, headings: Sequence[str], taken: Collection[str] = ()) -> str | None:
     for heading in headings:
         for column in table.columns:
-            if normalize_text(column) == heading:
+            if column not in taken and normalize_text(column).replace("_", " ").rstrip(".:") == heading:
                 return column
     return None
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 
+from coding.domain.codebook import Codebook
 from coding.domain.decisions import CodeIds
 from coding.domain.groups import Group
 from coding.domain.responses import Question, Respondent
-from coding.formats.dataset_writers import YES_NO, Variable
+from coding.formats.writers.variables import YES_NO, Variable
 from coding.store import responses
 from coding.store.database import Database
 from coding.store.respondents import exclusions
 from coding.store.responses import Entry
+from coding.workflows.codebook.files import codebook_variables
 from coding.workflows.exporting.columns import (
     UNDECIDED_CODES,
     ExportOptions,
+    code_name_cells,
     final_codes,
     identifying_variables,
     kept_variables,
@@ -55,9 +58,16 @@ def respondent_variables(database: Database, options: ExportOptions) -> list[Var
                 entry.response.respondent: entry for entry in entries if entry.response.question.name == question.name
             }
             answers = [by_respondent.get(respondent) for respondent in first_entries]
-            variables += _question_variables(group, question, prefix, answers, model_codes)
+            variables += _question_variables(group, question, prefix, answers, model_codes, names=options.names)
     weight_column = next((group.weight for group in groups if group.weight), "")
     return variables + kept_variables(database, _merge_kept_values(entries_by_group), weight_column)
+
+
+def codebooks_of_all_groups(database: Database) -> list[Variable]:
+    """Return the codebooks one below the other, with a column that names each code's group."""
+    groups = list_groups(database)
+    all_codes = Codebook(tuple(code for group in groups for code in group.codebook))
+    return [*codebook_variables(all_codes), Variable("group", [group.name for group in groups for _ in group.codebook])]
 
 
 def _first_entry_by_respondent(entries_by_group: _GroupEntries) -> dict[Respondent, Entry]:
@@ -81,7 +91,13 @@ def _merge_kept_values(entries_by_group: _GroupEntries) -> list[dict[str, str]]:
 
 
 def _question_variables(
-    group: Group, question: Question, prefix: str, answers: Sequence[Entry | None], model_codes: CodeIds | None
+    group: Group,
+    question: Question,
+    prefix: str,
+    answers: Sequence[Entry | None],
+    model_codes: CodeIds | None,
+    *,
+    names: bool,
 ) -> list[Variable]:
     """Return one question's columns. `answers` has each respondent's entry, or None if they have no such response."""
     finals = [final_codes(entry, model_codes) if entry else UNDECIDED_CODES for entry in answers]
@@ -89,6 +105,10 @@ def _question_variables(
         Variable(f"{prefix}: text", [entry.response.text if entry else "" for entry in answers], question.label),
         Variable(f"{prefix}: source", [str(final.source or "") for final in finals]),
     ]
+    if names:
+        cells = [code_name_cells(group.codebook, codes, judged) for codes, judged, _ in finals]
+        variables.append(Variable(f"{prefix}: codes", [cell for cell, _ in cells]))
+        return [*variables, Variable(f"{prefix}: unknown", [cell for _, cell in cells])]
     for code in group.codebook:
         marks = [int(code.id in (given or ())) if code.id in judged else None for given, judged, _ in finals]
         variables.append(Variable(f"{prefix}: {code.name}", marks, value_labels=YES_NO))

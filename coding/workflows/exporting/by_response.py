@@ -8,8 +8,8 @@ from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Respondent
-from coding.formats.cells import join_names
-from coding.formats.dataset_writers import EXPORT_SUFFIXES, YES_NO, Variable, write_dataset
+from coding.formats.writers.datasets import EXPORT_SUFFIXES, write_dataset
+from coding.formats.writers.variables import YES_NO, Variable
 from coding.formats.writing import write_csv, write_json_lines
 from coding.store import groups, responses
 from coding.store.database import Database
@@ -20,9 +20,12 @@ from coding.workflows.codebook.files import codebook_variables
 from coding.workflows.exporting.columns import (
     COLUMN_LABELS,
     ExportOptions,
+    code_name_cells,
     final_codes,
     kept_variable,
     text_variable,
+    unjudged_names,
+    with_source_types,
     without_contacts,
 )
 from coding.workflows.review.blind_view import BlindView
@@ -75,7 +78,7 @@ def export_responses(
         write_csv(out, layout.header, map(layout.to_row, entries_to_write()))
     else:
         variables = layout.to_variables(entries_to_write(), wordings)
-        write_dataset(out, suffix, variables, codebook_variables(group.codebook))
+        write_dataset(out, suffix, with_source_types(database, variables), codebook_variables(group.codebook))
     return len(entries)
 
 
@@ -122,7 +125,7 @@ class _RowLayout:
             "text": response.text,
             "wave": response.wave or None,
             "codes": None if codes is None else self._codebook.names_of(codes),
-            "unknown": self._unjudged_names(codes, judged),
+            "unknown": unjudged_names(self._codebook, codes, judged),
             "status": standing.status,
             "source": source,
             "coder": standing.coder or None,
@@ -163,7 +166,9 @@ class _RowLayout:
             label = COLUMN_LABELS.get(heading, "")
             if heading in kept_names:
                 name = kept_names[heading]
-                variable = kept_variable(heading, cells, wordings.get(name, ""), is_weight=name == self._weight_column)
+                variable = kept_variable(
+                    heading, name, cells, wordings.get(name, ""), is_weight=name == self._weight_column
+                )
             elif heading in self._indicator_headings or heading in ("unsure", "excluded"):
                 variable = Variable(heading, [int(cell) if cell else None for cell in cells], label, YES_NO)
             elif heading == "confidence":
@@ -177,15 +182,7 @@ class _RowLayout:
         if not self._codes_by_name:
             given = codes or ()
             return ["1" if code in given else "0" if code in judged else "" for code in self._codebook.ids]
-        unjudged = self._unjudged_names(codes, judged)
-        return [
-            "" if codes is None else join_names(self._codebook.names_of(codes)),
-            join_names(unjudged) if unjudged else "",
-        ]
-
-    def _unjudged_names(self, codes: CodeIds | None, judged: CodeIds) -> list[str]:
-        """Return the names of the codes for which a decided response has neither a yes nor a no."""
-        return [] if codes is None else [code.name for code in self._codebook if code.id not in judged]
+        return code_name_cells(self._codebook, codes, judged)
 
 
 def _claim_headings(names: Sequence[str], qualifier: str, taken: set[str]) -> list[str]:

@@ -5,13 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from coding.domain.codebook import Codebook
 from coding.domain.decisions import CodeIds, Source, Status
 from coding.domain.groups import Group
 from coding.domain.masking import mask_contacts
+from coding.domain.responses import Described
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANK_CELLS
-from coding.formats.dataset_writers import Variable
+from coding.formats.cells import BLANK_CELLS, join_names
+from coding.formats.numbers import read_numbers
+from coding.formats.writers.variables import Variable
 from coding.store.database import Database
+from coding.store.respondents import source_types
 from coding.store.respondents.variables import variable_wordings
 from coding.store.responses import Entry
 from coding.workflows.respondents.columns import parse_weight
@@ -19,6 +23,8 @@ from coding.workflows.respondents.columns import parse_weight
 # A number with no leading zero, and with at most 12 digits on either side of the point.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,12})?")
 _RESERVED_HEADINGS = ("id", "question", "text", "wave", "numbered in", "excluded")
+
+_ORIGINS: dict[str, Described] = {"id": ("id", ""), "wave": ("wave", "")}
 
 COLUMN_LABELS = {
     "id": "Respondent's id",
@@ -71,6 +77,17 @@ def final_codes(entry: Entry, model_codes: CodeIds | None) -> FinalCodes:
     return UNDECIDED_CODES
 
 
+def unjudged_names(codebook: Codebook, codes: CodeIds | None, judged: CodeIds) -> list[str]:
+    """Return the names of the codes for which a decided response has neither a yes nor a no."""
+    return [] if codes is None else [code.name for code in codebook if code.id not in judged]
+
+
+def code_name_cells(codebook: Codebook, codes: CodeIds | None, judged: CodeIds) -> list[str]:
+    """Return the cells `codes` and `unknown` of an export by names."""
+    unjudged = unjudged_names(codebook, codes, judged)
+    return ["" if codes is None else join_names(codebook.names_of(codes)), join_names(unjudged) if unjudged else ""]
+
+
 def without_contacts(entry: Entry, group: Group) -> Entry:
     """Return the entry with likely e-mail addresses and phone numbers masked in its text, reason and kept columns.
 
@@ -90,7 +107,7 @@ def masked_entries(entries: Iterable[Entry], group: Group, *, mask: bool) -> lis
 
 def text_variable(name: str, cells: Sequence[str]) -> Variable:
     """Return a column of text, with its label if it is a standard column."""
-    return Variable(name, cells, COLUMN_LABELS.get(name, ""))
+    return Variable(name, cells, COLUMN_LABELS.get(name, ""), origin=_ORIGINS.get(name))
 
 
 def identifying_variables(entries: Sequence[Entry], *, with_text: bool = True) -> list[Variable]:
@@ -105,14 +122,16 @@ def identifying_variables(entries: Sequence[Entry], *, with_text: bool = True) -
     return variables
 
 
-def kept_variable(name: str, cells: Sequence[str], wording: str, *, is_weight: bool) -> Variable:
+def kept_variable(heading: str, name: str, cells: Sequence[str], wording: str, *, is_weight: bool) -> Variable:
     """Return a kept column, as numbers if that changes no cell: `007` stays text. A weight is always a number."""
     if is_weight:
         weights = [None if normalize_text(cell) in BLANK_CELLS else parse_weight(cell) for cell in cells]
-        return Variable(name, weights, wording)
-    if any(cells) and all(_PLAIN_NUMBER.fullmatch(cell) for cell in cells if cell):
-        return Variable(name, [_parse_number(cell) if cell else None for cell in cells], wording)
-    return Variable(name, cells, wording)
+        return Variable(heading, weights, wording)
+    values: Sequence[str | float | None] = cells
+    numbers = read_numbers(cells) if all(_PLAIN_NUMBER.fullmatch(cell) for cell in set(cells) if cell) else None
+    if any(cells) and numbers and all(number == float(cell) for cell, number in numbers.values.items()):
+        values = [_parse_number(cell) if cell else None for cell in cells]
+    return Variable(heading, values, wording, origin=("variable", name))
 
 
 def _parse_number(cell: str) -> float:
@@ -127,5 +146,12 @@ def kept_variables(database: Database, rows: Sequence[dict[str, str]], weight_co
     for name in dict.fromkeys(name for row in rows for name in row):
         heading = f"{name} (kept)" if name in _RESERVED_HEADINGS else name
         cells = [row.get(name, "") for row in rows]
-        variables.append(kept_variable(heading, cells, wordings.get(name, ""), is_weight=name == weight_column))
+        variables.append(kept_variable(heading, name, cells, wordings.get(name, ""), is_weight=name == weight_column))
     return variables
+
+
+def with_source_types(database: Database, variables: Sequence[Variable]) -> list[Variable]:
+    """Give the ids, the waves and the kept columns the types that they had in the user's SPSS or Stata file."""
+    with database.read() as db:
+        types = source_types.of_project(db)
+    return [replace(each, source_type=types.get(each.origin)) if each.origin else each for each in variables]

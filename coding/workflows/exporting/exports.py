@@ -11,12 +11,13 @@ from coding.domain.errors import InvalidInputError, NotFoundError
 from coding.domain.groups import Group
 from coding.domain.phrases import format_names
 from coding.domain.progress import Progress, no_progress
-from coding.formats.dataset_writers import Variable, write_dataset
 from coding.formats.refi_qda import PROJECT_SUFFIX
+from coding.formats.writers.datasets import write_dataset
+from coding.formats.writers.variables import Variable
 from coding.store.database import Database
-from coding.workflows.exporting.by_respondent import respondent_variables
+from coding.workflows.exporting.by_respondent import codebooks_of_all_groups, respondent_variables
 from coding.workflows.exporting.by_response import export_responses
-from coding.workflows.exporting.columns import ExportOptions
+from coding.workflows.exporting.columns import ExportOptions, with_source_types
 from coding.workflows.exporting.history import history_variables
 from coding.workflows.exporting.qda_project import write_qda_project
 from coding.workflows.exporting.regression import regression_variables
@@ -75,21 +76,23 @@ def _write_responses(request: ExportRequest, out: IO[bytes]) -> int:
 
 def _write_respondents(request: ExportRequest, out: IO[bytes]) -> int:
     variables = respondent_variables(request.database, request.options)
-    return _write_variables(out, request.suffix, variables)
+    return _write_variables(request, out, variables, codebooks_of_all_groups(request.database))
 
 
 def _write_history(request: ExportRequest, out: IO[bytes]) -> int:
     variables = history_variables(request.database, request.require_group(), mask=request.options.mask)
-    return _write_variables(out, request.suffix, variables)
+    return _write_variables(request, out, variables)
 
 
 def _write_regression(request: ExportRequest, out: IO[bytes]) -> int:
     variables = regression_variables(request.database, request.require_group(), mask=request.options.mask)
-    return _write_variables(out, request.suffix, variables)
+    return _write_variables(request, out, variables)
 
 
-def _write_variables(out: IO[bytes], suffix: str, variables: Sequence[Variable]) -> int:
-    write_dataset(out, suffix, variables)
+def _write_variables(
+    request: ExportRequest, out: IO[bytes], variables: Sequence[Variable], codebook: Sequence[Variable] = ()
+) -> int:
+    write_dataset(out, request.suffix, with_source_types(request.database, variables), codebook)
     return len(variables[0].values)
 
 
@@ -108,6 +111,7 @@ EXPORTS: Mapping[str, Export] = {
         description="All groups side by side, with the kept columns.",
         file_stem="respondents",
         write=_write_respondents,
+        accepts_names=True,
         accepts_suggestions=True,
         covers_all_groups=True,
     ),

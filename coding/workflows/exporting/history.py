@@ -5,7 +5,7 @@ from coding.domain.decisions import Action, CodeIds
 from coding.domain.groups import Group
 from coding.domain.masking import mask_contacts
 from coding.formats.cells import join_names
-from coding.formats.dataset_writers import YES_NO, Variable
+from coding.formats.writers.variables import YES_NO, Variable
 from coding.store import codes, decisions, responses
 from coding.store.database import Database
 from coding.workflows.exporting.columns import identifying_variables, masked_entries, text_variable

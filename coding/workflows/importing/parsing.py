@@ -1,22 +1,28 @@
 """Turning a table into responses with their codes. Whatever is wrong with a file is found here, before any write."""
 
+import re
+from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from coding.domain import limits
-from coding.domain.codebook import Code, Codebook
+from coding.domain.codebook import Code, Codebook, code_key
+from coding.domain.decisions import Source
 from coding.domain.errors import InvalidInputError
-from coding.domain.phrases import format_names
-from coding.domain.responses import Question, Response
+from coding.domain.phrases import format_names, format_rows
+from coding.domain.responses import Described, Question, Response, SourceType
 from coding.domain.tokens import normalize_text
 from coding.formats.cells import unescape_formula
 from coding.formats.table import Table, has_our_wave_column, starts_with_our_columns
+from coding.workflows.importing.codings import Coding
 from coding.workflows.importing.columns import Columns, find_wave_column, read_waves
-from coding.workflows.importing.existing_codes import Coding, read_existing_codes
-from coding.workflows.respondents.columns import read_ids, read_kept_columns
+from coding.workflows.importing.existing_codes import read_existing_codes
+from coding.workflows.importing.repeated_ids import resolve_repeated_ids
+from coding.workflows.respondents.columns import find_source_types, read_ids, read_kept_columns
 
 _QUALTRICS_TEST_STATUSES = ("Survey Preview", "Survey Test")
+_CONVERTED = re.compile(r"-?\d[\d.: -]*")
 
 
 class ImportRow(NamedTuple):
@@ -29,6 +35,8 @@ class ImportRow(NamedTuple):
     """The respondent's weight and other variables, by name."""
     exported_as: tuple[str, str] | None = None
     """The cells `source` and `coder`, if the row comes from one of our own exports."""
+    lacks_codes: bool = False
+    """Whether the file has columns of codes, and leaves them empty in this row."""
 
 
 @dataclass
@@ -53,6 +61,8 @@ class ImportBatch:
     """The wording of each kept variable that has one."""
     note_arguments: list[str] = field(default_factory=list)
     """The arguments of `Reading` that the notes tell the user to give if a guess is wrong."""
+    source_types: Mapping[Described, SourceType] = field(default_factory=dict)
+    """The types that the ids, the waves and the kept variables had in an SPSS or Stata file."""
 
 
 def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list[ImportBatch]:
@@ -64,9 +74,9 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
     _check_choices(columns, text_columns, wave)
     limits.check_shape(table.name, len(table.rows) * len(text_columns))
     notes = list(table.notes)
-    table = prepare_table(table, columns, notes)
+    table = prepare_table(table, columns, wave, notes)
 
-    texts = {column: _read_texts(table, column) for column in text_columns}
+    texts = {column: _read_texts(table, column, notes) for column in text_columns}
     codes, codings = read_existing_codes(table, columns, codebook, notes)
     ids = read_ids(table, columns.id)
     kept = read_kept_columns(table, columns.weight, columns.keep)
@@ -79,12 +89,19 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
         column: _read_questions(table, columns.question, column, has_several_texts=len(text_columns) > 1)
         for column in text_columns
     }
-    _refuse_repeated_ids(table, ids, waves, questions[text_columns[0]], columns.question)
 
     per_response = _find_per_response_columns(ids, waves, kept) if columns.question else frozenset()
     exported_as: Sequence[tuple[str, str] | None] = [None] * len(ids)
     if table.is_our_export:
         exported_as = list(zip(table.values("source"), table.values("coder"), strict=True))
+
+    has_codes = bool(columns.codes or columns.code_columns)
+    lacks_codes = [has_codes and coding is None for coding in codings]
+    if table.is_our_export:  # where an empty row is news only if it says that a person coded it
+        by_people = {source for source in Source if source.by_person}
+        lacks_codes = [
+            lacks and source in by_people for lacks, source in zip(lacks_codes, table.values("source"), strict=True)
+        ]
 
     batches: dict[str | None, ImportBatch] = {}
     for group in dict.fromkeys(columns.groups.get(column) for column in text_columns):
@@ -99,11 +116,12 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
             notes=notes if is_first else [],
             wordings={name: table.wordings[name] for name in kept[0] if name in table.wordings},
             note_arguments=list(table.note_arguments) if is_first else [],
+            source_types=find_source_types(table, kept[0], id_column=columns.id, wave_column=columns.wave),
         )
     for index, respondent_id in enumerate(ids):
         for column in text_columns:
             response = Response(texts[column][index], questions[column][index], respondent_id, waves[index])
-            row = ImportRow(response, codings[index], kept[index], exported_as[index])
+            row = ImportRow(response, codings[index], kept[index], exported_as[index], lacks_codes[index])
             batches[columns.groups.get(column)].rows.append(row)
     return list(batches.values())
 
@@ -136,16 +154,17 @@ def _check_choices(columns: Columns, text_columns: list[str], wave: str) -> None
         raise InvalidInputError("Existing codes are either columns of names or 0/1 columns. Choose one of the two.")
     if len(text_columns) > 1 and (columns.codes or columns.code_columns):
         raise InvalidInputError(
-            "With several text columns it is unclear which one the existing codes belong to. Import the file once "
-            "for each text column, with that column's codes."
+            "With several text columns it is unclear which one the existing codes belong to. Import them as a "
+            "study, with a part for each text column and its codes."
         )
     if wave and columns.wave:
         raise InvalidInputError("The wave is either named, or taken from a column. Choose one of the two.")
 
 
-def prepare_table(table: Table, columns: Columns, notes: list[str]) -> Table:
+def prepare_table(table: Table, columns: Columns, wave: str, notes: list[str]) -> Table:
     """Return the table with the rows that are to be imported, and the ids as they are to be stored."""
-    return _restore_empty_rows(_unescape_identifiers(table), columns, notes)
+    table = _restore_empty_rows(_unescape_identifiers(table), columns, notes)
+    return resolve_repeated_ids(table, columns, wave, notes)
 
 
 def _unescape_identifiers(table: Table) -> Table:
@@ -178,13 +197,20 @@ def _restore_empty_rows(table: Table, columns: Columns, notes: list[str]) -> Tab
     return replace(table, rows=sorted(table.rows + empty_rows))
 
 
-def _read_texts(table: Table, column: str) -> list[str]:
+def _read_texts(table: Table, column: str, notes: list[str]) -> list[str]:
     texts = table.labelled_values(column)
     longest = max(texts, key=len)
     if len(longest) > limits.CHARACTERS:
         raise InvalidInputError(
             f"{table.describe_row(texts.index(longest))} has a response of {len(longest):,} characters, and the limit "
             f"is {limits.CHARACTERS:,}. Shorten it, or split it over several rows."
+        )
+    if table.sheet and (
+        rows := [row for (row, _), text in zip(table.rows, texts, strict=True) if _CONVERTED.fullmatch(text)]
+    ):
+        notes.append(
+            f"In {format_rows(rows)}, the response is a number or a date. A spreadsheet turns text such as 9/11 or $5 "
+            "into one, so check what was typed."
         )
     return texts
 
@@ -225,15 +251,9 @@ def _read_questions(
     return questions
 
 
-def _refuse_repeated_ids(
-    table: Table, ids: list[str], waves: list[str], questions: list[Question], question_column: str | None
-) -> None:
-    first_rows: dict[tuple[str, str, str], int] = {}
-    for (number, _), respondent_id, wave, question in zip(table.rows, ids, waves, questions, strict=True):
-        first_row = first_rows.setdefault((respondent_id, wave, question.name), number)
-        if first_row != number:
-            other_remedy = "" if question_column else ", or name the column that tells their questions or waves apart"
-            raise InvalidInputError(
-                f"The id “{respondent_id}” occurs twice for the question “{question.name}”, in rows {first_row} and "
-                f"{number} of “{table.name}”. Give each its own id{other_remedy}. Nothing was imported."
-            )
+def count_codes(batch: ImportBatch) -> dict[str, int]:
+    """Return how many of the batch's rows have each of its codes, by the code's name."""
+    counts: Counter[str] = Counter()
+    for given, rows in Counter(row.coding.given for row in batch.rows if row.coding).items():
+        counts.update(dict.fromkeys(given, rows))
+    return {code.name: counts[code_key(code.name)] for code in batch.codes}

@@ -14,15 +14,16 @@ from coding.domain.progress import Progress
 from coding.domain.resolution import resolve_standing
 from coding.domain.responses import Question, Respondent, Response
 from coding.domain.tokens import normalize_text
+from coding.formats.cells import NO_CODE
 from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection
-from coding.store.respondents import records, variables
+from coding.store.respondents import records, source_types, variables
 from coding.store.responses import StoredResponse
 from coding.workflows.audit.copies import copy_sampled_codes
 from coding.workflows.codebook.editing import add_or_update_codes
-from coding.workflows.importing.existing_codes import Coding
+from coding.workflows.importing.codings import Coding
 from coding.workflows.importing.own_exports import keep_only_news
-from coding.workflows.importing.parsing import ImportBatch, ImportRow
+from coding.workflows.importing.parsing import ImportBatch, ImportRow, count_codes
 from coding.workflows.importing.summary import ImportSummary
 from coding.workflows.respondents.variables import (
     VariableWriter,
@@ -59,6 +60,10 @@ class BatchImporter:
         ]
         self._codebook = add_or_update_codes(db, self._group, current_codes, coder)
         self._code_ids = {code_key(code.name): code.id for code in (*former_codes, *self._codebook)}
+        for code in batch.codes:  # an earlier part of this import may have spelt it otherwise
+            if known := self._codebook.find(code.name):
+                self._code_ids.setdefault(code_key(code.name), known.id)
+        self._uncoded_keys: list[int] = []
         self._known_question_ids = groups.question_ids(db, self._group.id)
         self._questions: dict[str, tuple[int, Question]] = {}  # by the name in the file
         self._weight = self._group.weight or batch.weight
@@ -94,6 +99,7 @@ class BatchImporter:
         elif self._weight:
             refuse_weight_as_variable(self._group, batch.rows[0].kept)
         variables.add_wordings(self._db, batch.wordings)
+        source_types.put(self._db, batch.source_types)
         for done, row in enumerate(batch.rows):
             if done % _ROWS_PER_PROGRESS_REPORT == 0:
                 progress(done / len(batch.rows), "Importing responses")
@@ -111,7 +117,21 @@ class BatchImporter:
             "values are kept, each with its own responses. Check that the ids mean the same people."
             for name, count in (+self._variables.kept_apart).items()
         ]
+        self._summary.weight = batch.weight
+        self._summary.code_counts = count_codes(batch)
+        self._note_emptied_cells()
         return self._summary
+
+    def _note_emptied_cells(self) -> None:
+        """Say so if the file has no codes for a response that had them in an earlier file, or in our export."""
+        emptied = self._uncoded_keys
+        if emptied and not self._batch.rows[0].exported_as:
+            emptied = decisions.with_imported_codes(self._db, emptied, self._coder)
+        if emptied:
+            self._summary.notes.append(
+                f"The codes of {format_count(len(emptied), 'response')} are now empty in the file. An empty cell means "
+                f"“not coded yet”, so the earlier codes stay. To remove them, write {NO_CODE} or 0."
+            )
 
     def _refuse_too_many_responses(self) -> None:
         stored_count = responses.count(self._db, self._group.id)
@@ -150,6 +170,8 @@ class BatchImporter:
         else:
             key = stored.key
             self._update_response(stored, row.response, values)
+            if row.lacks_codes and is_same_text(stored.text, row.response.text):
+                self._uncoded_keys.append(key)
         if row.coding:
             self._store_coding(key, row.coding, is_new=stored is None)
 

@@ -1,5 +1,6 @@
 """What an import brought, in numbers and in words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from coding.domain.groups import DEFAULT_GROUP
@@ -33,7 +34,7 @@ class ImportSummary:
     notes: list[str] = field(default_factory=list)
     """Sentences on what had to be guessed or passed over in the file."""
     note_arguments: list[str] = field(default_factory=list)
-    """The arguments of `Reading` that the notes tell you to give if a guess is wrong: `sheet` or `last_row`."""
+    """The arguments of `Reading` that the notes tell you to give if a guess is wrong, such as `sheet`."""
     recoded: int = 0
     """How many of the coded responses had other final codes before."""
     replaced: dict[str, int] = field(default_factory=dict)
@@ -44,6 +45,12 @@ class ImportSummary:
     """Whether the new codes join a codebook that had codes already."""
     dry_run: bool = False
     """Whether this only says what the import would do."""
+    code_counts: dict[str, int] = field(default_factory=dict)
+    """By the name of each code in the file, the number of rows that have it."""
+    weight: str = ""
+    """The column that was read as the survey weight, if any."""
+    part: str = ""
+    """In an import of several parts, the file, sheet and text columns that this summary is about."""
 
     @property
     def changes_existing(self) -> bool:
@@ -61,6 +68,13 @@ class ImportSummary:
 
     def __str__(self) -> str:
         lines = [DRY_RUN_NOTICE, self.counts] if self.dry_run else [self.counts]
+        if self.part:
+            lines[-1] = f"{self.part}: {self.counts}"
+        if self.dry_run and self.code_counts:
+            counts = [f"“{name}” {count:,}" for name, count in self.code_counts.items()]
+            lines.append(f"Codes in the file, with their counts: {', '.join(counts)}.")
+        if self.weight:
+            lines.append(f"Results are weighted by “{self.weight}”.")
         if self.new_codes:
             lines.append(f"{format_count(len(self.new_codes), 'new code')}: {format_names(self.new_codes)}.")
         if self.recoded:
@@ -77,3 +91,9 @@ class ImportSummary:
             for respondent_id, old, new in self.changed[:_MAX_CHANGES_LISTED]:
                 lines.append(f"  {respondent_id}: “{old[:_EXCERPT_CHARACTERS]}” is now “{new[:_EXCERPT_CHARACTERS]}”")
         return "\n".join(lines + describe_losses(self.replaced, self.lost_weights) + self.notes)
+
+
+def describe_all(summaries: Sequence[ImportSummary]) -> str:
+    """Put the summaries of one import into words. A dry run says only once that it is one."""
+    texts = list(map(str, summaries))
+    return "\n".join([*texts[:1], *(text.removeprefix(f"{DRY_RUN_NOTICE}\n") for text in texts[1:])])

@@ -1,6 +1,7 @@
 """Starting, following and cancelling jobs. A group runs one job of each type at a time."""
 
 import os
+import platform
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -17,7 +18,8 @@ from coding.store.database import Database
 from coding.store.jobs import TRAINING, Job, State
 from coding.workflows.jobs.task_types import messages_for, type_of
 
-LOG_FILE = "worker.log"
+# Windows' flags CREATE_NEW_PROCESS_GROUP and CREATE_NO_WINDOW, with which a worker outlives the app's console.
+_WINDOWS_OWN_CONSOLE = 0x00000200 | 0x08000000
 _EXIT_WAIT_SECONDS = 2  # on Windows, a killed process's files cannot be deleted until it has gone
 _START_TIME_TOLERANCE_SECONDS = 2  # a process with the worker's pid that started further off is another process
 
@@ -36,6 +38,9 @@ def start_job(database: Database, group: Group, task: dict[str, Any], secrets: M
         previous = jobs.latest(db, group.id, type_of(task))
         if previous and previous.state is State.RUNNING:
             raise ProjectBusyError(messages_for(previous.task).busy)
+        if previous:
+            with suppress(OSError):
+                _log_of(database.folder, previous.id).unlink()
         job_id = jobs.add(db, group.id, task)
         worker = _launch_worker(database.folder, job_id, secrets or {})
         jobs.set_process(db, job_id, worker.pid, worker.create_time())
@@ -76,17 +81,22 @@ def cancel_all(folder: Path) -> None:
             cancel(database, job_id)
 
 
+def _log_of(project: Path, job_id: int) -> Path:
+    return project / jobs.LOG_PATTERN.replace("*", f"-{job_id}")
+
+
 def _launch_worker(project: Path, job_id: int, secrets: Mapping[str, str]) -> psutil.Popen:
     package_parent = str(Path(__file__).parents[3])
     search_path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_parent]))
-    with (project / LOG_FILE).open("wb") as log:
+    with _log_of(project, job_id).open("wb") as log:
         return psutil.Popen(
             [sys.executable, "-P", "-m", "coding.worker", str(project), str(job_id)],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
             env=os.environ | {"PYTHONPATH": search_path, **secrets},
-            start_new_session=True,
+            start_new_session=True,  # which Windows ignores
+            creationflags=_WINDOWS_OWN_CONSOLE if platform.system() == "Windows" else 0,
         )
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
 
 from coding.domain.errors import InvalidInputError, SurveyCoderError
@@ -26,12 +27,28 @@ _RESERVED_NAME = re.compile(r"con|prn|aux|nul|(com|lpt)\d|weights|accounts", re.
 
 def known_projects(account: str = "") -> list[Path]:
     """Return the projects' folders, with the last opened first. On a server, each account has its own order."""
+    return [folder for folder, is_reachable in _find_projects(account).items() if is_reachable]
+
+
+def unreachable_projects(account: str = "") -> list[Path]:
+    """Return the remembered projects whose folders may not be read just now."""
+    return [folder for folder, is_reachable in _find_projects(account).items() if not is_reachable]
+
+
+def _find_projects(account: str) -> dict[Path, bool]:
+    """Return whether each project can be reached, leaving out those that are gone."""
     first = [Path(os.environ[_FIRST_PROJECT_VARIABLE])] if _FIRST_PROJECT_VARIABLE in os.environ else []
     recent = _read_recent().get(account, [])
-    in_projects_folder = sorted(path.parent for path in projects_folder().glob(f"*/{FILE_NAME}"))
+    in_projects_folder = sorted(map(Path, glob("*/", root_dir=projects_folder())))  # noqa: PTH207 (it never raises)
     preferred = recent + first if account else first + recent
-    folders = dict.fromkeys(preferred + in_projects_folder)
-    return [folder for folder in folders if (folder / FILE_NAME).is_file() and may_open(folder)]
+    projects = {}
+    for folder in dict.fromkeys(preferred + [projects_folder() / name for name in in_projects_folder]):
+        try:
+            if may_open(folder) and (folder / FILE_NAME).is_file():
+                projects[folder] = True
+        except OSError:
+            projects[folder] = False
+    return projects
 
 
 def may_open(folder: Path) -> bool:
@@ -43,7 +60,7 @@ def remember_project(folder: Path, account: str = "") -> None:
     """Record that a project has just been opened, so that `known_projects` lists it first."""
     if not account:
         os.environ[_FIRST_PROJECT_VARIABLE] = str(folder)
-    _store_recent(account, [folder, *known_projects(account)])
+    _store_recent(account, [folder, *_find_projects(account)])
 
 
 def places_of_deleted_projects() -> list[Path]:

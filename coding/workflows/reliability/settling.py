@@ -20,7 +20,8 @@ from coding.store.history import imports
 from coding.store.responses import Entry, Filter
 from coding.workflows.audit.copies import copy_sampled_codes
 from coding.workflows.codebook.editing import add_or_update_codes
-from coding.workflows.importing.columns import Columns, guess_columns
+from coding.workflows.importing.columns import Columns
+from coding.workflows.importing.guessing import guess_columns
 from coding.workflows.importing.parsing import ImportRow, parse_table
 from coding.workflows.respondents.variables import is_same_text
 

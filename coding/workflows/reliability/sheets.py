@@ -10,9 +10,10 @@ from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress
 from coding.domain.tokens import normalize_text
 from coding.formats.cells import NO_CODE, YES_CELLS, unescape_formula
-from coding.formats.dataset_writers import Variable, write_dataset
 from coding.formats.reading import read_table
 from coding.formats.table import Table
+from coding.formats.writers.datasets import write_dataset
+from coding.formats.writers.variables import Variable
 from coding.store import audits, codes, responses
 from coding.store.database import Connection, Database
 from coding.store.responses import Filter

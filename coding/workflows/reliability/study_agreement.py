@@ -8,7 +8,7 @@ import numpy as np
 from coding.domain.code_tree import all_nodes
 from coding.domain.groups import Group
 from coding.domain.labels import NO, UNKNOWN, YES, Labels
-from coding.formats.dataset_writers import Variable
+from coding.formats.writers.variables import Variable
 from coding.stats.agreement import Coefficient
 from coding.store import responses
 from coding.store.database import Database

@@ -1,16 +1,14 @@
 """Reading respondents' ids, weights and other variables from a table."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from coding.domain.errors import InvalidInputError
+from coding.domain.responses import Described, SourceType
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANK_CELLS
+from coding.formats.cells import BLANK_CELLS, as_text
+from coding.formats.numbers import read_numbers
 from coding.formats.table import Table
-
-_COMMA_BEFORE_THREE_DIGITS = re.compile(r"\s*[1-9]\d{0,2},\d{3}\s*")
-_LARGE_WEIGHT = 100  # beside a weight this large, 1,204 may well be over a thousand
 
 
 def read_ids(table: Table, column: str | None) -> list[str]:
@@ -28,7 +26,7 @@ def read_ids(table: Table, column: str | None) -> list[str]:
 
 
 def read_kept_columns(table: Table, weight: str | None, keep: Sequence[str]) -> list[dict[str, str]]:
-    """Return each row's kept variables and its weight, by column name. The weights are checked, but stay text."""
+    """Return each row's kept variables and its weight, by column name. The weights are checked, and stay text."""
     columns = {table.column_name(name): table.labelled_values(name) for name in keep}
     if weight:
         columns[table.column_name(weight)] = _read_weights(table, weight)
@@ -44,28 +42,39 @@ def _read_weights(table: Table, column: str) -> list[str]:
         number, _ = table.rows[values.index(value)]
         return InvalidInputError(f"The weight “{value}” in row {number} of “{table.name}” {problem}")
 
-    distinct = list(dict.fromkeys(values))
-    for value in distinct:
-        if not 0 <= parse_weight(value) < math.inf:
-            raise weight_error(value, "is not a number of 0 or more. Correct it, or choose another weight column.")
-    with_comma = [value for value in distinct if "," in value]
-    without_comma = [value for value in distinct if "," not in value]
-    if with_comma and _commas_may_separate_thousands(with_comma, without_comma):
-        raise weight_error(
-            with_comma[0], "may have a decimal comma or a thousands separator. Save the weights without separators."
+    numbers = read_numbers(values)
+    if numbers is None or not all(0 <= number < math.inf for number in numbers.values.values()):
+        for value in dict.fromkeys(values):
+            alone = read_numbers([value])
+            if alone is None or not 0 <= alone.values.get(value, 0) < math.inf:
+                raise weight_error(value, "is not a number of 0 or more. Correct it, or choose another weight column.")
+        raise InvalidInputError(
+            f"The weights in “{column}” of “{table.name}” separate their thousands in two ways. Save them "
+            "without separators."
         )
-    return values
+    if numbers.doubtful:
+        raise weight_error(
+            numbers.doubtful, "may have a decimal mark or a thousands separator. Save the weights without separators."
+        )
+    plain = {value: as_text(number) for value, number in numbers.values.items() if parse_weight(value) != number}
+    return [plain.get(value, value) for value in values]
 
 
-def _commas_may_separate_thousands(with_comma: list[str], without_comma: list[str]) -> bool:
-    """Return whether every comma has three digits after it, and another weight has a decimal point or is large."""
-    if not all(map(_COMMA_BEFORE_THREE_DIGITS.fullmatch, with_comma)):
-        return False
-    return any("." in value.strip(". ") or parse_weight(value) >= _LARGE_WEIGHT for value in without_comma)
+def find_source_types(
+    table: Table, kept: Iterable[str], *, id_column: str | None, wave_column: str | None = None
+) -> dict[Described, SourceType]:
+    """Return the types that an SPSS or Stata file gives to its ids, its waves and these variables."""
+    types = table.source_types
+    found: dict[Described, SourceType] = {("variable", name): types[name] for name in kept if name in types}
+    if types and id_column:
+        found["id", ""] = types[table.column_name(id_column)]._replace(value_labels={})
+    if types and wave_column:
+        found["wave", ""] = types[table.column_name(wave_column)]
+    return found
 
 
 def parse_weight(cell: str) -> float:
-    """Return the weight in a cell, which may have a decimal comma: 0 if it is blank, and NaN if it is no number."""
+    """Return a stored weight, which has no separator of thousands: 0 if it is blank, and NaN if it is no number."""
     try:
         return 0 if normalize_text(cell) in BLANK_CELLS else float(cell.replace(",", "."))
     except ValueError:

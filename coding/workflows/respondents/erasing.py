@@ -13,6 +13,7 @@ from coding.runtime.drafts import DRAFT_PATTERN
 from coding.store import model_files, models, purging
 from coding.store.copies import backups, strays
 from coding.store.database import Database, explain_storage_errors
+from coding.store.jobs import LOG_PATTERN
 from coding.store.purging import Trace
 from coding.store.respondents import records
 from coding.store.respondents.records import Scope
@@ -152,10 +153,10 @@ def _try_to_compact(database: Database) -> bool:
 
 
 def _delete_working_files(project_folder: Path) -> None:
-    """Delete the caches, searches, job log, damaged databases and unfinished files, which may all hold responses."""
+    """Delete the caches, searches, job logs, damaged databases and unfinished files, which may all hold responses."""
     drafts = [f"{folder}{DRAFT_PATTERN}" for folder in ("", "models/", "backups/")]
     drafts_of_release_1 = ["*.part", "models/draft-*", "backups/*.part*"]
-    for pattern in ["cache", "searches", control.LOG_FILE, "backups/*.damaged", *drafts, *drafts_of_release_1]:
+    for pattern in ["cache", "searches", LOG_PATTERN, "backups/*.damaged", *drafts, *drafts_of_release_1]:
         for path in list(project_folder.glob(pattern)):
             if path.is_dir():
                 shutil.rmtree(path)

@@ -11,11 +11,11 @@ from coding.formats.table import Table
 from coding.store import groups
 from coding.store.database import Connection, Database
 from coding.store.history import imports
-from coding.store.respondents import records, variables
+from coding.store.respondents import records, source_types, variables
 from coding.store.respondents.records import Scope
 from coding.store.respondents.variables import ResponseVariables
 from coding.workflows.respondents.choosing import match_ids
-from coding.workflows.respondents.columns import read_ids, read_kept_columns
+from coding.workflows.respondents.columns import find_source_types, read_ids, read_kept_columns
 from coding.workflows.respondents.variables import (
     VariableWriter,
     describe_losses,
@@ -93,6 +93,7 @@ def join_variables(
             )
         values = {record_of[each]: values_by_id[given] for given, found in matches.items() for each in found}
         variables.add_wordings(db, {name: table.wordings[name] for name in names if name in table.wordings})
+        source_types.put(db, find_source_types(table, names, id_column=None))
         join = _Join(db, values, table.column_name(weight) if weight else "", scope)
         lost_weights = join.run()
         summary = JoinSummary(

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import unused_name
 from coding.domain.tokens import normalize_text
+from coding.formats.numbers import NUMBER, read_numbers
 from coding.stats.sampling.intervals import Floats, Numbers
 from coding.store.respondents.arrangements import Arrangement
 
@@ -19,8 +20,6 @@ MISSING = "(missing)"
 _MAX_UNBANDED_NUMBERS = 30
 _QUINTILES = (0.2, 0.4, 0.6, 0.8)  # the edges of five bands of about equal size
 _MAX_NAME_CHARACTERS = 120
-_NUMBER = re.compile(r"-?\d{1,30}([.,]\d+)?")
-_LEADING_NUMBER = re.compile(r"-?\d{1,30}(\.\d+)?")
 _YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
 _DAY_AND_MONTH_IN_FIGURES = re.compile(r"\d\d?[./-]\d\d?[./-]\d\d")
 _MONTH_NAMES = "january february march april may june july august september october november december"
@@ -52,13 +51,13 @@ class Levels(NamedTuple):
 def arrange(levels: Levels, arrangement: Arrangement, *, is_time: bool) -> Levels:
     """Band and order a variable's levels for display, as the user has set them or else as suits them."""
     present = [name for name in levels.names if name != MISSING]
-    is_numeric = all(map(_NUMBER.fullmatch, present))
-    if arrangement.cuts and not is_numeric:
-        example = next(name for name in present if not _NUMBER.fullmatch(name))[:_MAX_NAME_CHARACTERS]
+    numbers = read_numbers(present)
+    if arrangement.cuts and numbers is None:
+        example = next((name for name in present if read_numbers([name]) is None), present[0])[:_MAX_NAME_CHARACTERS]
         raise InvalidInputError(f"Bands need numbers, and the variable has the value “{example}”. Clear its bands.")
-    if arrangement.cuts or (is_numeric and not is_time and len(levels.names) > _MAX_UNBANDED_NUMBERS):
-        return _cut_into_bands(levels, arrangement.cuts)
-    ordered = _in_order_of_time(present) or (_order_waves(present) if is_time else sorted(present, key=_natural_order))
+    if numbers and (arrangement.cuts or (not is_time and len(levels.names) > _MAX_UNBANDED_NUMBERS)):
+        return _cut_into_bands(levels, numbers.values, arrangement.cuts)
+    ordered = _in_order_of_time(present) or (_order_waves(present) if is_time else _in_natural_order(present))
     chosen = {normalize_text(name): position for position, name in enumerate(arrangement.levels)}
     ordered = sorted(ordered, key=lambda name: chosen.get(normalize_text(name), math.inf))
     ordered += [MISSING] * (MISSING in levels.names)
@@ -75,18 +74,23 @@ def _shorten(names: list[str]) -> list[str]:
     return shortened
 
 
-def _natural_order(name: str) -> tuple[float, list[str]]:
+def _in_natural_order(names: list[str]) -> list[str]:
     """Sort the names that start with a number by it, and put the others after them, with "W2" before "W10"."""
-    number = _LEADING_NUMBER.match(name)
-    padded = [part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())]
-    return float(number[0]) if number else math.inf, padded
+    starts = {name: number[0] for name in names if (number := NUMBER.match(name.lstrip("$€£")))}
+    numbers = read_numbers(starts.values())
+    values = {name: numbers.values[start] for name, start in starts.items()} if numbers else {}
+
+    def padded(name: str) -> list[str]:
+        return [part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())]
+
+    return sorted(names, key=lambda name: (values.get(name, math.inf), padded(name)))
 
 
 def _order_waves(names: list[str]) -> list[str]:
     """Sort waves such as "Q3 2025" by year and number. Others stay as imported, and so do dates like 01/02/26."""
     if any(map(_DAY_AND_MONTH_IN_FIGURES.match, names)) or not all(re.search(r"\d", name) for name in names):
         return names
-    return sorted(names, key=lambda name: (_year_of(name), _natural_order(name)))
+    return sorted(_in_natural_order(names), key=_year_of)
 
 
 def _year_of(name: str) -> int:
@@ -108,7 +112,7 @@ def _in_order_of_time(names: list[str]) -> list[str]:
         distinct = sorted(set(months.values()))
         gaps = [(month - distinct[position - 1]) % 12 for position, month in enumerate(distinct)]
         first_month = distinct[gaps.index(max(gaps))] if gaps else 0
-    return sorted(names, key=lambda name: (_year_of(name), (months[name] - first_month) % 12, _natural_order(name)))
+    return sorted(_in_natural_order(names), key=lambda name: (_year_of(name), (months[name] - first_month) % 12))
 
 
 def format_number(number: float) -> str:
@@ -116,9 +120,9 @@ def format_number(number: float) -> str:
     return np.format_float_positional(number, trim="-")
 
 
-def _cut_into_bands(levels: Levels, cuts: Sequence[float]) -> Levels:
+def _cut_into_bands(levels: Levels, values: Mapping[str, float], cuts: Sequence[float]) -> Levels:
     """Return bands that begin at the cuts or, without any, five bands of about equal size."""
-    numbers: Floats = np.array([np.nan if name == MISSING else float(name.replace(",", ".")) for name in levels.names])
+    numbers: Floats = np.array([values.get(name, np.nan) for name in levels.names])
     if cuts:
         bands = np.searchsorted(cuts, numbers, side="right")
     else:

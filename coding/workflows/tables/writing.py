@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from coding.domain.errors import InvalidInputError
-from coding.formats.dataset_writers import Variable, write_dataset
+from coding.formats.writers.datasets import write_dataset
+from coding.formats.writers.variables import Variable
 from coding.formats.writing import open_output_file
 from coding.runtime.paths import ASSETS
 from coding.store.database import Database

@@ -87,10 +87,10 @@ class RidgeProblem:
         for columns in self._code_groups:
             known = self._weights[:, columns[0]] > 0
             inverse = self._main_inverse if columns is self._code_groups[0] else self._invert(columns[0])
-            cells = np.ix_(known, columns)
+            cells = np.ix_(np.flatnonzero(known), np.array(columns))
             dual[cells] = inverse @ targets[cells]
             held_out[cells] = targets[cells] - _residuals_when_left_out(inverse, dual[cells], self._answers[known])
-            held_out[np.ix_(~known, columns)] = self._values[~known] @ dual[:, columns]
+            held_out[np.ix_(np.flatnonzero(~known), np.array(columns))] = self._values[~known] @ dual[:, columns]
         ngram_weights = self._kernel.ngrams * (self._texts.ngrams.T @ dual) if self._kernel.ngrams else dual[:0]
         return Ridge(self._texts.vectors, self._texts.questions, dual, ngram_weights), held_out
 

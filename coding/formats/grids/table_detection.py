@@ -1,25 +1,22 @@
 """Finding the table in a grid of cells: below any title, above any notes, under a survey platform's header rows."""
 
-import re
+from dataclasses import replace
+from itertools import zip_longest
+from statistics import fmean
 
 from coding.domain.errors import InvalidInputError
 from coding.domain.limits import check_shape
-from coding.domain.phrases import format_count
-from coding.formats.cells import unescape_formula
-from coding.formats.platform_headers import MAX_EXTRA_HEADER_ROWS, Header, is_surveymonkey_option_row, read_header
+from coding.domain.phrases import format_count, format_rows
+from coding.domain.tokens import normalize_text
+from coding.formats.cells import count_filled, is_mark, unescape_formula
+from coding.formats.grids.footers import count_footer_rows, describe_footer, holds_sums
+from coding.formats.grids.headers import Header, is_surveymonkey_option_row, read_header
 from coding.formats.table import Grid, NumberedRows, Reading, Table, is_our_export, unique_names
 
 _HEADER_SEARCH_ROWS = 20  # how far down the column names are looked for
 _MIN_HEADER_FILL = 0.8  # a row with this share of the next row's filled cells belongs to the table, not to its title
-_MAX_FOOTER_ROWS = 10
-_MIN_BODY_ROWS = 2  # a footer has at least this many rows of data above it
-_BODY_SAMPLE_ROWS = 200  # how many rows above a possible footer it is compared with
-_FOOTER_EXCERPT_CHARACTERS = 60  # quoted in the note
-
-_FOOTER_OPENING = re.compile(
-    r"(?i)\W*((grand )?totals?|sum|sources?|notes?|base|exported|generated|printed|n ?=)(\W|$)"
-)
-_ID = re.compile(r"\S*\d\S*")
+_SAMPLE_ROWS = 200  # how many rows are looked at to tell headings from data
+_NAMES_OF_RESPONSES = {"text", "answer", "response", "verbatim", "comment"}
 
 
 def find_table(name: str, grid: Grid, reading: Reading, *, is_csv: bool = False) -> Table:
@@ -27,6 +24,9 @@ def find_table(name: str, grid: Grid, reading: Reading, *, is_csv: bool = False)
 
     In CSV, our own exports put an apostrophe before what looks like a formula. With `is_csv`, it is removed again.
     """
+    if reading.transposed:
+        check_shape(name, max(map(len, grid), default=0), len(grid))
+        grid = list(map(list, zip_longest(*grid, fillvalue="")))
     notes = []
     note_arguments = []
     filled_rows = _filled_rows(name, grid, reading)
@@ -38,8 +38,8 @@ def find_table(name: str, grid: Grid, reading: Reading, *, is_csv: bool = False)
 
     if len(names) == 1:
         rows = _single_column_rows(grid, header_row, reading)
-    elif not reading.last_row and (footer_length := _count_footer_rows(rows)):
-        notes.append(_describe_footer(*rows[-footer_length]))
+    elif not reading.last_row and (footer_length := count_footer_rows(rows)):
+        notes.append(describe_footer(*rows[-footer_length]))
         note_arguments.append("last_row")
         rows = rows[:-footer_length]
 
@@ -49,20 +49,50 @@ def find_table(name: str, grid: Grid, reading: Reading, *, is_csv: bool = False)
         names = list(map(unescape_formula, names))
         rows = [(number, list(map(unescape_formula, cells))) for number, cells in rows]
 
-    names = [" ".join(cell.split()) for cell in names]
-    header = read_header(names, [cells for _, cells in rows[:MAX_EXTRA_HEADER_ROWS]])
+    row_above = grid[header_row - 2] if header_row > 1 else []
+    header = read_header(names, row_above, [cells for _, cells in rows[:_SAMPLE_ROWS]])
+    header_rows = [names, *(cells for _, cells in rows[: header.extra_rows])]
     if header.extra_rows:
-        notes.append(
-            f"{format_count(header.extra_rows, 'further header row')}, as survey platforms write them, held no "
-            "responses."
-        )
+        notes.append(f"{format_count(header.extra_rows, 'further header row')} held no responses.")
         rows = rows[header.extra_rows :]
+    gaps = _find_gaps(grid, rows, first_row=header_row + header.extra_rows + 1) if rows else []
+    if len(names) > 1:
+        rows = _drop_rows_that_are_no_data(rows, header_rows, notes)
     if not rows:
         raise InvalidInputError(f"“{name}” has column names but no rows below them. Choose a file with responses.")
+    if not reading.transposed and _seems_transposed(header.names, [cells for _, cells in rows[:_SAMPLE_ROWS]]):
+        notes.append("The file seems to have one response in each column. If so, have it read turned round.")
+        note_arguments.append("transposed")
+    return replace(_build_table(name, header, rows), notes=notes, gaps=gaps, note_arguments=note_arguments)
 
-    columns, rows, wordings = _drop_unused_columns(header, rows)
-    gaps = _find_gaps(grid, rows, first_row=header_row + header.extra_rows + 1)
-    return Table(name, columns, rows, wordings=wordings, notes=notes, gaps=gaps, note_arguments=note_arguments)
+
+def _drop_rows_that_are_no_data(rows: NumberedRows, header_rows: Grid, notes: list[str]) -> NumberedRows:
+    """Leave out the repeats of the header, as in files that were pasted together, and totals just below the header."""
+    last_cells = {cells[-1] for cells in header_rows}  # a quick first test
+    headers = [_comparable(cells) for cells in header_rows]
+    repeats = {number for number, cells in rows if cells[-1] in last_cells and _comparable(cells) in headers}
+    if repeats:
+        notes.append(f"The column names are repeated in {format_rows(sorted(repeats))}, which held no response.")
+        rows = [row for row in rows if row[0] not in repeats]
+    if len(rows) > 2 and holds_sums(rows[0][1], rows[1:]):
+        notes.append(f"Row {rows[0][0]} holds the totals of the rows below it, and was passed over.")
+        return rows[1:]
+    return rows
+
+
+def _comparable(cells: list[str]) -> list[str]:
+    return [normalize_text(cell.strip('\ufeff"')) for cell in cells]
+
+
+def _seems_transposed(names: list[str], rows: Grid) -> bool:
+    """Return whether the first column holds headings, while a row holds responses and the rows below it marks."""
+    if len(names) <= 2 or len(rows) == _SAMPLE_ROWS or _NAMES_OF_RESPONSES.intersection(map(normalize_text, names[1:])):
+        return False
+    if any(normalize_text(cells[0]) in _NAMES_OF_RESPONSES for cells in rows):
+        return normalize_text(names[0]) not in _NAMES_OF_RESPONSES
+    has_only_marks = all(is_mark(cell) for cells in rows for cell in cells[1:])
+    words_across = fmean(len(name.split()) for name in names[1:])
+    return has_only_marks and words_across > fmean(len(cells[0].split()) for cells in rows)
 
 
 def _filled_rows(name: str, grid: Grid, reading: Reading) -> NumberedRows:
@@ -83,16 +113,12 @@ def _single_column_rows(grid: Grid, header_row: int, reading: Reading) -> Number
     return list(enumerate(grid[header_row:last], header_row + 1))
 
 
-def _count_filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
-
-
 def _fit_rows_to_width(name: str, rows: NumberedRows, width: int, header_row: int) -> None:
     """Pad or trim each row in place. Refuse a row that has anything beyond the last column."""
     for number, cells in rows:
         if len(cells) == width:
             continue
-        if _count_filled(cells[width:]):
+        if count_filled(cells[width:]):
             raise InvalidInputError(
                 f"Row {number} of “{name}” has more cells than the {format_count(width, 'column name')} in row "
                 f"{header_row}. Put quotation marks round text that holds the separator, name every column, or "
@@ -102,16 +128,21 @@ def _fit_rows_to_width(name: str, rows: NumberedRows, width: int, header_row: in
         cells[:] = cells[:width] + [""] * (width - len(cells))
 
 
-def _drop_unused_columns(header: Header, rows: NumberedRows) -> tuple[list[str], NumberedRows, dict[str, str]]:
-    """Leave out the columns with no name and no content. Return distinct column names, the rows and the wordings."""
-    used = [index for index, name in enumerate(header.names) if name or any(cells[index].strip() for _, cells in rows)]
+def _build_table(name: str, header: Header, rows: NumberedRows) -> Table:
+    """Return the table with distinct column names, and without the columns that have no name and no content."""
+    used = [index for index, each in enumerate(header.names) if each or any(cells[index].strip() for _, cells in rows)]
     if len(used) < len(header.names):
         rows = [(number, [cells[index] for index in used]) for number, cells in rows]
     columns = unique_names([header.names[index] or f"Column {index + 1}" for index in used])
-    wordings = {
-        column: header.wordings[index] for column, index in zip(columns, used, strict=True) if header.wordings[index]
-    }
-    return columns, rows, wordings
+    positions = dict(zip(columns, used, strict=True))
+    return Table(
+        name,
+        columns,
+        rows,
+        wordings={column: header.wordings[index] for column, index in positions.items() if header.wordings[index]},
+        headings={column: header.headings[index] for column, index in positions.items() if header.headings[index]},
+        open_ended=[column for column, index in positions.items() if index in header.open_ended],
+    )
 
 
 def _find_gaps(grid: Grid, rows: NumberedRows, first_row: int) -> list[int]:
@@ -127,13 +158,13 @@ def _find_header_index(rows: NumberedRows) -> int:
     top = [cells for _, cells in rows[:_HEADER_SEARCH_ROWS]]
     if len(top) > 1 and is_surveymonkey_option_row(top[1]):
         return 0
-    fullest = max(range(len(top)), key=lambda index: _count_filled(top[index][1:]))
-    width = _count_filled(top[fullest])
+    fullest = max(range(len(top)), key=lambda index: count_filled(top[index][1:]))
+    width = count_filled(top[fullest])
 
     starts_at_left = bool(top[0][0].strip())
-    is_lone_cell = _count_filled(top[0]) == 1 and (starts_at_left or width > 2)
+    is_lone_cell = count_filled(top[0]) == 1 and (starts_at_left or width > 2)
     has_empty_row_between = numbers[fullest] - numbers[0] > fullest
-    is_set_apart = has_empty_row_between and _count_filled(top[0]) < width and starts_at_left
+    is_set_apart = has_empty_row_between and count_filled(top[0]) < width and starts_at_left
     if width == 1 or not (is_lone_cell or is_set_apart):
         return 0
 
@@ -146,58 +177,7 @@ def _find_header_index(rows: NumberedRows) -> int:
 
 def _belongs_to_table(cells: list[str], rows_below: Grid) -> bool:
     """Return whether the row just above a full one is part of the table, and not the last line of its title."""
-    filled = _count_filled(cells)
+    filled = count_filled(cells)
     if filled <= 1:
         return False
-    return any(map(is_surveymonkey_option_row, rows_below)) or filled >= _MIN_HEADER_FILL * _count_filled(rows_below[0])
-
-
-def _count_footer_rows(rows: NumberedRows) -> int:
-    """Return how many of the last rows are notes or totals.
-
-    In doubt none are, because a respondent may have left most cells empty.
-    """
-    for count in range(min(_MAX_FOOTER_ROWS, len(rows) - _MIN_BODY_ROWS), 0, -1):
-        body = [cells for _, cells in rows[-count - _BODY_SAMPLE_ROWS : -count]]
-        tail = [cells for _, cells in rows[-count:]]
-        follows_empty_row = rows[-count][0] > rows[-count - 1][0] + 1
-        if _is_footer(tail, body, follows_empty_row=follows_empty_row):
-            return count
-    return 0
-
-
-def _is_footer(tail: Grid, body: Grid, *, follows_empty_row: bool) -> bool:
-    """Return whether the last rows of a table, `tail`, are notes or totals below the rows of `body`."""
-    body_has_ids = all(map(_starts_with_id, body[MAX_EXTRA_HEADER_ROWS:] or body))
-    if body_has_ids and any(_starts_with_id(cells) for cells in tail if not _FOOTER_OPENING.match(cells[0])):
-        return False
-    opening = tail[0][0].strip()
-    is_block_of_notes = follows_empty_row and all(_FOOTER_OPENING.match(cells[0]) for cells in tail)
-    is_announced = bool(_FOOTER_OPENING.match(opening)) and (body_has_ids or is_block_of_notes)
-    is_sentence = body_has_ids and " " in opening and _count_filled(tail[0]) == 1
-    return is_announced or is_sentence or _is_scattered(tail, body)
-
-
-def _starts_with_id(cells: list[str]) -> bool:
-    return _ID.fullmatch(cells[0].strip()) is not None
-
-
-def _is_scattered(tail: Grid, body: Grid) -> bool:
-    """Return whether the last rows fill differing columns, not always the first, and under half as many as the body."""
-    layouts = set()
-    for cells in tail:
-        layouts.add(tuple(index for index, cell in enumerate(cells) if cell.strip()))
-    return (
-        len(layouts) > 1
-        and not all(cells[0].strip() for cells in tail)
-        and all(cells[0].strip() for cells in body)
-        and max(map(len, layouts)) < min(map(_count_filled, body)) / 2
-    )
-
-
-def _describe_footer(first_row: int, cells: list[str]) -> str:
-    excerpt = " ".join(" ".join(cells).split())[:_FOOTER_EXCERPT_CHARACTERS]
-    return (
-        f"From row {first_row} on (“{excerpt}”), the file was taken to hold notes or totals. If those are responses, "
-        "name its last row."
-    )
+    return any(map(is_surveymonkey_option_row, rows_below)) or filled >= _MIN_HEADER_FILL * count_filled(rows_below[0])

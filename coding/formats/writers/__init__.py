@@ -1,0 +1,1 @@
+"""Writing labelled variables to a file for analysis. Start at `datasets.write_dataset`."""
