@@ -90,6 +90,11 @@ def suggest_remedy() -> str:
     )
 
 
+def libraries_load() -> bool:
+    """Load each library once, and print the remedy for any that fails, such as PyTorch without Visual C++."""
+    return subprocess.call([str(PYTHON), "-m", "coding", "doctor", "--libraries-only"]) == 0
+
+
 def set_up() -> None:
     """Make the private environment and install everything, unless that is done already."""
     if PYTHON.exists() and STAMP.exists() and STAMP.read_text(encoding="utf-8") == install_fingerprint():
@@ -112,7 +117,7 @@ def set_up() -> None:
         print("\n[3/3] Installing Survey Coder", flush=True)
     if not (installed and run_pip("install", "--no-deps", "--editable", str(ROOT))):
         sys.exit("\nThe install did not finish; the lines above say why. " + suggest_remedy())
-    if subprocess.call([str(PYTHON), "-m", "coding", "doctor", "--libraries-only"]) != 0:
+    if not libraries_load():
         sys.exit("\nThe libraries are installed, but one cannot be loaded. Do as it says above, then run this again.")
     STAMP.write_text(install_fingerprint(), encoding="utf-8")
 

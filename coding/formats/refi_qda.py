@@ -92,11 +92,11 @@ def read_codes(name: str, content: bytes) -> list[QdaCode]:
         if zipfile.is_zipfile(io.BytesIO(content)):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 member = next(each for each in archive.infolist() if each.filename.lower().endswith((".qde", ".qdc")))
-                if member.file_size > limits.FILE_BYTES:
-                    raise ValueError("too large")
-                content = archive.read(member)
-        # Programs differ in the namespace. The parser fetches no outside entity, and limits the growth of any other.
-        container = ElementTree.fromstring(content).find(".//{*}Codes")
+                limits.check_bytes(name, member.file_size, unpacked=True)
+                with archive.open(member) as file:
+                    container = _find_codes(file)
+        else:
+            container = _find_codes(io.BytesIO(content))
         codes = [] if container is None else _read_children(container, depth=0)
     except (
         ElementTree.ParseError,
@@ -107,11 +107,25 @@ def read_codes(name: str, content: bytes) -> list[QdaCode]:
         ValueError,
         LookupError,
         RuntimeError,
+        OSError,
     ):
         raise InvalidInputError(f"“{name}” is damaged, or is not a REFI-QDA file. Export it again.") from None
     if not codes:
         raise InvalidInputError(f"“{name}” holds no codes. Export it again, with its codebook.")
     return codes
+
+
+def _find_codes(file: IO[bytes]) -> Element | None:
+    """Parse as far as the end of the codebook, which comes before a project's sources, and return its element."""
+    code_count = 0
+    # Programs differ in the namespace. The parser fetches no outside entity, and limits the growth of any other.
+    for _, element in ElementTree.iterparse(file):
+        tag = element.tag.rpartition("}")[2]
+        if tag == "Codes":
+            return element
+        code_count += tag == "Code"
+        limits.check_codes(code_count // 2)  # some may be mere folders
+    return None
 
 
 def _read_children(parent: Element, depth: int) -> list[QdaCode]:

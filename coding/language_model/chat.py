@@ -34,6 +34,7 @@ _ATTEMPTS = ((0.0, 400), (0.3, 1200), (0.6, 2400))
 _MIN_CONTEXT_TOKENS = 256  # a smaller count of a prompt's tokens is no context's size, so it proves no cut
 _MIN_TOKENS_PER_WORD = 0.9  # a word is a token at least, so fewer mean that the server has read only a part
 _CONTEXT_MARGIN_TOKENS = 8
+_MAX_REPLY_CHARACTERS = 100_000  # from a server that ignores the limit on tokens
 _MIN_KEY_CHARACTERS = 12  # a shorter key, such as "ollama", is a placeholder, and may be a word of a reply
 
 
@@ -141,6 +142,8 @@ class Chat:
             raise ValueError("it was cut off")
         message = choice.message
         text = (message.content or "").strip() or message.reasoning_content or message.reasoning or ""
+        if len(text) > _MAX_REPLY_CHARACTERS:
+            raise ValueError("it was far longer than was asked for")
         return _last_object(
             text.replace(self.server.key, "[key]") if len(self.server.key) >= _MIN_KEY_CHARACTERS else text
         )

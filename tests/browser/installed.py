@@ -3,6 +3,8 @@
 import os
 import subprocess
 
+import docx
+
 from tests.browser.driver import App, Server
 from tests.surveys import read_csv, toy_file
 
@@ -21,6 +23,8 @@ def does_the_main_job(command, folder, page):
     run("train", "town é", "--model", "linear")
     run("export", "town é", "codes é.csv", "--suggestions")
     assert read_csv(folder / "codes é.csv")[-1]["source"] == "suggested"
+    run("tables", "town é", "tables é.docx")
+    assert docx.Document(folder / "tables é.docx").tables
 
     server = Server(folder / "home", folder / "town é", installed=command)
     try:

@@ -72,3 +72,17 @@ def test_exports_by_respondent_of_the_history_and_for_regression(surveyed, tmp_p
 def test_an_unknown_export_or_an_option_that_it_lacks_is_refused(toy, tmp_path, options, message):
     with pytest.raises(SurveyCoderError, match=message):
         toy.export(tmp_path / "out.csv", **options)
+
+
+def test_a_code_added_after_the_audit_has_probabilities_of_its_own(surveyed, tmp_path, without_encoder):
+    complete_audit(surveyed, 100)
+    surveyed.codebook.add({"Later": ""})
+    complete_audit(surveyed, 100)
+    surveyed.export(tmp_path / "out.csv", what="regression")
+    rows = read_csv(tmp_path / "out.csv")
+    assert {row["sample"] for row in rows} == {"", "decided", "round 1", "round 2"}
+    assert {row["inclusion_probability Later"] for row in rows if row["sample"] in ("decided", "round 1")} == {"0.0"}
+    assert [row for row in rows if row["inclusion_probability Later"] == "1.0" and not row["coded Later"]] == []
+    by_unit = {row["sampling_unit"]: float(row["inclusion_probability Later"]) for row in rows}
+    assert sum(by_unit.values()) == pytest.approx(100)
+    assert [row["inclusion_probability Jobs"] for row in rows] == [row["inclusion_probability"] for row in rows]

@@ -15,8 +15,10 @@ import pandas as pd
 import pyreadstat
 import xlsxwriter
 
+from coding.benchmark.second_opinion.replay_server import MODEL, completion
 from coding.domain import limits
 from tests.performance.measuring import large_file, measured
+from tests.second_opinion.mocks import mock_server
 from tests.surveys import repeating_sheet, write_csv
 
 MOST_SECONDS, CAP = 5, 2 * 10**9
@@ -76,11 +78,28 @@ def cases(folder):
     bomb = zeros_in_zip(folder / "bomb.xlsx", "xl/sharedStrings.xml", limits.UNPACKED_BYTES, ["[Content_Types].xml"])
     yield "Unpacked size", "unpacks", ["import", bomb, *text]
     yield "The same, understated", "damaged", ["import", understated(bomb), *text]
+    qda_bomb = zeros_in_zip(folder / "bomb.qdpx", "project.qde", limits.UNPACKED_BYTES)
+    yield "Unpacked size, REFI-QDA", "unpacks", ["codebook", "import", qda_bomb]
+    for name, cause, codes in (
+        ("Codes, REFI-QDA", "codes", "".join(f'<Code name="c{number}"/>' for number in range(5 * 10**6))),
+        ("Depth, REFI-QDA", "damaged", '<Code name="c">' * 500 + "</Code>" * 500),
+        ("Entities, REFI-QDA", "damaged", '<Code name="&e9;"/>'),
+    ):
+        entities = "".join(f'<!ENTITY e{level} "{f"&e{level - 1};" * 10 if level else "ha"}">' for level in range(10))
+        text_of_file = f"<!DOCTYPE CodeBook [{entities}]><CodeBook><Codes>{codes}</Codes></CodeBook>"
+        yield name, cause, ["codebook", "import", written(folder / "many.qdc", text_of_file)]
     archive = zeros_in_zip(folder / "bomb.scproject", "project.sqlite", limits.ARCHIVE_BYTES)
     yield "An archive's unpacked size", "unpacks", ["archive", "open", archive]
     measured("sample", folder / "project")
     model = zeros_in_zip(folder / "bomb.scmodel", "weights.safetensors", limits.MODEL_BYTES)
     yield "A model's unpacked size", "unpacks", ["model", "load", model]
+    with mock_server() as mock:
+        mock.chat = lambda request: completion("{" * 10**7)
+        yield (
+            "A language model's reply",
+            "longer",
+            ["language-model", "run", f"--url={mock.url}", f"--name={MODEL}", "--limit=1"],
+        )
 
 
 def main(folder):

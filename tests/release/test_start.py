@@ -5,6 +5,7 @@ import importlib.util
 import shutil
 import sys
 import tomllib
+from pathlib import PureWindowsPath
 from types import SimpleNamespace
 
 import pytest
@@ -37,6 +38,7 @@ def start(tmp_path, monkeypatch):
 
     monkeypatch.setattr(module.venv, "create", create)
     module.run_pip = run_pip
+    module.libraries_load = lambda: True
     return module
 
 
@@ -107,3 +109,20 @@ def test_a_failed_install_names_a_computer_that_the_libraries_have_no_build_for(
     start.NEWEST_PYTHON = newest
     with pytest.raises(SystemExit, match=message):
         start.set_up()
+
+
+def test_a_library_that_cannot_be_loaded_leaves_the_set_up_unfinished(start):
+    start.libraries_load = lambda: False
+    with pytest.raises(SystemExit, match="cannot be loaded"):
+        start.set_up()
+    assert not start.STAMP.exists()
+
+
+@pytest.mark.parametrize(
+    "root", [r"C:\code", r"C:\Users\a.researcher\Downloads\survey-coder-main (1)\survey-coder-main"]
+)
+def test_on_windows_the_longest_path_of_torch_fits(start, monkeypatch, root):
+    monkeypatch.setattr(start.Path, "home", lambda: PureWindowsPath(r"C:\Users\a.researcher.of.the.faculty"))
+    environment = start.choose_environment_folder(PureWindowsPath(root), "Windows")
+    assert len(str(environment / "Lib" / "site-packages" / ("x" * 167))) < 260
+    assert start.choose_environment_folder(PureWindowsPath(root), "Darwin") == PureWindowsPath(root, ".venv")

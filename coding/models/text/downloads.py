@@ -166,6 +166,7 @@ def _download_file(name: str, revision: str, file: str, size: int, message: str,
             hf_hub_download(name, file, revision=revision, tqdm_class=SilentBar)
             outcome.set_result(None)
         except Exception as error:
+            log_error("downloading pretrained weights", error)
             outcome.set_exception(error)
 
     progress(0, message)
@@ -176,7 +177,6 @@ def _download_file(name: str, revision: str, file: str, size: int, message: str,
     finally:
         is_abandoned.set()
     if error := outcome.exception():
-        log_error("downloading pretrained weights", error)
         raise unavailable_error(name) from error
     progress(1, message)
 

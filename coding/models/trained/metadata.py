@@ -100,6 +100,8 @@ class ModelMetadata(Record):
     """The trials of the search that chose its settings, if there was one."""
     notes: list[str] = []
     """Warnings from its training, as sentences."""
+    encoder_revision: str = ""
+    """The commit on the Hugging Face hub of the language model that it started from, if that is known."""
 
     @model_validator(mode="after")
     def _check_codes(self) -> Self:
@@ -114,4 +116,5 @@ class ModelMetadata(Record):
 
     def describe(self) -> dict[str, str]:
         """Return the title and the value, in plain words, of each setting that has an effect."""
-        return require_stored_kind(self.kind).defaults.changed(**self.settings).describe()
+        settings = require_stored_kind(self.kind).defaults.changed(**self.settings).describe()
+        return settings | ({"Revision of the language model": self.encoder_revision} if self.encoder_revision else {})

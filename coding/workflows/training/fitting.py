@@ -19,6 +19,7 @@ from coding.models.decoding.code_sets import always_has_a_code
 from coding.models.decoding.known_answers import KnownAnswers
 from coding.models.kinds.registry import Kind
 from coding.models.search.plan import Trial
+from coding.models.text.downloads import revision_of
 from coding.models.trained.evaluation import Fold, HeldOutResult, Lesson, evaluate, has_few_answers
 from coding.models.trained.metadata import FILE_NAME, ModelMetadata
 from coding.models.trained.predictor import Predictor
@@ -84,11 +85,14 @@ class Fitting:
     ) -> StoredModel:
         """Store a model, and as a rule make it active. Unless it `is_final`, the job goes on to train a better one."""
         data = self.coded.data
+        settings = model.settings.model_dump()
+        uses_encoder = "encoder" in settings and settings.get("embeddings", True)
         about = ModelMetadata(
             kind=kind.name,
             trained=datetime.now(UTC).replace(microsecond=0),
             trained_on=len(data),
-            settings=model.settings.model_dump(),
+            settings=settings,
+            encoder_revision=revision_of(settings["encoder"]) if uses_encoder else "",
             codes=result.codes,
             questions=list(data.questions or self.group.questions),
             evaluation=result.evaluation,
