@@ -4,7 +4,7 @@ from pathlib import Path
 
 from coding.api.base import File, ProjectPart
 from coding.domain.progress import Progress, no_progress
-from coding.formats.writing import open_output_file
+from coding.formats.writers.rows import open_output_file
 from coding.store.audits import Audit
 from coding.workflows.audit import auto_accept, sampling
 from coding.workflows.audit.auto_accept import Acceptance

@@ -9,7 +9,7 @@ from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_con
 from coding.domain.codebook import Code
 from coding.domain.progress import Progress, no_progress
 from coding.formats.table import Reading
-from coding.formats.writing import open_output_file
+from coding.formats.writers.rows import open_output_file
 from coding.workflows.codebook import editing
 from coding.workflows.codebook.arranging import move_codes
 from coding.workflows.codebook.files import write_codebook

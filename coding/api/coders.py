@@ -6,7 +6,7 @@ from coding.api.base import File, Names, ProjectPart, as_list, read_name_and_con
 from coding.formats.reading import read_table
 from coding.formats.table import Reading
 from coding.formats.writers.datasets import write_dataset
-from coding.formats.writing import open_output_file
+from coding.formats.writers.rows import open_output_file
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.summary import ImportSummary
 from coding.workflows.reliability import agreement, assignment, settling, sheets

@@ -46,7 +46,7 @@ class ImportingMethods(ProjectPart):
             text: The column of responses, or several.
             id: The column of respondents' ids. Without it, the row number is the id.
             question: The column that names each row's question. Without it, each text column is a question.
-            codes: Columns of existing codes, with semicolons between the codes in a cell.
+            codes: Columns of existing codes, by name or number. A cell may hold several.
             code_columns: The first and the last of a run of 0/1 columns, one for each existing code.
             weight: The column of survey weights.
             keep: Columns to carry into results and exports.

@@ -6,7 +6,7 @@ from typing import Self
 
 from coding.api.base import File, ProjectPart
 from coding.formats.reading import open_input_file
-from coding.formats.writing import open_output_file
+from coding.formats.writers.rows import open_output_file
 from coding.store.copies.backups import Backup
 from coding.store.database import Database
 from coding.workflows.projects import backups, folders, organising

@@ -5,7 +5,7 @@ from pathlib import Path
 from coding.api.base import File, ProjectPart
 from coding.domain.progress import Progress, no_progress
 from coding.formats.reading import open_input_file
-from coding.formats.writing import open_output_file
+from coding.formats.writers.rows import open_output_file
 from coding.workflows.suggestions import predicting, stored_models
 from coding.workflows.suggestions.stored_models import StoredModel
 from coding.workflows.suggestions.training_data import read_training_data

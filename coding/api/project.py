@@ -23,7 +23,7 @@ from coding.domain.errors import InvalidInputError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress
 from coding.domain.responses import Response
-from coding.formats.writing import open_output_file
+from coding.formats.writers.rows import open_output_file
 from coding.models.kinds.registry import AUTO
 from coding.models.search.plan import Search
 from coding.store.database import Database

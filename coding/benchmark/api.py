@@ -8,7 +8,7 @@ from coding.benchmark.effort_report import replay_chart
 from coding.benchmark.report import REPORT_FILE, Report
 from coding.benchmark.runner import plan_cells, run_benchmark
 from coding.domain.progress import Progress, no_progress, sub_progress
-from coding.formats.writing import open_output_file
+from coding.formats.writers.rows import open_output_file
 from coding.samples import anes
 
 

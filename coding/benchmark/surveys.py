@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from coding.domain.groups import Group
 from coding.domain.labels import CodeSets, Probabilities
 from coding.formats.reading import read_table
-from coding.formats.writing import write_csv
+from coding.formats.writers.rows import write_csv
 from coding.models.base.cache import Cache
 from coding.samples import anes, global_concerns
 from coding.samples.anes import CodedSurvey

@@ -15,6 +15,8 @@ ENCODINGS = {
     "mac-roman": "Older Mac (Mac Roman)",
     "cp932": "Japanese (Shift JIS)",
     "gb18030": "Chinese (GB 18030)",
+    "big5hkscs": "Chinese (Big5)",
+    "cp874": "Thai (Windows-874)",
     "cp949": "Korean (Windows-949)",
 }
 """What spreadsheets save in, besides Unicode. The detector errs more often if it may choose from all encodings."""

@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANK_CELLS
+from coding.formats.marks import BLANK_CELLS
 
 NUMBER = re.compile(r"[-+−]?(\d+([.,'’ \xa0\u202f]\d+)*\.?|[.,]\d+)([eE][-+]?\d{1,3})?( ?%)?")
 """Whatever may be a number in some country's way of writing."""
+
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,15})(\.[0-9]+)?(e[-+]?[0-9]+)?")
+"""A number as a program writes it: with a decimal point, and no zero in front."""
 
 _SPACING = re.compile(r"(?<=\d)['’ \xa0\u202f](?=\d{3}(\D|$))")  # between thousands, it is never ambiguous
 _THOUSANDS = {
@@ -25,7 +28,7 @@ class Numbers(NamedTuple):
     values: dict[str, float]
     """The number in each cell that is not blank."""
     doubtful: str = ""
-    """A cell that was read as thousands, though the column does not settle it."""
+    """A cell that can be read in two ways, if the column does not settle which."""
 
 
 def read_numbers(cells: Iterable[str]) -> Numbers | None:
@@ -55,10 +58,10 @@ def read_numbers(cells: Iterable[str]) -> Numbers | None:
         return Numbers(as_thousands)
     if len(readings) == 1:
         return Numbers(as_thousands, doubtful="" if has_large else ambiguous[0])
-    if not has_large:
-        return Numbers(as_decimals)
     # A program that writes 980 without decimals would not end a decimal number in a zero.
     has_final_zero = any(texts[cell].endswith("0") for cell in ambiguous)
+    if not has_large:
+        return Numbers(as_decimals, doubtful=ambiguous[0] if has_final_zero and max(others, default=0) >= 10 else "")
     return Numbers(as_thousands, doubtful="" if has_final_zero else ambiguous[0])
 
 

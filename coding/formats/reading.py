@@ -95,7 +95,7 @@ def _find_table_in_sheets(
 
 
 def _choose_sheet(sheets: dict[str, Grid], expected_columns: Sequence[str]) -> str:
-    """Return the title of the sheet with the most expected columns. Of equals, take the fullest that is no codebook."""
+    """Return the title of the sheet with the most expected columns. Of equals, take the fullest of the kind wanted."""
 
     def score_sheet(title: str) -> tuple[int, bool, int]:
         top_cells: set[str] = set()
@@ -103,6 +103,6 @@ def _choose_sheet(sheets: dict[str, Grid], expected_columns: Sequence[str]) -> s
             top_cells.update(map(normalize_text, row))
         columns_present = sum(normalize_text(column) in top_cells for column in expected_columns)
         filled_rows = sum(map(any, sheets[title]))
-        return columns_present, title != _CODEBOOK_SHEET, filled_rows
+        return columns_present, (title == _CODEBOOK_SHEET) == ("definition" in expected_columns), filled_rows
 
     return max(sheets, key=score_sheet, default="")

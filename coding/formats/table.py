@@ -78,10 +78,17 @@ class Table:
     """The arguments of `Reading` that the notes tell the user to give if a guess is wrong, such as `sheet`."""
     headings: dict[str, str] = field(default_factory=dict)
     """The heading above each column. Columns share one that is repeated or merged."""
+    unnamed: list[str] = field(default_factory=list)
+    """The columns with no heading of their own, nor a merged one. Whether that on their left is theirs is in doubt."""
     open_ended: list[str] = field(default_factory=list)
     """The columns that the survey platform marks as open-ended."""
     source_types: dict[str, SourceType] = field(default_factory=dict)
     """The type of each column of an SPSS or Stata file."""
+
+    @property
+    def has_typed_numbers(self) -> bool:
+        """Whether the file stores numbers as such, so that they are written here with a decimal point."""
+        return self.labelled_variables or bool(self.sheet)
 
     @property
     def is_our_export(self) -> bool:
@@ -116,7 +123,13 @@ class Table:
         return list(takewhile(lambda name: self.headings.get(name) == self.headings[run[0]], run))
 
     def _missing_column_error(self, column: str) -> NotFoundError:
-        if any(normalize_text(cells[0]) == normalize_text(column) for _, cells in self.rows[:_MAX_COLUMNS_LISTED]):
+        top_rows = [(number, list(map(normalize_text, cells))) for number, cells in self.rows[:_MAX_COLUMNS_LISTED]]
+        if row := next((number for number, cells in top_rows if normalize_text(column) in cells[1:]), None):
+            return NotFoundError(
+                f"“{self.name}” has “{column}” in row {row}, not among its column names. Name the row that holds them.",
+                argument="header_row",
+            )
+        if any(cells[0] == normalize_text(column) for _, cells in top_rows):
             return NotFoundError(
                 f"“{self.name}” has “{column}” at the start of a row, not above a column. If it has one response in "
                 "each column, have it read turned round. Otherwise, name the row of its column names.",

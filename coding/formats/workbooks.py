@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 from coding.domain.errors import InvalidInputError
 from coding.domain.limits import check_bytes, check_shape
 from coding.domain.phrases import format_names
-from coding.formats.cells import as_text
+from coding.formats.cells import MergedBlank, as_text
 from coding.formats.isolated import read_isolated
 from coding.formats.shown_numbers import show_numbers_as_excel_does
 from coding.formats.table import Grid
@@ -96,16 +96,18 @@ def _read_grids(content: bytes, name: str) -> Sheets:
         last_row, last_column = sheet.end or (0, 0)
         check_shape(name, last_row + 1, last_column + 1)
         grids[title] = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-        _fill_merged_cells_down(grids[title], sheet.merged_cell_ranges or [])
+        _fill_merged_cells(grids[title], sheet.merged_cell_ranges or [])
     if content.startswith(_ZIP_SIGNATURE):
         show_numbers_as_excel_does(content, grids)
     hidden = {sheet.name for sheet in workbook.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
     return Sheets({title: grid for title, grid in grids.items() if any(map(any, grid))}, hidden, notes=[])
 
 
-def _fill_merged_cells_down(grid: Grid, ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
-    """Give a merged cell's value to each row that it spans, unless the row holds nothing else."""
-    for (top, left), (bottom, _) in ranges:
+def _fill_merged_cells(grid: Grid, ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """Mark the columns that a merged cell spans, and give its value to each of its rows that holds anything else."""
+    for (top, left), (bottom, right) in ranges:
+        if top < len(grid) and not any(beside := grid[top][left + 1 : right + 1]):
+            grid[top][left + 1 : right + 1] = [MergedBlank()] * len(beside)
         for cells in grid[top + 1 : bottom + 1]:
             if left < len(cells) and any(cells):
                 cells[left] = grid[top][left]

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -143,7 +144,7 @@ class App:
         self.settle()
 
     def fill(self, label, text, confirm="Enter"):
-        field = self.page.get_by_role("textbox", name=label)
+        field = self.page.get_by_role("textbox", name=re.compile(f"^{re.escape(label)}"))
         field.fill(text)
         field.press(confirm)
         self.settle()

@@ -56,3 +56,28 @@ def test_joining_excluding_purging_restoring_and_travelling(open_app, toy, tmp_p
     app.press_button("Open the archive")
     app.sees("The archive is open")
     assert exported(toy) == exported(Project(tmp_path / "home" / "copy")) == before
+
+
+def test_a_study_is_previewed_recoded_and_imported_in_one_go(open_app, tmp_path, axe):
+    answers = {"France": ["more buses please", "the rent is high"], "Poland": ["too few trams", "no cheap flats"]}
+    files = [
+        write_csv(tmp_path / f"{country}.csv", [["id", "answer", "codes"], [1, first, "Bus"], [2, second, "Rent"]])
+        for country, (first, second) in answers.items()
+    ]
+    app = open_app(path="data")
+    app.main.locator("input[type=file]").set_input_files(files)
+    app.click("Samples, such as countries")
+    expect(app.main.locator(".sc-found-codes").first).to_have_text("Bus 1 newRent 1 new")
+    expect(app.main.get_by_role("button", name="Import", exact=True)).to_be_in_viewport()
+    app.choose("Values to recode", "Bus")
+    app.keys("Escape")
+    app.fill("Read as", "Transport")
+    expect(app.main.locator(".sc-found-codes").first).to_have_text("Transport 1 newRent 1 new")
+    assert axe(app.page) == []
+    app.press_button("Import")
+    app.is_on("Overview")
+    records = exported(Project(tmp_path / "home" / "France"))
+    assert [(each["kept"]["country"], each["codes"]) for each in records[::2]] == [
+        ("France", ["Transport"]),
+        ("Poland", ["Transport"]),
+    ]

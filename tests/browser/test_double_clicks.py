@@ -87,6 +87,7 @@ def test_imports_and_backups(open_app, tmp_path, pause):
     for weight in (1, 2):
         app.upload(write_csv(tmp_path / f"{weight}.csv", [["id", "weight"], ["1", weight], ["2", 1]]))
         press(app, "Join them", "joined to 2", pause)
+        app.keys("Escape")  # a slow second click may have opened the list that has moved under it
     press(app, "Make these changes", pause=pause)
     assert len(project.imports.all()) == 3
     app.go("Imports")

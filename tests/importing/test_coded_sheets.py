@@ -171,7 +171,7 @@ def test_an_emptied_cell_is_named(load, empty):
 
 @pytest.mark.parametrize("header", ["answer,Code,Code,age", "answer,Code,,age"])
 def test_every_column_under_a_heading_is_read(load, empty, header):
-    load(f"{header}\nboth,Wages,Crime,30\npay,Wages,,40\ntheft,,Crime,50\n", codes="Code")
+    load(f"{header}\nboth,Wages,Crime,30\npay,Wages,,40\ntheft,Crime,,50\n", codes="Code")
     assert codes_of(empty) == BOTH
 
 
@@ -294,3 +294,90 @@ def test_a_codebook_with_merged_categories_on_a_named_sheet(empty, tmp_path):
     command("codebook", "import", empty.folder, tmp_path / "c.xlsx", "--sheet", "Final")
     assert [(code.name, code.parent) for code in empty.group().codebook][:2] == [("Wages", "Work"), ("Hours", "Work")]
     assert empty.group().codebook.find("DK").parent == ""
+
+
+def test_a_merged_heading_covers_its_columns_and_an_unnamed_column_of_remarks_is_named(load, empty):
+    def fill(book, sheet):
+        write_rows(sheet, [["answer"], ["both", "Wages", "Crime", "ask again"]])
+        sheet.merge_range("B1:C1", "Code")
+
+    assert "not read: “Column 4”" in str(load(workbook(fill), codes="Code"))
+    assert codes_of(empty) == BOTH[:1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        (["Pay | Low", "Pay | High"], ["Pay | Low", "Pay | High"]),
+        (["Pay", "Rent", "Pay,Rent", "Rent, cost of"], ["Pay", "Rent", "Rent, cost of"]),
+        (["Pay", "Rent", "Pay,Rent", "Tax,Pay", "Tax,Pay,Rent", "Noise,Dirt"], ["Pay", "Rent", "Tax", "Noise", "Dirt"]),
+        (["[Pay, Rent]", "[Pay]", "set()", "[1 2]", "c(2, 3)"], ["Pay", "Rent", "1", "2", "3"]),
+    ],
+)
+def test_which_codes_a_file_has(load, cells, names):
+    assert load(sheet_of(cells), codes="codes").new_codes == names
+
+
+def test_an_option_that_starts_with_no_is_not_a_no(load, empty, tmp_path):
+    columns = {"answer": ["both", "pay", "theft"], "Wages": [1, 1, 0], "Crime": [1, 0, 1]}
+    labels = {"Wages": {1: "No pay rise"}, "Crime": {1: "Not safe"}}
+    load(spss(tmp_path, columns, variable_value_labels=labels), code_columns=("Wages", "Crime"))
+    assert codes_of(empty) == BOTH
+
+
+def test_columns_headed_by_the_numbers_of_subcodes(load, empty, with_codebook, tmp_path):
+    empty.codebook.import_file(
+        write_csv(tmp_path / "c.csv", [["number", "name"], ["3.1", "Police"], ["3.2", "Courts"]])
+    )
+    load("answer,3.1,3.2\nmore police,1,0\n", code_columns=("3.1", "3.2"))
+    assert codes_of(empty) == [["Police"]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,answer,101,102\n,,Wages,Crime\n1,both,1,1\n2,pay,1,0\n3,theft,0,1\n",
+        "Person,,Work,Safety\nid,answer,Wages,Crime\n1,both,1,✔\n2,pay,1,✗\n3,theft,✗,1\n",
+        "answer,Wages,Crime\nboth,1,1\npay,1,\ntheft,,1\nSumme,7,2\n",
+    ],
+)
+def test_further_layouts(load, empty, content):
+    load(content, code_columns=("Wages", "Crime"))
+    assert codes_of(empty) == BOTH
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "answer,Code,Code\n,DK,Blank\npay,Wages,\ntheft,Crime,\n",
+        ",,answer,codes\n0,a,first,A\n1,b,second,B\n2,c,third,C\n",
+        "answer,a,b\ngreat,2,2\nfine,1,1\ngood,1,1\n",
+        "id,answer,a,b\n1,x y,1,1\n2,y z,1,1\n3,z x,2,2\n",
+    ],
+)
+def test_a_response_is_taken_for_neither_a_header_nor_a_total(load, content):
+    assert load(content).added == 3
+
+
+def test_weights_that_are_stored_as_numbers_are_never_in_doubt(load, empty, tmp_path):
+    load(spss(tmp_path, {"answer": ["a", "b"], "w": [1.125, 250]}), weight="w")
+    assert [record["kept"]["w"] for record in exported(empty)] == ["1.125", "250"]
+
+
+def test_an_id_that_is_set_apart_never_takes_anothers(load, empty):
+    load("id,answer\n1,a\n1,b\n1 (2),c\n", id="id", repeated_ids="both")
+    assert [record["id"] for record in exported(empty)] == ["1", "1 (3)", "1 (2)"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "last_code"),
+    [
+        ([["Code", "Theme"], [1, "Pay"], [2, "Rent"]], ("Rent", "2", "")),
+        ([["Code", "Subcode"], ["Cost", "Pay"], ["", "Rent"]], ("Rent", "", "Cost")),
+        ([["Code", "No"], ["Pay", "Never for rent"], ["Rent", "Never for pay"]], ("Rent", "", "")),
+        ([["parent", "name"], ["Cost", "Pay"], ["", "Other"]], ("Other", "", "")),
+    ],
+)
+def test_a_codebooks_headings_are_read_by_what_stands_below_them(empty, tmp_path, rows, last_code):
+    empty.codebook.import_file(write_csv(tmp_path / "c.csv", rows))
+    assert [(code.name, code.number, code.parent) for code in empty.group().codebook][-1] == last_code

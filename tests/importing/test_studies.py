@@ -70,3 +70,11 @@ def test_each_question_is_guessed_with_the_codes_that_follow_it(tmp_path):
         "likes": ["like code"],
         "dislikes": ["dislike code"],
     }
+
+
+def test_parts_that_clash_leave_no_project_behind(empty, plan, tmp_path):
+    write_csv(tmp_path / "Poland.csv", [["id", "likes"], [1, "my job"], [2, "family nearby"]])
+    rows = [["file", "text", "id"], ["France.csv", "likes", "id"], ["Poland.csv", "likes", "id"]]
+    with pytest.raises(SurveyCoderError, match="give the file a constant"):
+        empty.import_study(write_csv(tmp_path / "plan.csv", rows))
+    assert not empty.folder.exists()

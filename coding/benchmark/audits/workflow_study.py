@@ -15,7 +15,7 @@ from coding.benchmark.results import Cell, Result
 from coding.benchmark.surveys import scratch_project
 from coding.domain.decisions import Source
 from coding.domain.labels import YES, CodeSets
-from coding.formats.writing import write_csv
+from coding.formats.writers.rows import write_csv
 from coding.models.base.cache import Cache
 from coding.samples.anes import CodedSurvey
 from coding.stats.sampling import planning

@@ -4,8 +4,9 @@ import math
 import re
 
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import YES_CELLS, count_filled, is_mark
+from coding.formats.cells import count_filled
 from coding.formats.grids.headers import MAX_EXTRA_HEADER_ROWS
+from coding.formats.marks import YES_CELLS, is_mark
 from coding.formats.numbers import read_numbers
 from coding.formats.table import Grid, NumberedRows
 
@@ -18,6 +19,9 @@ _SUM_TOLERANCE = 0.001  # as a share of the sum, which may be shown rounded
 
 _FOOTER_OPENING = re.compile(
     r"(?i)\W*((grand )?totals?|sum|sources?|notes?|base|exported|generated|printed|n ?=)(\W|$)"
+)
+_TOTAL = re.compile(
+    r"(?i)\W*((grand |sub)?totals?|totale?|totaal|sum|summe|suma|somme|soma|gesamt|insgesamt|razem|count|итого|合計)\W*"
 )
 _ID = re.compile(r"\S*\d\S*")
 
@@ -88,28 +92,37 @@ def describe_footer(first_row: int, cells: list[str]) -> str:
     )
 
 
-def holds_sums(cells: list[str], rows: NumberedRows) -> bool:
+def holds_sums(cells: list[str], rows: NumberedRows, *, needs_name: bool = False) -> bool:
     """Return whether a row holds the totals of the other `rows`, whatever it is called.
 
     A response can happen to equal the sums of a few rows. So the row must also be unlike a response: it lacks the id
-    that they have, is called a total, or has numbers that cannot be marks.
+    that they have, is called a total or, unless it `needs_name`, has numbers that cannot be marks.
     """
     sample = [row for _, row in rows[:_BODY_SAMPLE_ROWS]]
+    have_ids = all(map(_starts_with_id, sample))
+    if have_ids and _starts_with_id(cells):
+        return False
     numbers = {position: number for position, cell in enumerate(cells) if (number := _read_total(cell)) is not None}
     of_marks = [position for position in numbers if all(is_mark(_cell_at(row, position)) for row in sample)]
-    lacks_id = all(map(_starts_with_id, sample)) and not _starts_with_id(cells)
-    is_called_total = not _starts_with_id(cells) and any(map(_FOOTER_OPENING.fullmatch, cells))
+    is_called_total = _TOTAL.fullmatch(next(cell for cell in cells if cell.strip())) is not None
+    has_counts = any(numbers[position] > 1 for position in of_marks)
+    if is_called_total and has_counts:  # though rows may have been added since they were counted
+        return True
     marks = {_cell_at(row, position) for row in sample for position in of_marks}
     are_crosses = any(marks) and not any(mark[:1].isdigit() for mark in marks)
-    are_counts = len(of_marks) > 1 and any(numbers[position] > 1 for position in of_marks)
-    if not (lacks_id or is_called_total or are_crosses or are_counts):
-        return False
-    if of_marks:
+    has_no_marks = are_crosses or (has_counts and len(of_marks) > 1)
+    if of_marks and (have_ids or is_called_total or (has_no_marks and not needs_name)):
         return any(numbers[position] for position in of_marks) and all(
             numbers[position] == sum(normalize_text(_cell_at(row, position)) in YES_CELLS for _, row in rows)
             for position in of_marks
         )
-    return any(_is_sum(number, [_cell_at(row, position) for _, row in rows]) for position, number in numbers.items())
+    if not (is_called_total or (have_ids and not cells[0].strip())):
+        return False
+    columns = {position: [_cell_at(row, position) for _, row in rows] for position in numbers}
+    return any(
+        _is_sum(number, columns[position]) or (is_called_total and number == count_filled(columns[position]))
+        for position, number in numbers.items()
+    )
 
 
 def _read_total(cell: str) -> float | None:

@@ -4,7 +4,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import count_filled, fill_blanks, is_mark
+from coding.formats.cells import count_filled, fill_blanks
+from coding.formats.marks import is_mark
 from coding.formats.table import Grid, is_our_export
 
 MAX_EXTRA_HEADER_ROWS = 2  # Qualtrics writes the wordings, and then a row of import ids
@@ -44,7 +45,7 @@ def read_header(names: list[str], row_above: list[str], rows_below: Grid) -> Hea
         lacks_first_id = normalize_text(names[0]) in _SURVEYMONKEY_ID_COLUMNS and not second_row[0]
         if is_surveymonkey_option_row(second_row) or lacks_first_id:
             return _read_surveymonkey_header(names, second_row)
-        if len(set(headings)) < len(headings) and _has_subheadings(names, rows_below):
+        if _has_subheadings(names, rows_below):
             return _join_subheadings(names, second_row)
     return Header(names, [""] * len(names), 0, headings)
 
@@ -79,30 +80,27 @@ def _read_surveymonkey_header(first_row: list[str], options: list[str]) -> Heade
 
 
 def _has_subheadings(names: list[str], rows_below: Grid) -> bool:
-    """Return whether the second row names the columns that stand under the first row's wider headings."""
+    """Return whether the second row names columns, and is no response."""
     second_row, *body = (list(map(str.strip, cells)) for cells in rows_below)
     headings = fill_blanks(names)
+    cells_below = [set(cells) - {""} for cells in zip(*body, strict=True)] or [set()] * len(names)
+    named = [
+        position for position, cell in enumerate(second_row) if not is_mark(cell) and cell not in cells_below[position]
+    ]
+    if len({(headings[position], second_row[position]) for position in named}) < len(named):
+        return False
+    leaves_first_alone = bool(names[0]) and second_row[0] in ("", names[0])
+    above_marks = [position for position in named if cells_below[position] and all(map(is_mark, cells_below[position]))]
+    if len(above_marks) > 1:
+        are_totals = all(second_row[position].isdigit() for position in above_marks)
+        return "" in names or (leaves_first_alone and not are_totals)
+
+    # Above other cells it is a header only if it leaves the ids and the responses alone, and divides a wider heading.
     widths = Counter(headings)
-    spanned = [position for position, heading in enumerate(headings) if widths[heading] > 1]
-    named = [position for position in spanned if second_row[position]]
-    alone = [position for position in range(len(names)) if widths[headings[position]] == 1]
-    is_led_by_headings = bool(alone) and alone[0] == 0 and second_row[0] in ("", names[0])
-    has_names_below = len(names) > 2 and not names[0] and not names[1] and all(second_row[:2])
-    return (
-        bool(body)
-        and len(named) > 1
-        and (is_led_by_headings or has_names_below)
-        and not any(is_mark(second_row[position]) and not second_row[position].isdigit() for position in named)
-        and not any(
-            cells[position] == second_row[position] and not is_mark(cells[position])
-            for cells in body
-            for position in named
-        )
-        and len({(headings[position], second_row[position]) for position in named}) == len(named)
-        and (
-            has_names_below or sum(second_row[position] in ("", names[position]) for position in alone) > len(alone) / 2
-        )
-    )
+    divided = [position for position in named if headings[position] and widths[headings[position]] > 1]
+    has_names_below = len(names) > 1 and not names[0] and not names[1] and 0 in named and 1 in named
+    leaves_two_alone = leaves_first_alone and second_row[1:2] in ([""], names[1:2])
+    return len(divided) > 1 and (leaves_two_alone or has_names_below or second_row[0] == names[0] != "")
 
 
 def _join_subheadings(first_row: list[str], second_row: list[str]) -> Header:

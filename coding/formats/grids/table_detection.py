@@ -8,9 +8,10 @@ from coding.domain.errors import InvalidInputError
 from coding.domain.limits import check_shape
 from coding.domain.phrases import format_count, format_rows
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import count_filled, is_mark, unescape_formula
+from coding.formats.cells import MergedBlank, count_filled, unescape_formula
 from coding.formats.grids.footers import count_footer_rows, describe_footer, holds_sums
 from coding.formats.grids.headers import Header, is_surveymonkey_option_row, read_header
+from coding.formats.marks import is_mark
 from coding.formats.table import Grid, NumberedRows, Reading, Table, is_our_export, unique_names
 
 _HEADER_SEARCH_ROWS = 20  # how far down the column names are looked for
@@ -49,6 +50,7 @@ def find_table(name: str, grid: Grid, reading: Reading, *, is_csv: bool = False)
         names = list(map(unescape_formula, names))
         rows = [(number, list(map(unescape_formula, cells))) for number, cells in rows]
 
+    merged = {position for position, cell in enumerate(names) if isinstance(cell, MergedBlank)}
     row_above = grid[header_row - 2] if header_row > 1 else []
     header = read_header(names, row_above, [cells for _, cells in rows[:_SAMPLE_ROWS]])
     header_rows = [names, *(cells for _, cells in rows[: header.extra_rows])]
@@ -63,7 +65,7 @@ def find_table(name: str, grid: Grid, reading: Reading, *, is_csv: bool = False)
     if not reading.transposed and _seems_transposed(header.names, [cells for _, cells in rows[:_SAMPLE_ROWS]]):
         notes.append("The file seems to have one response in each column. If so, have it read turned round.")
         note_arguments.append("transposed")
-    return replace(_build_table(name, header, rows), notes=notes, gaps=gaps, note_arguments=note_arguments)
+    return replace(_build_table(name, header, rows, merged), notes=notes, gaps=gaps, note_arguments=note_arguments)
 
 
 def _drop_rows_that_are_no_data(rows: NumberedRows, header_rows: Grid, notes: list[str]) -> NumberedRows:
@@ -74,7 +76,7 @@ def _drop_rows_that_are_no_data(rows: NumberedRows, header_rows: Grid, notes: li
     if repeats:
         notes.append(f"The column names are repeated in {format_rows(sorted(repeats))}, which held no response.")
         rows = [row for row in rows if row[0] not in repeats]
-    if len(rows) > 2 and holds_sums(rows[0][1], rows[1:]):
+    if len(rows) > 2 and holds_sums(rows[0][1], rows[1:], needs_name=True):
         notes.append(f"Row {rows[0][0]} holds the totals of the rows below it, and was passed over.")
         return rows[1:]
     return rows
@@ -128,7 +130,7 @@ def _fit_rows_to_width(name: str, rows: NumberedRows, width: int, header_row: in
         cells[:] = cells[:width] + [""] * (width - len(cells))
 
 
-def _build_table(name: str, header: Header, rows: NumberedRows) -> Table:
+def _build_table(name: str, header: Header, rows: NumberedRows, merged: set[int]) -> Table:
     """Return the table with distinct column names, and without the columns that have no name and no content."""
     used = [index for index, each in enumerate(header.names) if each or any(cells[index].strip() for _, cells in rows)]
     if len(used) < len(header.names):
@@ -141,6 +143,7 @@ def _build_table(name: str, header: Header, rows: NumberedRows) -> Table:
         rows,
         wordings={column: header.wordings[index] for column, index in positions.items() if header.wordings[index]},
         headings={column: header.headings[index] for column, index in positions.items() if header.headings[index]},
+        unnamed=[column for column, index in positions.items() if not header.names[index] and index not in merged],
         open_ended=[column for column, index in positions.items() if index in header.open_ended],
     )
 

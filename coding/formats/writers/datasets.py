@@ -11,9 +11,9 @@ from typing import IO
 
 from coding.domain.errors import InvalidInputError
 from coding.formats.writers.excel import write_workbook
+from coding.formats.writers.rows import write_csv, write_json_lines
 from coding.formats.writers.spss_stata import write_spss, write_stata
 from coding.formats.writers.variables import Variable, rows_of
-from coding.formats.writing import write_csv, write_json_lines
 
 EXPORT_SUFFIXES = (".csv", ".xlsx", ".sav", ".dta", ".jsonl")
 

@@ -1,7 +1,6 @@
 """Writing variables as an SPSS or Stata file, with their labels and their own types."""
 
 import errno
-import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import IO, Any, NamedTuple
 
 from coding.domain.errors import InvalidInputError
 from coding.formats.cells import as_text
+from coding.formats.numbers import PLAIN_NUMBER
 from coding.formats.writers.variable_names import legal_names, set_long_texts_apart
 from coding.formats.writers.variables import YES_NO, Variable, texts_of
 
@@ -22,7 +22,6 @@ _STATA_FORMAT = 118  # the first that holds Unicode
 _STATA_MAX_LABEL_CHARACTERS = 80
 _STATA_MAX_FIXED_WIDTH = 200  # characters; a column with a longer text is stored as strL, which is not padded
 _STATA_DATE_FORMATS = {"date": "td", "date and time": "tc"}
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,15})(\.\d+)?(e-?\d+)?")  # as `as_text` writes it
 
 
 class _Column(NamedTuple):
@@ -41,10 +40,10 @@ def _typed_column(variable: Variable) -> _Column:
         cells = [value_of.get(text, text) for text in map(as_text, variable.values)]
         if kind == "text":
             return _Column(pd.Series(cells, dtype=object), kind, labels)
-        if kind == "number" and all(_NUMBER.fullmatch(cell) for cell in set(cells) if cell):
+        if kind == "number" and all(PLAIN_NUMBER.fullmatch(cell) for cell in set(cells) if cell):
             numbers = pd.Series([float(cell) if cell else None for cell in cells], dtype=float)
             return _Column(
-                numbers, kind, {float(cell): label for cell, label in labels.items() if _NUMBER.fullmatch(cell)}
+                numbers, kind, {float(cell): label for cell, label in labels.items() if PLAIN_NUMBER.fullmatch(cell)}
             )
         if kind != "number":
             moments = pd.to_datetime(pd.Series(cells), format="ISO8601", errors="coerce")

@@ -19,7 +19,7 @@ _PIECE_STEM_BYTES = 5
 def legal_names(headings: Sequence[str]) -> list[str]:
     """Return a distinct name for each heading that both SPSS and Stata accept.
 
-    A name that is legal as it stands is kept, so a code called Status never takes the place of `status`.
+    A legal name in small letters is kept, so a code called Status never takes the place of `status`.
     """
     names: list[str] = []
     original_names = set(headings)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -13,8 +13,9 @@ from coding.ui.common import session, uploads
 from coding.ui.common.safe_text import show_muted
 from coding.ui.importing.understanding import choose_recoding, show_understanding
 from coding.workflows.importing.columns import Columns, RepeatedIds
-from coding.workflows.importing.guessing import guess_coded_questions, guess_codes_after, guess_columns
+from coding.workflows.importing.guessing import guess_codes_after, guess_parts
 from coding.workflows.importing.importer import ImportPart
+from coding.workflows.importing.repeated_ids import has_repeated_ids
 from coding.workflows.projects.question_groups import list_groups
 
 _NO_CODES = "None"
@@ -28,6 +29,15 @@ _REPEATED_IDS: dict[RepeatedIds, str] = {
     "both": "Keep both, as different respondents",
     "combine": "Combine their codes: there is a row for each code",
 }
+
+
+class PartNames(NamedTuple):
+    """What sets one part of a study apart from the others. All are empty for a single file."""
+
+    coder: str = ""
+    wave: str = ""
+    variable: str = ""
+    value: str = ""
 
 
 class _ColumnPicker:
@@ -56,12 +66,12 @@ class _ColumnPicker:
         )
 
 
-def confirm_columns(table: Table, first_parts: Sequence[ImportPart], key: str) -> list[ImportPart]:
+def confirm_columns(table: Table, first_parts: Sequence[ImportPart], names: PartNames, key: str) -> list[ImportPart]:
     """Show the choices for a table and how it is then understood. Return a part for each coded question, or just one.
 
     `first_parts` are those of the import's first file, if this is a later one.
     """
-    guesses = _starting_choices(table, first_parts)
+    guesses = guess_parts(table, [part.columns for part in first_parts])
     guess = guesses[0]
     if first_parts:  # so that the widgets start again when the first file's choices change
         key += repr([replace(each, constants={}, recode={}, groups={}) for each in guesses])
@@ -75,15 +85,11 @@ def confirm_columns(table: Table, first_parts: Sequence[ImportPart], key: str) -
     with right:
         coded = _choose_existing_codes(table, text_columns, guesses, key)
         has_codes = any(each.codes or each.code_columns for each in coded)
-        own_name = table.sheet if len(table.sheets) > 1 else Path(table.name).stem
         coder = ""
         if has_codes:
-            needs_name = bool(first_parts and first_parts[0].coder)
-            coder = st.text_input(
-                "Who gave these codes? (optional)", own_name if needs_name else "", key=f"coder {needs_name} {key}"
-            )
+            coder = st.text_input("Who gave these codes? (optional)", names.coder, key=f"coder {names.coder} {key}")
     understanding = st.container()
-    shared, wave = _choose_further_columns(picker, guess, first_parts, own_name)
+    shared, wave = _choose_further_columns(picker, guess, names)
     questions = list(set(table.labelled_values(shared.question))) if shared.question else []
     groups = _choose_groups(text_columns, questions, first_parts, key)
     shared = replace(shared, id=id_column, keep=keep, groups=groups, repeated_ids=repeated_ids)
@@ -102,35 +108,8 @@ def confirm_columns(table: Table, first_parts: Sequence[ImportPart], key: str) -
     return parts
 
 
-def _starting_choices(table: Table, first_parts: Sequence[ImportPart]) -> list[Columns]:
-    """Return the first file's choices if this table has their columns, or else a guess for each coded question."""
-    earlier = [part.columns for part in first_parts]
-    named = {
-        column
-        for each in earlier
-        for column in (
-            *each.text,
-            *each.codes,
-            *(each.code_columns or ()),
-            *each.keep,
-            each.id,
-            each.question,
-            each.weight,
-            each.wave,
-        )
-    }
-    if earlier and named - {None} <= set(table.columns):
-        return earlier
-    guess = guess_columns(table)
-    questions = guess_coded_questions(table)
-    coded = [guess_codes_after(table, text, questions) for text in questions]
-    return [replace(guess, text=each.text, codes=each.codes, code_columns=each.code_columns) for each in coded] or [
-        guess
-    ]
-
-
 def _choose_for_repeated_ids(table: Table, id_column: str | None, key: str) -> RepeatedIds:
-    if id_column is None or len(set(table.values(id_column))) == len(table.rows):
+    if not has_repeated_ids(table, id_column):
         return "refuse"
     label = "Rows with the same id, question and wave"
     return st.selectbox(label, _REPEATED_IDS, format_func=_REPEATED_IDS.__getitem__, key=f"repeats {key}")
@@ -168,13 +147,9 @@ def _choose_existing_codes(
     return chosen
 
 
-def _choose_further_columns(
-    picker: _ColumnPicker, guess: Columns, first_parts: Sequence[ImportPart], own_name: str
-) -> tuple[Columns, str]:
+def _choose_further_columns(picker: _ColumnPicker, guess: Columns, names: PartNames) -> tuple[Columns, str]:
     """Ask for the choices that most files do not need, and return them with the name of the wave."""
-    first_constant = next(iter(first_parts[0].columns.constants), "") if first_parts else ""
-    needs_wave = bool(first_parts and first_parts[0].wave)
-    is_in_use = any([guess.question, guess.weight, guess.wave, first_constant, needs_wave])
+    is_in_use = any([guess.question, guess.weight, guess.wave, names.variable, names.wave])
     with st.expander("Weights, waves, countries, and files with a row for each question", expanded=is_in_use):
         left, right = st.columns(2, gap="large")
         with left:
@@ -184,17 +159,15 @@ def _choose_further_columns(
             wave_column = picker.choose_one("Wave of each row", guess.wave, "None")
             wave = st.text_input(
                 "Or a name for this wave",
-                own_name if needs_wave else "",
+                names.wave,
                 placeholder="Keeps it apart from an earlier one",
-                key=f"wave name {needs_wave} {picker.key}",
+                key=f"wave name {names.wave} {picker.key}",
             )
         left, right = st.columns(2, gap="large")
-        key = f"{first_constant} {picker.key}"
+        key = f"{names.variable} {picker.key}"
         label = "A variable that is the same for the whole file"
-        constant = left.text_input(label, first_constant, placeholder="Such as country", key=f"constant {key}")
-        value = right.text_input(
-            "Its value", own_name if first_constant else "", placeholder="Such as France", key=f"value {key}"
-        )
+        constant = left.text_input(label, names.variable, placeholder="Such as country", key=f"constant {key}")
+        value = right.text_input("Its value", names.value, placeholder="Such as France", key=f"value {key}")
     constants = {constant: value} if constant or value else {}
     return Columns([], question=question, weight=weight, wave=wave_column, constants=constants), wave
 

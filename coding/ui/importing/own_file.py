@@ -9,10 +9,19 @@ from coding.domain.progress import Progress
 from coding.store.database import Database
 from coding.ui.common import uploads
 from coding.ui.common.safe_text import show_heading
-from coding.ui.importing.column_choices import confirm_columns
+from coding.ui.importing.column_choices import PartNames, confirm_columns
 from coding.ui.importing.destination import choose_destination, show_import_button
 from coding.workflows.importing.importer import ImportPart, import_parts
 from coding.workflows.importing.summary import ImportSummary
+
+_OWN_NAME = "\0"
+_OTHER_PEOPLE = "Samples, such as countries"
+_DIFFERENCES = {
+    "Only their rows or questions": PartNames(),
+    _OTHER_PEOPLE: PartNames(),
+    "Coders": PartNames(coder=_OWN_NAME),
+    "Waves": PartNames(wave=_OWN_NAME),
+}
 
 
 def upload_form() -> None:
@@ -22,6 +31,7 @@ def upload_form() -> None:
         return
     sources = [(file, sheet) for file in files for sheet in (None, *st.session_state.get(_sheets_key(file), ()))]
     is_study = len(sources) > 1
+    difference = _ask_for_difference() if is_study else PartNames()
     places = st.tabs([f"Part {number}" for number in range(1, len(sources) + 1)]) if is_study else [st.container()]
     parts_by_source: list[list[ImportPart]] = []
     for place, (file, sheet) in zip(places, sources, strict=True):
@@ -29,7 +39,7 @@ def upload_form() -> None:
             if is_study:
                 show_heading(f"{file.name}, {sheet}" if sheet else file.name)
             first_parts = parts_by_source[0] if parts_by_source else []
-            parts_by_source.append(_confirm_source(file, sheet, files[0], first_parts))
+            parts_by_source.append(_confirm_source(file, sheet, files[0], first_parts, difference))
     if not all(parts_by_source):
         if is_study:
             st.caption(f"Part {parts_by_source.index([]) + 1} cannot be read yet. Open it to see why.")
@@ -44,12 +54,26 @@ def upload_form() -> None:
         show_import_button("Import", choose_destination(Path(files[0].name).stem), run, choices=choices)
 
 
+def _ask_for_difference() -> PartNames:
+    """Ask what sets the parts apart. In the answer, `_OWN_NAME` stands for the name of each file or sheet."""
+    left, right = st.columns([3, 1], vertical_alignment="bottom")
+    kind = left.radio("What sets the parts apart?", _DIFFERENCES, horizontal=True)
+    if kind != _OTHER_PEOPLE:
+        return _DIFFERENCES[kind]
+    variable = right.text_input("The variable that names each sample", "country").strip()
+    return PartNames(variable=variable, value=_OWN_NAME if variable else "")
+
+
 def _sheets_key(file: UploadedFile) -> str:
     return f"further sheets {file.file_id}"
 
 
 def _confirm_source(
-    file: UploadedFile, sheet: str | None, first_file: UploadedFile, first_parts: list[ImportPart]
+    file: UploadedFile,
+    sheet: str | None,
+    first_file: UploadedFile,
+    first_parts: list[ImportPart],
+    difference: PartNames,
 ) -> list[ImportPart]:
     """Show one file or sheet with its choices, and return its parts, or none if it cannot be read."""
     table = uploads.preview_table(file, sheet=sheet, first_file=first_file)
@@ -58,4 +82,6 @@ def _confirm_source(
     if sheet is None and len(table.sheets) > 1:
         others = [title for title in table.sheets if title != table.sheet]
         st.multiselect("Further sheets to import with it", others, key=_sheets_key(file), placeholder="None")
-    return confirm_columns(table, first_parts, key=f"{file.file_id} {table.sheet} {sheet} {table.columns}")
+    own_name = table.sheet if sheet or st.session_state.get(_sheets_key(file)) else Path(file.name).stem
+    names = PartNames(*(each.replace(_OWN_NAME, own_name) for each in difference))
+    return confirm_columns(table, first_parts, names, key=f"{file.file_id} {table.sheet} {sheet} {table.columns}")

@@ -1,5 +1,6 @@
 """Reading, checking and writing codebooks as files and as typed text."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import IO
@@ -10,16 +11,8 @@ from coding.domain.limits import check_codes
 from coding.domain.phrases import format_names
 from coding.domain.tokens import normalize_text
 from coding.formats import refi_qda
-from coding.formats.cells import (
-    BLANK_CELLS,
-    NO_CELLS,
-    NO_CODE,
-    YES_CELLS,
-    fill_blanks,
-    join_names,
-    split_names,
-    unescape_formula,
-)
+from coding.formats.cells import NO_CODE, fill_blanks, join_names, split_names, unescape_formula
+from coding.formats.marks import BLANK_CELLS, NO_CELLS, YES_CELLS
 from coding.formats.reading import read_table
 from coding.formats.table import Reading, Table
 from coding.formats.writers.datasets import write_dataset
@@ -41,11 +34,13 @@ _NAME_HEADINGS = (
 )
 _OPTIONAL_HEADINGS = {
     "definition": ("definition", "description", "code definition", "code description", "meaning"),
-    "number": ("number", "code number", "no", "nr", "num", "#", "code no", "code #", "code id", "value", "code", "id"),
+    "number": ("number", "code number", "value", "code"),
     "parent": ("parent", "parent code", "category", "main category", "theme", "group", "net"),
     "examples": ("examples", "example", "example quote", "example quotes"),
     "exclusive": ("exclusive",),
 }
+_LOOSE_NUMBER_HEADINGS = ("no", "nr", "num", "#", "code no", "code #", "code id", "id")  # only above distinct numbers
+_CODE_NUMBER = re.compile(r"-?\d[\d.]*[a-z]?")
 
 
 def read_codes_from_file(
@@ -71,10 +66,7 @@ def read_codes_from_file(
 
 def _read_columns(table: Table) -> dict[str, list[str]]:
     """Return the cells of each field of a code, and note the columns that are not read. A missing field is empty."""
-    sources = {"name": _find_column(table, _NAME_HEADINGS) or table.column_name("name")}
-    for field, headings in _OPTIONAL_HEADINGS.items():
-        if column := _find_column(table, headings, taken=sources.values()):
-            sources[field] = column
+    sources = _find_sources(table)
     if unread := [column for column in table.columns if column not in sources.values()]:
         table.notes.append(
             f"These columns were not read: {format_names(unread)}. A codebook's columns are name, "
@@ -82,9 +74,32 @@ def _read_columns(table: Table) -> dict[str, list[str]]:
         )
     columns = {field: [""] * len(table.rows) for field in _OPTIONAL_HEADINGS}
     columns |= {field: list(map(unescape_formula, table.values(column))) for field, column in sources.items()}
-    if "parent" in sources and table.position(sources["parent"]) < table.position(sources["name"]):
+    category = sources.get("parent", "parent")
+    if normalize_text(category) != "parent" and table.position(category) < table.position(sources["name"]):
         columns["parent"] = _fill_categories_down(columns["parent"], table.notes)
     return columns
+
+
+def _find_sources(table: Table) -> dict[str, str]:
+    """Return the column of each field that the table has."""
+
+    def holds_numbers(column: str) -> bool:
+        cells = list(filter(None, map(str.strip, table.values(column))))
+        return all(map(_CODE_NUMBER.fullmatch, cells)) and len(set(cells)) == len(cells)
+
+    of_numbers = [column for column in table.columns if holds_numbers(column)]
+    name = _find_column(table, _NAME_HEADINGS, taken=of_numbers) or _find_column(table, _NAME_HEADINGS)
+    sources = {"name": name or table.column_name("name")}
+    if normalize_text(sources["name"]).startswith("sub") and (code := _find_column(table, ["code"], taken=of_numbers)):
+        sources["parent"] = code
+    of_words = [column for column in table.columns if column not in of_numbers]
+    for field, headings in _OPTIONAL_HEADINGS.items():
+        column = _find_column(table, headings, taken=sources.values())
+        if field == "number" and not column:
+            column = _find_column(table, _LOOSE_NUMBER_HEADINGS, taken=of_words)
+        if column:
+            sources.setdefault(field, column)
+    return sources
 
 
 def _fill_categories_down(cells: list[str], notes: list[str]) -> list[str]:

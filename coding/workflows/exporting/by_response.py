@@ -9,8 +9,8 @@ from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress, sub_progress
 from coding.domain.responses import Respondent
 from coding.formats.writers.datasets import EXPORT_SUFFIXES, write_dataset
+from coding.formats.writers.rows import write_csv, write_json_lines
 from coding.formats.writers.variables import YES_NO, Variable
-from coding.formats.writing import write_csv, write_json_lines
 from coding.store import groups, responses
 from coding.store.database import Database
 from coding.store.respondents import exclusions

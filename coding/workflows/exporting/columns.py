@@ -11,7 +11,8 @@ from coding.domain.groups import Group
 from coding.domain.masking import mask_contacts
 from coding.domain.responses import Described
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANK_CELLS, join_names
+from coding.formats.cells import join_names
+from coding.formats.marks import BLANK_CELLS
 from coding.formats.numbers import read_numbers
 from coding.formats.writers.variables import Variable
 from coding.store.database import Database
@@ -129,7 +130,11 @@ def kept_variable(heading: str, name: str, cells: Sequence[str], wording: str, *
         return Variable(heading, weights, wording)
     values: Sequence[str | float | None] = cells
     numbers = read_numbers(cells) if all(_PLAIN_NUMBER.fullmatch(cell) for cell in set(cells) if cell) else None
-    if any(cells) and numbers and all(number == float(cell) for cell, number in numbers.values.items()):
+    if (
+        any(cells)
+        and numbers
+        and (numbers.doubtful or all(number == float(cell) for cell, number in numbers.values.items()))
+    ):
         values = [_parse_number(cell) if cell else None for cell in cells]
     return Variable(heading, values, wording, origin=("variable", name))
 

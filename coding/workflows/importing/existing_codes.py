@@ -6,7 +6,8 @@ from coding.domain.codebook import Code, Codebook, code_key
 from coding.domain.decisions import Source
 from coding.domain.phrases import format_count, format_names
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANK_CELLS, NO_CODE, TICKS, is_mark, split_names
+from coding.formats.cells import NO_CODE, split_names
+from coding.formats.marks import BLANK_CELLS, TICKS, is_mark
 from coding.formats.table import Table, starts_with_our_columns
 from coding.workflows.importing.codings import Coding, ExistingCodes
 from coding.workflows.importing.columns import Columns
@@ -39,7 +40,21 @@ def find_code_columns(table: Table, columns: Columns) -> list[str]:
     if columns.code_columns:
         ends = [table.position(name) for end in columns.code_columns for name in _columns_named(table, end)]
         return table.columns[min(ends) : max(ends) + 1]
-    return list(dict.fromkeys(name for heading in columns.codes for name in table.columns_under(heading)))
+    return list(dict.fromkeys(name for heading in columns.codes for name in _code_columns_under(table, heading)))
+
+
+def _code_columns_under(table: Table, heading: str) -> list[str]:
+    """Return the columns under a heading. An unnamed one may hold remarks, so it must share a code with the first."""
+    first, *others = table.columns_under(heading)
+    codes = set(map(normalize_text, table.values(first))) - {""} if others else set()
+    return [
+        first,
+        *(
+            name
+            for name in others
+            if name not in table.unnamed or codes.intersection(map(normalize_text, table.values(name)))
+        ),
+    ]
 
 
 def _columns_named(table: Table, name: str) -> list[str]:
@@ -67,7 +82,9 @@ def _note_columns_read(
         notes.append(f"Codes were read from all the columns under that heading: {format_names(headings)}.")
     chosen = {table.headings.get(name) for name in headings} - {None}
     if unread := [name for name in table.columns if table.headings.get(name) in chosen and name not in headings]:
-        notes.append(f"These columns have the same heading, but were not read: {format_names(unread)}.")
+        notes.append(
+            f"These columns were not read: {format_names(unread)}. If they hold codes too, choose them as well."
+        )
 
 
 def _read_blank_rows(

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby, takewhile
 
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANK_CELLS, TICKS, YES_CELLS
+from coding.formats.marks import BLANK_CELLS, TICKS, YES_CELLS
 from coding.formats.numbers import read_numbers
 from coding.formats.table import Table, export_code_positions
 from coding.workflows.importing.columns import REDCAP_EVENT_COLUMNS, Columns, find_wave_column, read_waves
@@ -30,11 +31,12 @@ _PLATFORM_METADATA = re.compile(
 _TICK_BOX = re.compile(r"(.+?)(/.+|\[.+\])")  # in Kobo and LimeSurvey: the question, then the option
 _MOMENT = re.compile(r"\d{1,4}[-./]\d\d?[-./]\d{1,4}[ T,]+\d\d?[:.]\d\d.{0,20}")
 _BODY_MEASURE = re.compile(r"(.*[ _])?(height|bmi|kg|lbs?)([ _].*)?")  # beside one, a weight is that of a body
-_REDCAP_COLUMN = re.compile(r"redcap_\w+|\w+_complete|Complete\?|Event Name")
+_BODY_WEIGHTS = (30, 400)  # in kilograms or pounds
+_REDCAP_COLUMN = re.compile(r"redcap_\w+|\w+_complete|Complete\?")
 
 _SAMPLE_ROWS = 2000  # the guess looks at no more
 # Only columns of these cells are guessed to hold codes. Columns that the user names may hold any cell of `YES_CELLS`
-# or `NO_CELLS` in `coding.formats.cells`.
+# or `NO_CELLS` in `coding.formats.marks`.
 _GUESSED_INDICATOR_CELLS = {"1", "0", "1.0", "0.0", "x"} | TICKS | BLANK_CELLS
 _WORD = re.compile(r"[^\W\d_]{2,12}")
 
@@ -53,8 +55,11 @@ def guess_columns(table: Table) -> Columns:
     unassigned = [name for name in table.columns if not _is_never_guessed(name, table, sample[name])]
 
     question = _take_column(_QUESTION, unassigned, sample)
-    is_from_redcap = any(map(_REDCAP_COLUMN.fullmatch, table.columns)) and table.columns[0] in unassigned[:1]
-    id_column = unassigned.pop(0) if is_from_redcap else _take_column(_ID, unassigned, sample)
+    id_column = (
+        unassigned.pop(0)
+        if table.columns[0] in unassigned and _is_from_redcap(sample)
+        else _take_column(_ID, unassigned, sample)
+    )
     weight = _take_column(_WEIGHT, unassigned, sample)
     if weight and not _may_be_survey_weight(weight, sample):
         weight = None
@@ -122,12 +127,21 @@ def _sample_of(table: Table, columns: Sequence[str] | None = None) -> _Sample:
     }
 
 
+def _is_from_redcap(sample: _Sample) -> bool:
+    """Return whether the file has REDCap's own columns, and its first field can be an id."""
+    first, *others = sample
+    is_redcaps = any(map(_REDCAP_COLUMN.fullmatch, others)) or others[:1] == ["Event Name"]
+    return is_redcaps and not any(" " in cell for cell in sample[first])
+
+
 def _may_be_survey_weight(column: str, sample: _Sample) -> bool:
-    """Return whether a column holds numbers, and is not a bare "weight" among other measures of the body."""
-    is_of_body = normalize_text(column) == "weight" and any(
-        _BODY_MEASURE.fullmatch(normalize_text(name)) for name in sample
-    )
-    return not is_of_body and read_numbers(sample[column]) is not None
+    """Return whether a column holds numbers, and is no bare "weight" that may be that of a body."""
+    numbers = read_numbers(sample[column])
+    if numbers is None or normalize_text(column) != "weight":
+        return numbers is not None
+    lightest, heaviest = _BODY_WEIGHTS
+    is_among_measures = any(_BODY_MEASURE.fullmatch(normalize_text(name)) for name in sample)
+    return not is_among_measures and not all(lightest <= number <= heaviest for number in numbers.values.values())
 
 
 def _are_named_as_codes(indicators: Sequence[str]) -> bool:
@@ -221,3 +235,29 @@ def _longest_indicator_run(sample: _Sample, candidates: list[str]) -> list[str]:
 
     runs = [list(run) for are_indicators, run in groupby(sample, is_indicator) if are_indicators]
     return max((run for run in runs if sum(map(has_mark, run)) > 1), key=len, default=[])
+
+
+def guess_parts(table: Table, earlier: Sequence[Columns]) -> list[Columns]:
+    """Return an `earlier` file's choices if this table has their columns, or else a guess for each coded question."""
+    named = {
+        column
+        for each in earlier
+        for column in (
+            *each.text,
+            *each.codes,
+            *(each.code_columns or ()),
+            *each.keep,
+            each.id,
+            each.question,
+            each.weight,
+            each.wave,
+        )
+    }
+    if earlier and named - {None} <= set(table.columns):
+        return list(earlier)
+    guess = guess_columns(table)
+    questions = guess_coded_questions(table)
+    coded = [guess_codes_after(table, text, questions) for text in questions]
+    return [replace(guess, text=each.text, codes=each.codes, code_columns=each.code_columns) for each in coded] or [
+        guess
+    ]

@@ -18,7 +18,7 @@ from coding.store.respondents import records
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.numbering import find_numbering
 from coding.workflows.importing.own_exports import identify_rows
-from coding.workflows.importing.parsing import ImportBatch, parse_table, prepare_table
+from coding.workflows.importing.parsing import ImportBatch, parse_table
 from coding.workflows.importing.separate_samples import prefix_ids_of_other_people
 from coding.workflows.importing.storing import BatchImporter
 from coding.workflows.importing.summary import ImportSummary
@@ -61,15 +61,16 @@ def import_parts(
 ) -> list[ImportSummary]:
     """Import several tables or questions as one import, and return a summary for each part and group."""
     progress(0, "Checking the file")
+    if len(parts) > 1 and not dry_run and not database.path.exists():
+        import_parts(database, parts, dry_run=True)  # so that parts which clash leave no empty project behind
     checked = check_parts(database, parts)
     files = ", ".join(dict.fromkeys(part.table.name for part in parts))
     with _recording(database, files, dry_run=dry_run) as record:
         for index, (part, batches, _) in enumerate(checked):
             with _naming(part, parts):
                 prefix = prefix_ids_of_other_people(record.db, batches, part.columns.constants)
-                table = prepare_table(part.table, part.columns, part.wave, notes=[])
                 numbering = find_numbering(
-                    record.db, table, [prefix + each for each in read_ids(table, part.columns.id)]
+                    record.db, part.table, [prefix + each for each in read_ids(part.table, part.columns.id)]
                 )
                 part_progress = sub_progress(progress, index / len(parts), (index + 1) / len(parts))
                 for summary in record.store(part.table.name, batches, part.coder, numbering, part_progress):
@@ -95,6 +96,7 @@ class CheckedPart(NamedTuple):
     """A part as it was understood."""
 
     part: ImportPart
+    """Its table has only the rows that are imported."""
     batches: list[ImportBatch]
     new_codes: list[str]
     """The names of the codes that neither the group nor an earlier part has."""
@@ -113,10 +115,10 @@ def check_parts(database: Database | None, parts: Sequence[ImportPart]) -> list[
             added = added_codes.setdefault(name, [])
             codebook = Codebook((*known_codes, *added))
             part = part._replace(columns=identify_rows(part.table, part.columns, group))
-            batches = parse_table(part.table, part.columns, part.wave, codebook)
+            table, batches = parse_table(part.table, part.columns, part.wave, codebook)
         new_codes = [code for code in batches[0].codes if not codebook.find(code.name)]
         added += new_codes
-        checked.append(CheckedPart(part, batches, [code.name for code in new_codes]))
+        checked.append(CheckedPart(part._replace(table=table), batches, [code.name for code in new_codes]))
     return checked
 
 

@@ -3,23 +3,24 @@
 import re
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
+from os.path import commonprefix
 
 from coding.domain import limits
 from coding.domain.codebook import Code, Codebook, code_key, plain_key
 from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import format_names
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANK_CELLS, CROSSES, NO_CELLS, NO_CODE, TICKS, YES_CELLS
+from coding.formats.cells import NO_CODE
+from coding.formats.marks import BLANK_CELLS, CROSSES, NO_CELLS, TICKS, YES_CELLS, is_mark
 from coding.formats.table import Table, starts_with_our_columns
 from coding.workflows.importing.codings import Coding, ExistingCodes
 
 _CELL_EXCERPT_CHARACTERS = 40  # quoted in a message
 _NUMBER_BEFORE_LABEL = re.compile(r"\(?-?\d+[ .:=)-]+")  # as in "1. Yes"
 
-# How a question's name is put before each option: by survey platforms, in variable labels, and by hand.
-_PLATFORM_PREFIXES = (r"(.+)/(.+)", r"(.+?)/(.+)", r"(.+?) ?\[(.+)\]", r"(.+) \(choice=(.+)\)")
-_LABEL_PREFIXES = (r"(.+(?:: | - |\? ))(.+)", r"(.+?(?:: | - |\? ))(.+)")
-_OTHER_PREFIXES = (r"(.+)___(.+)", r"(.+)[_.](.+)", r"(.+?)[_. ](.+)")
+# How a question's name ends, where it stands before each option: in platforms' exports, in labels and by hand.
+_QUESTION_END = re.compile(r"\(choice=|\[|[/:_.?]+ ?| - ")
+_SURE_QUESTION_END = {"heading": re.compile(r".*\(choice="), "label": re.compile(r".*(: | - |\? )")}
 
 
 def read_indicator_columns(
@@ -27,7 +28,7 @@ def read_indicator_columns(
 ) -> ExistingCodes:
     """Return the code of each of these columns and each row's coding, and add to `notes` whatever was guessed."""
     limits.check_codes(len(headings), "Check the first and last code column.")
-    names = _name_codes(table, headings, codebook)
+    names = _name_codes(table, headings, codebook, notes)
     keys = [code_key(name) for name in names]
     plain_keys = [key if codebook.find(name) else plain_key(name) for name, key in zip(names, keys, strict=True)]
     if duplicates := [heading for heading, key in zip(headings, plain_keys, strict=True) if plain_keys.count(key) > 1]:
@@ -67,37 +68,43 @@ def read_indicator_columns(
     return ExistingCodes(codes, [codings[pattern] for pattern in patterns])
 
 
-def _name_codes(table: Table, headings: Sequence[str], codebook: Codebook) -> list[str]:
+def _name_codes(table: Table, headings: Sequence[str], codebook: Codebook, notes: list[str]) -> list[str]:
     """Return the name of each column's code. In SPSS and Stata, it comes from the variable's label."""
     names = list(headings)
     labels = [table.wordings.get(name, "") for name in names]
     if starts_with_our_columns(table.columns):  # our own files mark a code that is named like another column
         names = [name.removesuffix(" (code)") for name in names]
     if table.labelled_variables and all(labels) and len(set(map(normalize_text, labels))) == len(labels):
-        labels = _remove_shared_question(labels, codebook, _LABEL_PREFIXES)
+        labels = _remove_shared_question(labels, codebook, "label", notes)
         names = [name if codebook.find(name) else label for name, label in zip(names, labels, strict=True)]
     elif not starts_with_our_columns(table.columns):
-        names = _remove_shared_question(names, codebook, _PLATFORM_PREFIXES[2:])
+        names = _remove_shared_question(names, codebook, "heading", notes)
     return [(codebook.find(name) or codebook.numbered(name) or Code(name)).name for name in names]
 
 
-def _remove_shared_question(names: list[str], codebook: Codebook, sure_prefixes: Sequence[str]) -> list[str]:
+def _remove_shared_question(names: list[str], codebook: Codebook, kind: str, notes: list[str]) -> list[str]:
     """Remove the question that all the names start with, as in "Themes/Taxes" and "Themes/Jobs".
 
-    Unless it is set off in one of the ways of `sure_prefixes`, the codebook must know some of what remains.
+    Unless it ends as only a question does in this `kind` of name, the codebook must know half of what remains.
     """
-    if any(map(codebook.find, names)):
+
+    def count_known(names: list[str]) -> int:
+        return sum(bool(codebook.find(name) or codebook.numbered(name)) for name in names)
+
+    def without(question: str) -> list[str]:
+        closing = "]" if question.endswith("[") else ")" if question.endswith("=") else ""
+        return [name.removeprefix(question).removesuffix(closing).strip() or name for name in names]
+
+    shared = commonprefix(names)  # noqa: RUF071 (these are no paths)
+    questions = [shared[: end.end()] for end in _QUESTION_END.finditer(shared)]
+    question = max(reversed(questions), key=lambda each: count_known(without(each)), default="")
+    if 2 * count_known(without(question)) < len(names):
+        sure = _SURE_QUESTION_END[kind].match(shared) if len(names) > 1 else None
+        question = sure[0] if sure else ""
+    if not question or count_known(names):
         return names
-    sure = []
-    for prefix in (*_PLATFORM_PREFIXES, *_LABEL_PREFIXES, *_OTHER_PREFIXES):
-        parts = [match.groups() for name in names if (match := re.fullmatch(prefix, name))]
-        if len(parts) == len(names) and len({question for question, _ in parts}) == 1:
-            options = [option.strip() for _, option in parts]
-            if any(codebook.find(option) or codebook.numbered(option) for option in options):
-                return options
-            if prefix in sure_prefixes and len(names) > 1:
-                sure.append(options)
-    return sure[0] if sure else names
+    notes.append(f"“{question.strip()}” was taken for the question's name, and left out of the codes' names.")
+    return without(question)
 
 
 class _MarkReader:
@@ -107,22 +114,26 @@ class _MarkReader:
         self._table = table
         self._recode = {normalize_text(value): replacement for value, replacement in recode.items()}
         marks = set(map(normalize_text, cells))
-        # Beside ticks, a cross says no. The letter x does so only if no cell is left empty to say it.
-        self._crosses = marks & (CROSSES if "" in marks else CROSSES | {"x"}) if marks & TICKS else set()
+        # Beside another mark for yes, a cross says no. The letter x does so only beside ticks, with no cell empty.
+        self._crosses = marks & CROSSES if marks & (YES_CELLS - CROSSES - {"x"}) else set()
+        if marks & TICKS and "" not in marks:
+            self._crosses |= marks & {"x"}
         if self._crosses - self._recode.keys():
-            notes.append(f"Beside ticks, {format_names(sorted(self._crosses))} was read as no.")
+            notes.append(f"{format_names(sorted(self._crosses))} was read as no, since another mark says yes.")
 
     def read(self, row_index: int, column: str, code: str, cell: str) -> bool | None:
         """Return whether a cell says yes, or None if it is blank.
 
         A value's label, such as Yes or No, counts before its number, which is often 1 or 2.
         """
-        label = self._table.value_labels.get(column, {}).get(cell, "").removesuffix(f" ({cell})")
-        label = normalize_text(label[number.end() :] if (number := _NUMBER_BEFORE_LABEL.match(label)) else label)
+        labels = self._table.value_labels.get(column, {})
+        label = _plain_label(cell, labels.get(cell, ""))
         value = normalize_text(cell)
         if value in self._crosses and value not in self._recode:
             return False
-        readings = [label, re.split(r"[ ,]", label)[0], value]
+        # "No, never" is a no where another label says yes. By itself, "No parking" is just the option's name.
+        has_yes = any(_first_word(_plain_label(*each)) in YES_CELLS for each in labels.items())
+        readings = [label, _first_word(label) if has_yes or not is_mark(value) else "", value]
         if recoded := [self._recode[each] for each in (value, label) if each and each in self._recode]:
             readings = [normalize_text(recoded[0])]
         for reading in readings:
@@ -134,7 +145,16 @@ class _MarkReader:
             return None
         raise InvalidInputError(
             f"{self._table.describe_row(row_index)} has “{cell[:_CELL_EXCERPT_CHARACTERS]}” in the code column "
-            f"“{column}”, where 1, 0, x or nothing belongs. Check the first and last code column, or recode that value "
-            "as yes or no.",
+            f"“{column}”, where 1, 0, x or nothing belongs. Check the first and last code column, and the last row "
+            "of the data, or recode that value as yes or no.",
             argument="recode",
         )
+
+
+def _plain_label(cell: str, label: str) -> str:
+    label = label.removesuffix(f" ({cell})")
+    return normalize_text(label[number.end() :] if (number := _NUMBER_BEFORE_LABEL.match(label)) else label)
+
+
+def _first_word(label: str) -> str:
+    return re.split(r"[ ,]", label)[0]

@@ -12,6 +12,7 @@ from coding.formats.table import Table
 from coding.workflows.importing.code_cells import CellSplitter
 from coding.workflows.importing.codings import Coding, ExistingCodes
 
+_EXAMPLES = 3  # in a note
 _BARE_NUMBER = re.compile(r"-?\d[\d./-]*")
 
 
@@ -79,8 +80,13 @@ class NameColumnReader:
         notes += [f"{format_names(each)} were read as one code." for each in self._spellings.values() if len(each) > 1]
         if splitter.split_by_guess:
             notes.append(
-                f"These were read as several codes, because their parts also stand alone: "
-                f"{format_names(splitter.split_by_guess)}. If one is a single code, add it to the codebook first."
+                f"Cells such as {format_names(splitter.split_by_guess, _EXAMPLES)} were read as several codes. If one "
+                "is a single code, add it to the codebook first."
+            )
+        if splitter.like_decimals:
+            notes.append(
+                f"{format_names(splitter.like_decimals)} was read as two codes. If it is one number with a decimal "
+                "comma, recode it as that number with a point."
             )
         if doubtful := list(filter(splitter.may_be_several, new_names)):
             notes.append(

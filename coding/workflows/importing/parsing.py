@@ -65,8 +65,8 @@ class ImportBatch:
     """The types that the ids, the waves and the kept variables had in an SPSS or Stata file."""
 
 
-def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -> list[ImportBatch]:
-    """Check a table, and return a batch for each group that its text columns go to. The first batch has the notes.
+def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -> tuple[Table, list[ImportBatch]]:
+    """Check a table. Return the rows that are imported, and a batch for each group. The first batch has the notes.
 
     `codebook` holds the codes, past and present, of the group that any existing codes go to.
     """
@@ -74,7 +74,7 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
     _check_choices(columns, text_columns, wave)
     limits.check_shape(table.name, len(table.rows) * len(text_columns))
     notes = list(table.notes)
-    table = prepare_table(table, columns, wave, notes)
+    table = _prepare_table(table, columns, wave, notes)
 
     texts = {column: _read_texts(table, column, notes) for column in text_columns}
     codes, codings = read_existing_codes(table, columns, codebook, notes)
@@ -123,7 +123,7 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
             response = Response(texts[column][index], questions[column][index], respondent_id, waves[index])
             row = ImportRow(response, codings[index], kept[index], exported_as[index], lacks_codes[index])
             batches[columns.groups.get(column)].rows.append(row)
-    return list(batches.values())
+    return table, list(batches.values())
 
 
 def _check_constants(constants: Mapping[str, str], kept: Container[str]) -> dict[str, str]:
@@ -161,7 +161,7 @@ def _check_choices(columns: Columns, text_columns: list[str], wave: str) -> None
         raise InvalidInputError("The wave is either named, or taken from a column. Choose one of the two.")
 
 
-def prepare_table(table: Table, columns: Columns, wave: str, notes: list[str]) -> Table:
+def _prepare_table(table: Table, columns: Columns, wave: str, notes: list[str]) -> Table:
     """Return the table with the rows that are to be imported, and the ids as they are to be stored."""
     table = _restore_empty_rows(_unescape_identifiers(table), columns, notes)
     return resolve_repeated_ids(table, columns, wave, notes)

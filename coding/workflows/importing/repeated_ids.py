@@ -1,12 +1,13 @@
 """Rows that share an id: refusing them, or choosing among them as the user says."""
 
 from dataclasses import replace
+from itertools import count
 from typing import get_args
 
 from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import format_count, format_names
 from coding.domain.tokens import normalize_text
-from coding.formats.table import Table, unique_names
+from coding.formats.table import Table
 from coding.workflows.importing.columns import Columns, RepeatedIds, find_wave_column, read_waves
 from coding.workflows.importing.existing_codes import find_code_columns
 from coding.workflows.respondents.columns import read_ids
@@ -39,10 +40,11 @@ def resolve_repeated_ids(table: Table, columns: Columns, wave: str, notes: list[
             argument="repeated_ids",
         )
     rows = dict(enumerate(table.rows))
+    taken = set(ids)
     for indices in repeats:
         if columns.repeated_ids == "both":
-            for index, new_id in zip(indices, unique_names([ids[index] for index in indices]), strict=True):
-                rows[index] = _with_cells(table, index, {columns.id: new_id})
+            for index in indices[1:]:
+                rows[index] = _with_cells(table, index, {columns.id: _unused_id(ids[index], taken)})
             continue
         if columns.repeated_ids == "combine":
             rows[indices[0]] = _combine_rows(table, columns, indices)
@@ -51,6 +53,11 @@ def resolve_repeated_ids(table: Table, columns: Columns, wave: str, notes: list[
     listed = format_names(dict.fromkeys(ids[indices[0]] for indices in repeats))
     notes.append(f"{format_count(len(repeats), 'id')} occurred again: {listed}. {_OUTCOMES[columns.repeated_ids]}")
     return replace(table, rows=list(rows.values()))
+
+
+def has_repeated_ids(table: Table, id_column: str | None) -> bool:
+    """Return whether any id occurs twice, though perhaps for another question or wave."""
+    return id_column is not None and len(set(map(str.strip, table.values(id_column)))) < len(table.rows)
 
 
 def _find_repeats(table: Table, columns: Columns, ids: list[str], wave: str) -> list[list[int]]:
@@ -66,6 +73,13 @@ def _find_repeats(table: Table, columns: Columns, ids: list[str], wave: str) -> 
         if (first := first_rows.setdefault(key, index)) != index:
             repeats.setdefault(first, [first]).append(index)
     return list(repeats.values())
+
+
+def _unused_id(repeated: str, taken: set[str]) -> str:
+    """Return the id with the first free number after it, and add that to `taken`."""
+    unused = next(each for number in count(2) if (each := f"{repeated} ({number})") not in taken)
+    taken.add(unused)
+    return unused
 
 
 def _with_cells(table: Table, index: int, new_cells: dict[str, str]) -> tuple[int, list[str]]:

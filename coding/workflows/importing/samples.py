@@ -41,7 +41,7 @@ def load_sample(database: Database, *, dry_run: bool = False) -> list[ImportSumm
     codes, _ = read_codes_from_file(*_read_sample_file("codebook.csv"))
     table = read_table(*_read_sample_file("responses.csv"))
     columns = Columns(text=["text"], id="id", question="question", codes=["codes"])
-    [batch] = parse_table(table, columns, wave="", codebook=Codebook(tuple(codes)))
+    _, [batch] = parse_table(table, columns, wave="", codebook=Codebook(tuple(codes)))
     questions = {name: Question(name, wording) for name, wording in _SAMPLE_WORDINGS.items()}
     rows = [
         row._replace(response=replace(row.response, question=questions[row.response.question.name]))

@@ -289,8 +289,9 @@ class BatchImporter:
         if unrelated_count > max(self._known_texts * _MAX_UNRELATED_SHARE, 1):
             raise InvalidInputError(
                 f"{unrelated_count:,} responses in this file have the ids of responses in “{self._group.name}”, but "
-                "quite different texts. If it is a later wave, name the wave; if it is another question, choose "
-                "another group. Nothing was imported.",
+                "quite different texts. If it is a later wave, name the wave; if these are other people, give the file "
+                "a constant such as its country; if it is another question, choose another group. Nothing was "
+                "imported.",
                 argument="wave",
             )
 

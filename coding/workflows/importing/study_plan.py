@@ -7,7 +7,8 @@ from typing import cast
 
 from coding.domain.errors import InvalidInputError
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import YES_CELLS, split_names
+from coding.formats.cells import split_names
+from coding.formats.marks import YES_CELLS
 from coding.formats.reading import read_bytes, read_table
 from coding.formats.table import Reading
 from coding.workflows.importing.columns import Columns, RepeatedIds

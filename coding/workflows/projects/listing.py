@@ -8,7 +8,7 @@ from glob import glob
 from pathlib import Path
 
 from coding.domain.errors import InvalidInputError, SurveyCoderError
-from coding.formats.writing import open_output_file
+from coding.formats.writers.rows import open_output_file
 from coding.runtime.environment import on_server, projects_folder
 from coding.store.database import FILE_NAME
 

@@ -112,7 +112,7 @@ def settle_from_table(
         group = groups.get(db, group.id)
         former_codes = Codebook(tuple(codes.former_codes(db, group.id)))
         known_codes = Codebook((*former_codes, *group.codebook))
-        [batch] = parse_table(table, replace(columns, text=columns.text or [columns.id or ""]), wave, known_codes)
+        _, [batch] = parse_table(table, replace(columns, text=columns.text or [columns.id or ""]), wave, known_codes)
         matcher = _Matcher(db, group, has_texts=bool(columns.text))
         matches = [(row, matcher.find(row)) for row in batch.rows if row.coding]
         if not any(entry for _, entry in matches):

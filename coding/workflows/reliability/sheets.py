@@ -9,7 +9,8 @@ from coding.domain.errors import InvalidInputError, NotReadyError
 from coding.domain.groups import Group
 from coding.domain.progress import Progress, no_progress
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import NO_CODE, YES_CELLS, unescape_formula
+from coding.formats.cells import NO_CODE, unescape_formula
+from coding.formats.marks import YES_CELLS
 from coding.formats.reading import read_table
 from coding.formats.table import Table
 from coding.formats.writers.datasets import write_dataset

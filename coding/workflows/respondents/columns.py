@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from coding.domain.errors import InvalidInputError
 from coding.domain.responses import Described, SourceType
 from coding.domain.tokens import normalize_text
-from coding.formats.cells import BLANK_CELLS, as_text
-from coding.formats.numbers import read_numbers
+from coding.formats.cells import as_text
+from coding.formats.marks import BLANK_CELLS
+from coding.formats.numbers import PLAIN_NUMBER, read_numbers
 from coding.formats.table import Table
 
 
@@ -42,6 +43,8 @@ def _read_weights(table: Table, column: str) -> list[str]:
         number, _ = table.rows[values.index(value)]
         return InvalidInputError(f"The weight “{value}” in row {number} of “{table.name}” {problem}")
 
+    if table.has_typed_numbers and all(PLAIN_NUMBER.fullmatch(each) and each[0] != "-" for each in set(values) if each):
+        return values
     numbers = read_numbers(values)
     if numbers is None or not all(0 <= number < math.inf for number in numbers.values.values()):
         for value in dict.fromkeys(values):
@@ -54,7 +57,9 @@ def _read_weights(table: Table, column: str) -> list[str]:
         )
     if numbers.doubtful:
         raise weight_error(
-            numbers.doubtful, "may have a decimal mark or a thousands separator. Save the weights without separators."
+            numbers.doubtful,
+            "may have a decimal mark or a thousands separator. Save the weights without "
+            "separators of thousands, and with four decimals.",
         )
     plain = {value: as_text(number) for value, number in numbers.values.items() if parse_weight(value) != number}
     return [plain.get(value, value) for value in values]

@@ -8,8 +8,8 @@ from typing import IO, Any
 
 from coding.domain.errors import InvalidInputError
 from coding.formats.writers.datasets import write_dataset
+from coding.formats.writers.rows import open_output_file
 from coding.formats.writers.variables import Variable
-from coding.formats.writing import open_output_file
 from coding.runtime.paths import ASSETS
 from coding.store.database import Database
 from coding.workflows.tables import records
