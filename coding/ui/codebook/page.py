@@ -22,7 +22,7 @@ def codebook_page(workspace: Workspace) -> None:
     with left:
         if roles.is_lead():
             with st.container(horizontal=True, gap="xsmall"):
-                st.button("Add codes, history and more", on_click=current_choice(workspace).set)
+                st.button("New codes, history and more", on_click=current_choice(workspace).set)
                 restructuring.show_undo_and_redo(workspace)
         choice = show_tree(workspace, uses)
     opened = next((code for code in codebook if code.id == choice.open), None)

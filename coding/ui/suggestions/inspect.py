@@ -112,7 +112,7 @@ def _step(workspace: Workspace, models: Sequence[StoredModel], notices: DeltaGen
     """Show the controls that step through the responses, and return the one to show."""
     words = ask_for_words(workspace, "inspect")
     kinds = [among for among in Among if among is not Among.MODELS_DISAGREE or len(models) > 1]
-    among = st.selectbox("Step through", kinds, width=290, label_visibility="collapsed")
+    among = st.selectbox("Step through", kinds, width=290, label_visibility="collapsed", key="inspect among")
     state = st.session_state.setdefault(
         f"inspecting {workspace.scope}", {"key": 0, "steps": [], "list": ("", Among.ALL)}
     )
