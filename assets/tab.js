@@ -55,6 +55,15 @@ function markConnectionDialog() {
   }
 }
 
+// A panel that has just been opened, in a container whose key starts with "opened", may lie below the window's edge.
+let lastOpened = "";
+function showOpenedPanel() {
+  const panel = document.querySelector('[class*="st-key-opened"]');
+  const shape = panel ? `${panel.className} ${panel.offsetHeight}` : "";
+  if (shape !== lastOpened) panel?.scrollIntoView({ block: "nearest" });
+  lastOpened = shape;
+}
+
 export default function ({ data }) {
   if (!window.surveyCoderTab) {
     window.addEventListener("click", swallowRepeatedClick, true);
@@ -62,6 +71,7 @@ export default function ({ data }) {
     window.addEventListener("click", letTypedTextGoFirst, true);
     window.addEventListener("keydown", passUndoKeyOn, true);
     setInterval(markConnectionDialog, 200);
+    setInterval(showOpenedPanel, 200);
     // Streamlit rewrites the address whenever a link is followed.
     setInterval(() => keepCoderInAddress(window.surveyCoderTab.coder), 200);
   }

@@ -106,7 +106,8 @@ class Card {
     else if (action === "undo" && deck.undoable.length) this.tell("Undone", deck.undo());
     else if (action === "redo" && deck.redoable.length) this.tell("Redone", deck.redo());
     else if (action === "help") this.$("help").open = !this.$("help").open;
-    else if (action === "dismiss") this.notice = "";
+    else if (action === "goOn") this.goOn();
+    else if (action === "dismiss") [this.notice, this.$("help").open] = ["", false];
     else if (action === "order") this.$("order").focus();
     else if (action === "propagate") deck.choose({ propagate: !deck.queue.propagate });
     else if (action === "choose") deck.choose({ order: this.$("order").value, code: this.renderQueueCodes() });
@@ -120,6 +121,12 @@ class Card {
     else if (action === "help" && this.$("help").open) this.speak(this.$("keys").innerText);
     else if (this.hint) this.speak(this.hint);
     return true;
+  }
+
+  // Leaves a queue that is done: for the responses that are not coded yet or, without any, for the results.
+  goOn() {
+    if (this.data.coded < this.data.total) this.deck.choose({ order: this.data.orders[0][0], code: null });
+    else document.querySelector('.st-key-steps a[href$="results"]')?.click();
   }
 
   startRekeying(code) {
@@ -182,8 +189,13 @@ class Card {
     const { card, draft } = this.deck;
     // Enter alone must never say "no code applies" for the coder, unless that is what is on screen.
     const offered = card.asks || card.views.length ? null : (card.standing.codes ?? card.suggestion);
-    if (draft.chosen.size || offered?.length === 0) this.deck.record("code", [...draft.chosen]);
-    else this.hint = "Choose a code first, or press 0 if no code applies.";
+    if (!draft.chosen.size && offered?.length !== 0) {
+      this.hint = "Choose a code first, or press 0 if no code applies.";
+      return;
+    }
+    const wasCoded = card.standing.status === "coded" && !card.asks;
+    this.deck.record("code", [...draft.chosen]);
+    if (wasCoded) this.$("taken-back").textContent = `Saved your new codes for respondent ${card.id}.`;
   }
 
   render() {
@@ -213,6 +225,7 @@ class Card {
     const yesOrNo = asks?.length === 1 && !draft.chosen.size;
     const hidden = asks ? 0 : codes.size - draft.rows.length;
     this.$("more").textContent = hidden > 0 ? `${hidden} more code${hidden > 1 ? "s" : ""}: press / to find one` : "";
+    this.$("legend").hidden = !card.pieces.some(([, behind]) => behind.length);
     this.$("save").dataset.action = yesOrNo ? "yes" : "save";
     this.$("save-key").textContent = yesOrNo ? "Y" : "Enter";
     this.$("none-key").textContent = asks?.length === 1 ? "N" : "0";
@@ -254,10 +267,10 @@ class Card {
 
   aboutSuggestion({ asks, suggestion, calibrated, incomplete, blind }) {
     if (blind) return "Blind: no suggestion, and nobody else's codes.";
-    if (asks) return asks.length > 1 ? "Which of these apply?" : "Does this code apply? Press Y or N.";
+    if (asks) return asks.length > 1 ? "Which of these apply?" : `Does “${this.deck.codes.get(asks[0])?.name}” apply? Press Y or N.`;
     if (incomplete) return "The model would suggest a code that has since been split or retired.";
     if (suggestion?.length === 0) return "The model suggests no code.";
-    return suggestion && !calibrated ? "Uncalibrated: this model has not been tested yet, so its percentages are rough." : "";
+    return suggestion && !calibrated ? "The percentages are rough until you have coded more." : "";
   }
 
   row(id) {
@@ -347,9 +360,12 @@ class Card {
     this.$("notice-text").textContent = error ? `Not saved yet; your browser keeps trying. ${error}` : this.notice;
     this.$("notice").hidden = !error && !this.notice;
     this.$("empty").hidden = Boolean(this.deck.card);
-    const done = coded < total || left ? "This queue is done. Overview says what to do next, or press Q for another queue." : "Every response is coded. Export the codes, or press Q for a second look.";
+    const done = coded < total || left ? "This queue is done. Press Q for another." : "Every response is coded. Press Q for a second look.";
     this.$("empty").textContent = waiting || this.deck.switching ? "Fetching the next response…" : done;
     const { card } = this.deck;
+    const canGoOn = coded < total ? order !== "blind" && order !== this.data.orders[0][0] : document.querySelector('.st-key-steps a[href$="results"]');
+    this.$("go-on").hidden = Boolean(card || waiting || this.deck.switching || !canGoOn);
+    this.$("go-on").textContent = coded < total ? `Go on with the ${(total - coded).toLocaleString()} not coded yet` : "See the results";
     if (order === "blind" && card?.standing.status === "open" && !waiting && !this.data.queue.some(({ key }) => key === card.key)) {
       this.$("hint").textContent = "Another coder has just coded this one, so you can skip it.";
     }

@@ -57,7 +57,10 @@ class Deck {
       this.ticket = data.focus.ticket;
       this.show(this.trail.push(this.adopt(data.focus.card)) - 1);
       const left = window.surveyCoderLeftCard; // with its ticks, if the coder went to What-if and has come back
-      if (left?.key === this.card.key && left.last === this.card.standing.last) this.draft = left.draft;
+      if (left?.key === this.card.key && left.last === this.card.standing.last) {
+        this.draft = left.draft;
+        for (const id of left.draft.rows.filter(isNew)) this.codes.set(id, newCode(id.slice(4)));
+      }
       window.surveyCoderLeftCard = null;
     } else if (!this.card) {
       this.draw();
@@ -93,6 +96,7 @@ class Deck {
     const rows = asks ?? (likely ? [...chosen, ...contested, ...likely, ...(all.length <= 9 ? all : [])] : [...contested, ...all]);
     if (!this.card.blind && (likely || standing.codes)) this.outbox.noteSeen(this.data.coder, this.card.key);
     const judged = asks ?? [...this.codes.keys()];
+    if (!asks && new Set(rows).size === all.length - 1) rows.push(...all); // saying "1 more code" would take its line
     this.draft = { chosen: new Set(chosen), rows: [...new Set(rows)], judged, unsure: standing.unsure, reason: standing.reason };
   }
 

@@ -235,7 +235,7 @@ class Editor {
     const { now } = this.work;
     const deletion = now.answer && now.deletion?.of === now.answer ? now.deletion : null;
     const none = "No deletion of up to six words was found that takes a suggested code away.";
-    this.$("deletion-text").textContent = deletion && now.text.trim() ? (deletion.sentence ? `Smallest deletion found. ${deletion.sentence}` : none) : "";
+    this.$("deletion-text").textContent = deletion && now.text.trim() ? (deletion.sentence ? deletion.sentence : none) : "";
     this.$("delete").hidden = !deletion?.sentence;
     clearTimeout(this.timer);
     if (now.answer && !deletion) this.timer = setTimeout(() => this.findDeletion(now), PAUSE_BEFORE_DELETION);

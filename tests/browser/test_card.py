@@ -112,7 +112,7 @@ def test_all_of_74_codes_can_be_reached_and_one_more_made(open_app, trained):
     assert [row["codes"] for row in exported(trained)[120:122]] == [["Code 50", "Code 19", "Code 7"], ["Pets"]]
 
     app.keys("q", *"Ask", "Enter", *"Pets", "Enter")
-    app.sees("Does this code apply?")
+    app.sees("” apply? Press Y or N.")
     asked = []
     for answer in "yn":
         asked.append(app.on_card() - 1)
@@ -240,3 +240,31 @@ def test_a_stopped_app_is_not_blamed_on_the_internet(open_app, trained):
     expect(dialog).to_be_visible()
     assert "internet" not in dialog.inner_text()
     assert "Start it again" in dialog.evaluate("(dialog) => getComputedStyle(dialog, '::after').content")
+
+
+def test_a_new_code_takes_two_enters_and_stays_in_view_after_what_if(open_app, trained):
+    app = review(open_app, trained)
+    app.keys("/")
+    app.page.keyboard.type("Poverty")
+    app.keys("Enter")
+    app.sees("Press Enter to create it")
+    app.keys("Enter", "w")
+    app.answered()
+    app.keys("Escape")
+    app.on_card()
+    assert "Poverty" in app.ticked()
+    app.keys("?")
+    expect(app.card.locator("#keys")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_finished_queue_leads_on_and_export_names_unchecked_codes(open_app, empty, tmp_path):
+    rows = [["text", "codes"], ["the rent", "Rent"], ["buses", ""], ["trams", ""]]
+    empty.import_file(write_csv(tmp_path / "in.csv", rows), "text", codes="codes")
+    empty.codebook.add({"Noise": ""})
+    app = open_app(empty, path="export")
+    app.sees("Nobody has checked 1 coded response for “Noise”")
+    app.press_button("Check them")
+    app.on_card()
+    app.keys("n")
+    app.press_button("Go on with the 2 not coded yet")
+    assert app.on_card() in (2, 3)

@@ -67,16 +67,16 @@ def test_a_study_is_previewed_recoded_and_imported_in_one_go(open_app, tmp_path,
     app = open_app(path="data")
     app.main.locator("input[type=file]").set_input_files(files)
     app.click("Samples, such as countries")
-    expect(app.main.locator(".sc-found-codes").first).to_have_text("Bus 1 newRent 1 new")
+    expect(app.main.locator(".sc-found-codes").first).to_have_text("Bus 1Rent 1")
     expect(app.main.get_by_role("button", name="Import", exact=True)).to_be_in_viewport()
     app.choose("Values to recode", "Bus")
     app.keys("Escape")
     app.fill("Read as", "Transport")
-    expect(app.main.locator(".sc-found-codes").first).to_have_text("Transport 1 newRent 1 new")
+    expect(app.main.locator(".sc-found-codes").first).to_have_text("Transport 1Rent 1")
     assert axe(app.page) == []
     app.press_button("Import")
     app.is_on("Overview")
-    records = exported(Project(tmp_path / "home" / "France"))
+    records = exported(Project(tmp_path / "home" / "France and Poland"))
     assert [(each["kept"]["country"], each["codes"]) for each in records[::2]] == [
         ("France", ["Transport"]),
         ("Poland", ["Transport"]),

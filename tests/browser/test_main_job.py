@@ -34,7 +34,7 @@ def test_on_anes_party(open_app, shared, offline, monkeypatch):
     app.sees("Sample F1 0.")
     app.click("Scores per code, confidence, and settings")
     app.sees("Precision: when the code is suggested")
-    app.click("Reliability")
+    app.click("Confidence")
     expect(charts(app).locator("text", has_text="Whole set was right")).to_be_visible()
 
     app.go("Inspect")

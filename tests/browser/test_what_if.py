@@ -49,7 +49,7 @@ def test_dropping_pinning_and_the_smallest_deletion(open_app, trained, axe):
     editor(app).fill("we need jobs and doctors")
     app.keys("Control+Enter")
     app.answered()
-    app.sees(re.compile("Smallest deletion found. Without “(jobs|doctors)”, the model no longer suggests"))
+    app.sees(re.compile("Without “(jobs|doctors)”, the model no longer suggests"))
     app.keys("Tab", "ArrowRight", "ArrowRight", "Enter")
     expect(editor(app)).to_have_value("we need and doctors")
     app.sees(re.compile(r"No longer suggested: “Jobs” \(>?\d+% → <?\d+%\)"))

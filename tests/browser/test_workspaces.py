@@ -18,7 +18,7 @@ def test_the_tree_counts_and_is_rearranged_by_keyboard_and_by_dragging(open_app,
     app.main.get_by_role("textbox", name="Find a code").focus()
     app.keys("ArrowDown", " ", "ArrowDown", " ")
     app.sees("2 codes ticked")
-    app.choose("Under the category", "Money")
+    app.fill("Or a new category", "Money", confirm="Tab")
     app.press_button("Move them")
     expect(app.in_tree("Money")).to_contain_text(f"{given} given")
 
@@ -109,7 +109,7 @@ def test_overview_shows_every_question_and_one_next_step(open_app, trained, tmp_
     trained.in_group("later").import_file(toy_file(tmp_path / "more.csv", coded=5), "text", id="id", codes="codes")
     app = open_app(trained)
     expect(app.main.locator(".sc-study td")).to_have_text(
-        [re.compile(r"14\d of 160"), re.compile(r"±\d\.\d points"), "5 of 45", "No random sample yet"]
+        [re.compile(r"14\d of 160"), re.compile(r"±\d\.\d points"), "5 of 45", "Not known yet"]
     )
     expect(app.main.get_by_role("button", name=re.compile("^Next:"))).to_have_count(1)
     assert "Survey Coder is running at http://127.0.0.1:" in app.server.log.read_text()

@@ -381,3 +381,12 @@ def test_an_id_that_is_set_apart_never_takes_anothers(load, empty):
 def test_a_codebooks_headings_are_read_by_what_stands_below_them(empty, tmp_path, rows, last_code):
     empty.codebook.import_file(write_csv(tmp_path / "c.csv", rows))
     assert [(code.name, code.number, code.parent) for code in empty.group().codebook][-1] == last_code
+
+
+def test_slots_that_only_ever_hold_code_one_are_no_marks(load):
+    assert load("answer,c1,c2\npay,1,.\nunread,.,.\n", codes=["c1", "c2"]).new_codes == ["1"]
+
+
+def test_wide_headings_above_the_column_names(load, empty):
+    load("About,,Coding\nid,answer,codes\n1,pay,Wages\n2,theft,Crime\n", id="id", codes="codes")
+    assert codes_of(empty) == BOTH[1:]

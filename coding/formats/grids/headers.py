@@ -95,6 +95,10 @@ def _has_subheadings(names: list[str], rows_below: Grid) -> bool:
         are_totals = all(second_row[position].isdigit() for position in above_marks)
         return "" in names or (leaves_first_alone and not are_totals)
 
+    ids_begin_below = bool(body) and not second_row[0][-1:].isdigit() and all(cells[0].isdigit() for cells in body)
+    if "" in names[1:] and len(named) == len(names) and ids_begin_below:
+        return True
+
     # Above other cells it is a header only if it leaves the ids and the responses alone, and divides a wider heading.
     widths = Counter(headings)
     divided = [position for position in named if headings[position] and widths[headings[position]] > 1]

@@ -65,7 +65,8 @@ def _show_next_round(workspace: Workspace, margin: float) -> None:
         show_message("People have read every answer, so the shares need no audit.", "success")
         session.show_page_link("results", "See the results")
         return
-    show_message(plan.describe_progress(), "info" if plan.needed else "success")
+    smallest = f" A round has at least {plan.size:,}." if 0 < plan.needed < plan.size else ""
+    show_message(plan.describe_progress() + smallest, "info" if plan.needed else "success")
     with st.container(horizontal=True, vertical_alignment="center"):
         if plan.needed:
             rounds.show_draw_button(workspace, plan.size)

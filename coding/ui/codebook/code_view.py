@@ -10,6 +10,8 @@ from coding.store.responses import Entry
 from coding.ui.auth import roles
 from coding.ui.codebook.code_form import show_code_form
 from coding.ui.codebook.restructuring import show_split_form
+from coding.ui.common import session
+from coding.ui.common.drafts import Draft
 from coding.ui.common.safe_text import show_errors, show_heading, show_muted, show_quote
 from coding.ui.common.session import Workspace
 from coding.ui.quotations.panels import show_quotations_of_code
@@ -49,6 +51,9 @@ def _show_definition(_workspace: Workspace, code: Code) -> None:
 def _show_answers(workspace: Workspace, code: Code) -> None:
     examples = find_examples(workspace.database, workspace.group, code, workspace.blind_view.hidden)
     workspace.record_shown(entry for entry, _ in (*examples.typical, *examples.borderline))
+    if st.button("Read and correct all its answers"):
+        st.session_state[Draft("browse", workspace.scope).field("Code")["key"]] = code.name
+        session.go_to_page("browse")
     typical, borderline = st.columns(2)
     with typical:
         _list_answers("Typical", examples.typical, code, "No response has this code, given or suggested.")

@@ -7,22 +7,16 @@ import pandas as pd
 import streamlit as st
 
 from coding.domain.groups import Group
-from coding.domain.phrases import format_count
 from coding.domain.responses import Question
 from coding.formats.table import Reading
 from coding.ui.common import session, uploads
 from coding.ui.common.actions import action_button, import_button
 from coding.ui.common.downloads import download_button
 from coding.ui.common.drafts import Draft
-from coding.ui.common.queue_choice import choose_queue
-from coding.ui.common.safe_text import show_message
 from coding.ui.common.session import Workspace
 from coding.workflows.codebook import editing
 from coding.workflows.codebook.files import read_codes_from_text, write_codebook
 from coding.workflows.projects.question_groups import get_group
-from coding.workflows.review.queues import Order, Queue, count_unjudged_codes
-
-_MAX_UNJUDGED_CODES_SHOWN = 3  # the last ones in the codebook
 
 
 def add_codes_form(workspace: Workspace) -> None:
@@ -86,17 +80,6 @@ def _state_of_editor(name: str, stored: object) -> dict[str, Any]:
     if state.get("stored") != stored:
         state.update(stored=stored, key=uuid.uuid4().hex)
     return state
-
-
-def offer_new_code_queues(workspace: Workspace) -> None:
-    """Name the codes that are unknown on some coded responses, each with a button that opens its queue."""
-    unjudged_counts = count_unjudged_codes(workspace.database, workspace.group)
-    for code, count in list(unjudged_counts.items())[-_MAX_UNJUDGED_CODES_SHOWN:]:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            show_message(f"“{code.name}” is unknown on {format_count(count, 'coded response')}.")
-            if st.button("Ask about it", key=f"ask {code.id}", help="The likeliest responses come first."):
-                choose_queue(workspace, Queue(Order.NEW_CODE, code.id))
-                session.go_to_page("review")
 
 
 def questions_editor(workspace: Workspace) -> None:

@@ -7,6 +7,7 @@ from coding.ui.codebook import editor, restructuring
 from coding.ui.codebook.code_view import show_code
 from coding.ui.codebook.tree import current_choice, show_tree
 from coding.ui.common import session
+from coding.ui.common.queue_choice import offer_new_code_queues
 from coding.ui.common.session import Workspace
 from coding.workflows.codebook.usage import count_uses
 
@@ -22,7 +23,9 @@ def codebook_page(workspace: Workspace) -> None:
     with left:
         if roles.is_lead():
             with st.container(horizontal=True, gap="xsmall"):
-                st.button("New codes, history and more", on_click=current_choice(workspace).set)
+                before = current_choice(workspace)
+                is_shown = not before.open and not before.ticked_codes(workspace)
+                st.button("New codes, history and more", on_click=before.set, disabled=is_shown)
                 restructuring.show_undo_and_redo(workspace)
         choice = show_tree(workspace, uses)
     opened = next((code for code in codebook if code.id == choice.open), None)
@@ -53,7 +56,7 @@ def _show_whole_codebook(workspace: Workspace) -> None:
     adding, questions, history, files = st.tabs(["New codes", "Questions", "History", "Rules and download"])
     with adding:
         editor.add_codes_form(workspace)
-        editor.offer_new_code_queues(workspace)
+        offer_new_code_queues(workspace)
     with questions:
         editor.questions_editor(workspace)
     with history:

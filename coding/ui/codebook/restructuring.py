@@ -46,10 +46,10 @@ def show_forms_for_ticked(workspace: Workspace, choice: Choice) -> None:
             "Under the category",
             categories,
             categories.index(drop["under"]) if drop.get("under") in categories else None,
-            placeholder="Choose one, or type a new one",
-            accept_new_options=True,
+            placeholder="Keep it",
             **draft.field(f"category {drop}"),
         )
+        category = st.text_input("Or a new category", **draft.field("new category")).strip() or category
         before = st.selectbox(
             "Before the code",
             followers,
@@ -70,11 +70,9 @@ def show_forms_for_ticked(workspace: Workspace, choice: Choice) -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input("Name of the merged code", **draft.field("name")) or " / ".join(names)
             action_button("Merge them", lambda _: editing.merge_codes(database, group, names, name, coder), then=finish)
-        st.caption("A response gets the merged code if it had any of these. The name may be that of another code.")
+        st.caption("A response gets the merged code if it had any of these. To merge into a code, give its name.")
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.caption(
-            "Retired codes leave the card and the exports. Their decisions come back if you add the names again."
-        )
+        st.caption("Retired codes are no longer offered or exported. Add the names again to bring their codings back.")
         action_button("Retire them", lambda _: editing.retire_codes(database, group, names, coder), then=finish)
 
 

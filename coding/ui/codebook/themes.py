@@ -20,6 +20,8 @@ from coding.workflows.suggestions.text_vectors import chosen_encoder
 _ALL = "All responses"
 _MISFITS = "Those that no code fits"
 _QUOTES_SHOWN = 5  # typical responses beside the map
+_ROW_PIXELS = 34
+_MAX_TABLE_PIXELS = 380  # so that the top of the map shows below it
 _MAX_QUOTE_LENGTH = 160  # characters
 _MAX_TOOLTIP_LENGTH = 200  # characters
 
@@ -33,9 +35,10 @@ def themes_page(workspace: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         among = st.selectbox("Among", [_MISFITS, _ALL] if workspace.group.codebook else [_ALL], width=240)
         count = st.number_input("Themes", min_value=2, max_value=100, value=None, placeholder="Automatic", width=160)
-        clicked = st.button("Find themes", type="primary")
+        result_key = f"themes {workspace.scope}"
+        has_themes = result_key in st.session_state
+        clicked = st.button("Find themes", key="find themes", type="secondary" if has_themes else "primary")
     _warn_of_download(workspace)
-    result_key = f"themes {workspace.scope}"
     if clicked:
         st.session_state.pop(result_key, None)
         with show_errors(), progress_bar() as progress:
@@ -50,12 +53,13 @@ def themes_page(workspace: Workspace) -> None:
             # This number is part of the widgets' keys below, so that each search starts them afresh.
             st.session_state.theme_search_number = st.session_state.get("theme_search_number", 0) + 1
             st.session_state[f"{result_key} search"] = st.session_state.theme_search_number
+            st.rerun()
     result = st.session_state.get(result_key)
     if result:
         for note in result.notes:
             show_message(note)
-        _browse_themes(result)
         _naming_form(workspace, result, result_key)
+        _browse_themes(result)
 
 
 def _warn_of_download(workspace: Workspace) -> None:
@@ -83,9 +87,7 @@ def _browse_themes(result: Themes) -> None:
         for text in theme.typical[:_QUOTES_SHOWN]:
             show_quote(text[:_MAX_QUOTE_LENGTH])
     map_column.altair_chart(_map_chart(result, selected), height=380, key=map_key, on_select=select_clicked_theme)
-    map_column.caption(
-        "Each dot is a response, near those like it. Point at one to read it, click for its theme, scroll to zoom."
-    )
+    map_column.caption("Each dot is a response, near those like it. Point at one to read it, or click for its theme.")
 
 
 def _map_chart(result: Themes, selected: int) -> alt.LayerChart:
@@ -98,7 +100,7 @@ def _map_chart(result: Themes, selected: int) -> alt.LayerChart:
     size = alt.when(alt.datum.theme == selected).then(alt.value(70)).otherwise(alt.value(25))
     tooltip = [alt.Tooltip("text:N", title="Response"), alt.Tooltip("number:Q", title="Theme")]
     dots = alt.Chart(points).mark_circle(opacity=0.5).encode(*position, color=colour, size=size, tooltip=tooltip)
-    dots = dots.add_params(alt.selection_point("pick", fields=["theme"])).interactive()
+    dots = dots.add_params(alt.selection_point("pick", fields=["theme"]))
     centres = alt.Chart(points.groupby("number", as_index=False)[["x", "y"]].median())
     numbers = centres.mark_text(fontSize=15, fontWeight="bold", color=theme_colours().ink).encode(
         *position, text="number:Q"
@@ -107,8 +109,8 @@ def _map_chart(result: Themes, selected: int) -> alt.LayerChart:
 
 
 def _naming_form(workspace: Workspace, result: Themes, result_key: str) -> None:
-    st.header("Name them", anchor=False)
-    st.caption("Double-click a name to change it. Give two themes the same name to merge them; untick one to drop it.")
+    top = st.container(horizontal=True, vertical_alignment="center")
+    top.caption("Double-click a name to change it. Give two themes the same name to merge them; untick one to drop it.")
     # A table forgets its edits when the user visits another page, so they are kept in the session too.
     choices_key = f"theme names {st.session_state[f'{result_key} search']}"
     choices = st.session_state.get(choices_key) or [(True, theme.name) for theme in result.themes]
@@ -129,6 +131,7 @@ def _naming_form(workspace: Workspace, result: Themes, result_key: str) -> None:
         frame,
         disabled=["_index", *fixed_columns],
         column_config=widths,
+        height=min(_ROW_PIXELS * (len(rows) + 1), _MAX_TABLE_PIXELS),
         key=f"table of {choices_key} {st.session_state.get(f'{choices_key} proposed')}",
     )
     choices = st.session_state[choices_key] = list(zip(edited["Keep"], edited["Name"].fillna(""), strict=True))
@@ -145,4 +148,5 @@ def _naming_form(workspace: Workspace, result: Themes, result_key: str) -> None:
         st.session_state.pop(result_key, None)
         return "codebook"
 
-    action_button("Add them to the codebook", add_codes, then=finish, type="primary", disabled=not names)
+    with top:
+        action_button("Add them to the codebook", add_codes, then=finish, type="primary", disabled=not names)

@@ -4,10 +4,18 @@ from typing import Any
 
 import streamlit as st
 
+from coding.domain.phrases import format_count
 from coding.ui.common import session
-from coding.ui.common.safe_text import progress_bar, show_errors
+from coding.ui.common.safe_text import progress_bar, show_errors, show_message
 from coding.ui.common.session import Workspace
-from coding.workflows.review.queues import Order, Queue, prepare_queue, remember_queue, remembered_queue
+from coding.workflows.review.queues import (
+    Order,
+    Queue,
+    count_unjudged_codes,
+    prepare_queue,
+    remember_queue,
+    remembered_queue,
+)
 
 QUEUE_LABELS = [
     (Order.TEACH, "What teaches the model most"),
@@ -23,6 +31,7 @@ QUEUE_LABELS = [
     (Order.NEW_CODE, "Ask coded responses about a new code"),
     (Order.SECOND_LOOK, "Second look at doubtful decisions"),
 ]
+_ORDERS_OF_UNCODED = (Order.TEACH, Order.LEAST_SURE, Order.MOST_SURE, Order.RANDOM, Order.FILE)
 
 
 def apply_queue_change(workspace: Workspace, change: dict[str, Any] | None) -> Queue:
@@ -44,3 +53,22 @@ def choose_queue(workspace: Workspace, queue: Queue) -> None:
         with progress_bar() as progress:
             prepare_queue(workspace.database, workspace.group, queue, progress)
     remember_queue(workspace.database, workspace.group, coder, queue)
+
+
+def leave_special_queue(workspace: Workspace) -> None:
+    """Go back to the default queue, if the coder's present one would not show the responses that are still uncoded."""
+    queue = remembered_queue(workspace.database, workspace.group, session.current_coder())
+    if queue.order not in _ORDERS_OF_UNCODED:
+        choose_queue(workspace, Queue(Order.TEACH, propagate=queue.propagate))
+
+
+def offer_new_code_queues(workspace: Workspace, most: int = 3) -> None:
+    """Name the newest codes that coded responses have not been checked for, each with a button for its queue."""
+    unjudged_counts = count_unjudged_codes(workspace.database, workspace.group)
+    for code, count in list(unjudged_counts.items())[-most:]:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            coded = format_count(count, "coded response")
+            show_message(f"Nobody has checked {coded} for “{code.name}”, so exports leave that cell empty.")
+            if st.button("Check them", key=f"ask {code.id}", help="The likeliest responses come first."):
+                choose_queue(workspace, Queue(Order.NEW_CODE, code.id))
+                session.go_to_page("review")

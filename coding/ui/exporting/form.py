@@ -9,6 +9,7 @@ from coding.domain.phrases import format_count
 from coding.store.responses import Filter
 from coding.ui.common import session
 from coding.ui.common.downloads import download_button
+from coding.ui.common.queue_choice import offer_new_code_queues
 from coding.ui.common.safe_text import show_message
 from coding.ui.common.session import Workspace
 from coding.workflows.exporting.columns import ExportOptions
@@ -40,6 +41,7 @@ _FILE_FORMATS = {
 def show_export_form(workspace: Workspace) -> None:
     """Show the choice of contents, format and options, and the button that downloads the export."""
     _show_counts(workspace)
+    offer_new_code_queues(workspace, most=1)
     left, right = st.columns(2)
     export_name = left.radio(
         "Contents",
@@ -84,7 +86,7 @@ def _show_counts(workspace: Workspace) -> None:
     by_status = count_by_status(workspace.database, workspace.group)
     by_label = {
         "coded": by_status[Status.CODED],
-        "undecided": by_status[Status.OPEN] + by_status[Status.SKIPPED],
+        "not coded yet": by_status[Status.OPEN] + by_status[Status.SKIPPED],
         "disputed": by_status[Status.DISPUTED],
         "without text": by_status[Status.BLANK],
     }

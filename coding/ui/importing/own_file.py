@@ -5,10 +5,11 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from coding.domain.phrases import format_names
 from coding.domain.progress import Progress
 from coding.store.database import Database
 from coding.ui.common import uploads
-from coding.ui.common.safe_text import show_heading
+from coding.ui.common.safe_text import show_heading, show_message, show_muted
 from coding.ui.importing.column_choices import PartNames, confirm_columns
 from coding.ui.importing.destination import choose_destination, show_import_button
 from coding.workflows.importing.importer import ImportPart, import_parts
@@ -17,10 +18,10 @@ from coding.workflows.importing.summary import ImportSummary
 _OWN_NAME = "\0"
 _OTHER_PEOPLE = "Samples, such as countries"
 _DIFFERENCES = {
-    "Only their rows or questions": PartNames(),
     _OTHER_PEOPLE: PartNames(),
     "Coders": PartNames(coder=_OWN_NAME),
     "Waves": PartNames(wave=_OWN_NAME),
+    "Only their rows or questions": PartNames(),
 }
 
 
@@ -32,17 +33,19 @@ def upload_form() -> None:
     sources = [(file, sheet) for file in files for sheet in (None, *st.session_state.get(_sheets_key(file), ()))]
     is_study = len(sources) > 1
     difference = _ask_for_difference() if is_study else PartNames()
-    places = st.tabs([f"Part {number}" for number in range(1, len(sources) + 1)]) if is_study else [st.container()]
+    places = (
+        st.tabs([f"File or sheet {number}" for number in range(1, len(sources) + 1)]) if is_study else [st.container()]
+    )
     parts_by_source: list[list[ImportPart]] = []
     for place, (file, sheet) in zip(places, sources, strict=True):
         with place:
             if is_study:
                 show_heading(f"{file.name}, {sheet}" if sheet else file.name)
             first_parts = parts_by_source[0] if parts_by_source else []
-            parts_by_source.append(_confirm_source(file, sheet, files[0], first_parts, difference))
+            parts_by_source.append(_confirm_source(file, sheet, files[0], first_parts, difference or PartNames()))
     if not all(parts_by_source):
         if is_study:
-            st.caption(f"Part {parts_by_source.index([]) + 1} cannot be read yet. Open it to see why.")
+            st.caption(f"File or sheet {parts_by_source.index([]) + 1} cannot be read yet. Open it to see why.")
         return
     parts = [part for source_parts in parts_by_source for part in source_parts]
 
@@ -50,16 +53,32 @@ def upload_form() -> None:
         return import_parts(database, parts, progress, dry_run=dry_run)
 
     choices = [(id(part.table), part.columns, part.coder, part.wave) for part in parts]
-    with st.container(key="import-bar", horizontal=True, vertical_alignment="bottom"):
-        show_import_button("Import", choose_destination(Path(files[0].name).stem), run, choices=choices)
+    with st.container(key="import-bar", gap="xsmall"):
+        if difference is None:
+            show_message("To import them, first say at the top what sets these files or sheets apart.")
+            return
+        show_muted(_describe_choices(parts))
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = " and ".join(Path(file.name).stem for file in files[:2])
+            show_import_button("Import", choose_destination(name), run, choices=choices)
 
 
-def _ask_for_difference() -> PartNames:
+def _describe_choices(parts: list[ImportPart]) -> str:
+    """Sum up the choices, which may be out of view above the button."""
+    texts = dict.fromkeys(text for part in parts for text in part.columns.text)
+    has_codes = any(part.columns.codes or part.columns.code_columns for part in parts)
+    weights = dict.fromkeys(part.columns.weight for part in parts if part.columns.weight)
+    facts = [f"Responses in {format_names(texts, 2) or 'no column'}", "with codes" if has_codes else "without codes"]
+    facts += [f"weighted by {format_names(weights, 2)}"] if weights else []
+    return f"{', '.join(facts)}. Scroll to check the columns and the codes found."
+
+
+def _ask_for_difference() -> PartNames | None:
     """Ask what sets the parts apart. In the answer, `_OWN_NAME` stands for the name of each file or sheet."""
     left, right = st.columns([3, 1], vertical_alignment="bottom")
-    kind = left.radio("What sets the parts apart?", _DIFFERENCES, horizontal=True)
+    kind = left.radio("What sets these files or sheets apart?", _DIFFERENCES, index=None, horizontal=True)
     if kind != _OTHER_PEOPLE:
-        return _DIFFERENCES[kind]
+        return _DIFFERENCES.get(kind or "")
     variable = right.text_input("The variable that names each sample", "country").strip()
     return PartNames(variable=variable, value=_OWN_NAME if variable else "")
 

@@ -44,8 +44,9 @@ def show_understanding(parts: Sequence[ImportPart], key: str) -> None:
                 f"“{preview.text}”: {preview.coded:,} of {format_count(preview.responses, 'response')} are coded, with "
                 f"{format_count(len(preview.codes), 'code')}. {new_count:,} would be new to the codebook."
             )
+            is_mixed = new_count < len(preview.codes)
             items = "".join(
-                f'<li dir="auto">{escape(name)} <b>{rows:,}</b>{" <i>new</i>" if is_new else ""}</li>'
+                f'<li dir="auto">{escape(name)} <b>{rows:,}</b>{" <i>(new)</i>" if is_new and is_mixed else ""}</li>'
                 for name, rows, is_new in preview.codes
             )
             st.html(f'<ul class="sc-found-codes" tabindex="0" aria-label="Codes found">{items}</ul>')

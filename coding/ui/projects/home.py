@@ -40,7 +40,7 @@ def show_new_project_choices() -> None:
 
     if anes_box.button("Load ANES 2008", width="stretch"):
         _go_to_import("ANES 2008")
-    anes_box.caption("The professionally coded survey of the two papers, in ten groups.")
+    anes_box.caption("A real election survey, coded by professionals.")
 
 
 def _create_sample_project(_: Progress) -> Path:

@@ -10,7 +10,7 @@ from coding.domain.phrases import format_count
 from coding.store.database import Database
 from coding.ui.auth import roles
 from coding.ui.common import session
-from coding.ui.common.queue_choice import choose_queue
+from coding.ui.common.queue_choice import choose_queue, leave_special_queue
 from coding.ui.common.safe_text import show_heading, show_muted
 from coding.ui.common.session import Workspace
 from coding.workflows.audit.sampling import list_audits
@@ -42,7 +42,7 @@ def show_overview(workspace: Workspace) -> None:
         st.html(
             '<div class="sc-scrolling" role="region" tabindex="0" aria-label="Questions"><table class="sc-study">'
             '<thead><tr><th scope="col">Question</th><th scope="col">Coded</th>'
-            f'<th scope="col">Margin of its shares</th></tr></thead>{rows}</table></div>'
+            f'<th scope="col">Margin of error of its results</th></tr></thead>{rows}</table></div>'
         )
         show_muted(workspace.group.about)
 
@@ -96,7 +96,7 @@ def _describe_margin(
         return format_margin(margin) if margin else "None: all are read"
     if has_sample:
         return "Being worked out" if outlook is None else "Needs another round"
-    return "None: all are coded" if counts.coded == counts.total else "No random sample yet"
+    return "None: all are coded" if counts.coded == counts.total else "Not known yet"
 
 
 def _advise(workspace: Workspace) -> NextStep:
@@ -133,6 +133,8 @@ def show_next_step(workspace: Workspace, *, with_reason: bool = True) -> None:
             st.session_state.group = target.group.id
             if advice.order:
                 choose_queue(target, Queue(advice.order))
+            elif advice.page == "review":
+                leave_special_queue(target)
             session.go_to_page(advice.page)
         if with_reason:
             show_muted(advice.why)

@@ -44,7 +44,9 @@ def show_chart(workspace: Workspace, source: CodedTable, settings: TableSettings
     """Show a table as a figure, and offer that figure for a paper."""
     noun = "respondent" if settings.per_respondent else "response"
     bases = "; ".join(f"{column.level}: {column.n:,}{column.stars}" for column in table.columns) if table.by else ""
-    show_muted(f"Of {format_count(table.total.n, noun)} with text. Lines are 95% intervals. {bases}")
+    has_lines = any(cell.low != cell.high for row in table.rows for cell in table.all_cells(row))
+    lines = "Lines are 95% intervals. " if has_lines else ""
+    show_muted(f"Of {format_count(table.total.n, noun)} with text. {lines}{bases}")
     with alt.data_transformers.disable_max_rows():
         spec = table_figure(table, theme_colours(), for_paper=False, plot_pixels=_PLOT_PIXELS).to_dict(validate=False)
     st.vega_lite_chart(spec=spec | {"autosize": "pad"}, theme=None, width="content")
@@ -99,11 +101,12 @@ def show_table(workspace: Workspace, source: CodedTable, settings: TableSettings
         rows.append([_label(row), *cells, records.format_p(row.p)])
     frame = pd.DataFrame(rows, columns=["Code", *headings, "p"])
     clicked = _show_frame(frame if table.by else frame.drop(columns="p"), key=f"table {workspace.scope} {table.title}")
+    show_muted(" ".join(table.legend))
     for position, heading in clicked:
         if base_rows <= position < len(rows):
             column = table.all_columns[headings.index(heading)] if heading in headings else table.total
-            _show_answers(workspace, source, settings, table, table.rows[position - base_rows], column)
-    show_muted(" ".join(table.legend))
+            with st.container(key=f"opened-{position}-{table.all_columns.index(column)}"):
+                _show_answers(workspace, source, settings, table, table.rows[position - base_rows], column)
     _offer_files(workspace, Study(settings, [source], [table], []), {"Download this table": ".csv"})
 
 
@@ -130,7 +133,9 @@ def _show_answers(
     show_muted(f"{format_count(len(rows), 'response')} with it, decided or suggested.{first}")
     listed = [(entry.response.id, entry.response.text, str(entry.standing.source or "suggested")) for entry in entries]
     config = {"Response": st.column_config.TextColumn(width=720)}
-    st.dataframe(pd.DataFrame(listed, columns=["Id", "Response", "Source"]), hide_index=True, column_config=config)
+    st.dataframe(
+        pd.DataFrame(listed, columns=["Id", "Response", "Source"]), height=250, hide_index=True, column_config=config
+    )
 
 
 def show_waves(workspace: Workspace, source: CodedTable, settings: TableSettings, question: str | None) -> None:

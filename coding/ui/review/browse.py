@@ -40,14 +40,16 @@ def browse_page(workspace: Workspace) -> None:
     offset = min(place["offset"], (total - 1) // _RESPONSES_PER_PAGE * _RESPONSES_PER_PAGE)
     with st.container(horizontal=True, vertical_alignment="center"):
         shown = f", of which {offset + 1:,} to {min(offset + _RESPONSES_PER_PAGE, total):,} are below"
-        st.caption(f"{format_count(total, 'response')}{shown if total > _RESPONSES_PER_PAGE else ''}.")
-        with_suggestions = st.toggle("Show suggestions", help="The methods report discloses any that an audit draws.")
+        how = " with this code, given or suggested (?)" if only.code is not None else ""
+        st.caption(f"{format_count(total, 'response')}{how}{shown if total > _RESPONSES_PER_PAGE else ''}.")
+        with_suggestions = only.code is not None or st.toggle(  # or a response would be listed for no visible reason
+            "Show suggestions", help="The methods report discloses any that an audit draws."
+        )
         for label, step in (("Previous", -_RESPONSES_PER_PAGE), ("Next", _RESPONSES_PER_PAGE)):
             move = {"offset": offset + step}
             st.button(label, on_click=place.update, args=(move,), disabled=not 0 <= offset + step < total)
 
     entries = list_masked_entries(workspace.database, workspace.blind_view, only, _RESPONSES_PER_PAGE, offset)
-    with_suggestions = with_suggestions or only.code is not None  # or a response would be listed for no visible reason
     visible = workspace.blind_view.visible(entries)
     workspace.record_shown(entry for entry in visible if with_suggestions or entry.standing.judged)
     excluded = browsing.list_excluded_respondents(workspace.database, workspace.group)
@@ -61,7 +63,7 @@ def browse_page(workspace: Workspace) -> None:
             opening = {"open": None if is_open else key}
             button_column.button("Close" if is_open else "Edit", f"edit {key}", on_click=place.update, args=(opening,))
             if is_open:
-                with st.container(border=True, gap="xsmall"):
+                with st.container(border=True, gap="xsmall", key=f"opened-{key}"):
                     _show_details(workspace, entry)
 
 
@@ -127,7 +129,7 @@ def _show_correction_form(workspace: Workspace, entry: Entry) -> None:
         st.session_state[f"browsing {workspace.scope}"]["open"] = None
         for notice in notices:
             show_after_rerun(notice, "warning")
-        st.toast("Saved. Undo, on the review card, takes it back.")
+        st.toast("Saved. To take it back, edit it again, or press Undo under Review.")
 
     with st.container(horizontal=True, vertical_alignment="center"):
         names = st.multiselect(

@@ -29,7 +29,7 @@ def show_model_details(workspace: Workspace, model: StoredModel) -> None:
     """Show a model's scores, settings and search, each in a tab."""
     about = model.about
     evaluation = about.evaluation
-    titles = ["Per code", "Often confused", "Reliability", "All measures"] if evaluation else []
+    titles = ["Per code", "Often confused", "Confidence", "All measures"] if evaluation else []
     titles.append("Settings")
     if about.trials:
         titles.append("Search")
@@ -41,7 +41,7 @@ def show_model_details(workspace: Workspace, model: StoredModel) -> None:
             _show_code_scores(model, code_names)
         with tabs["Often confused"]:
             _show_confusions(evaluation, code_names)
-        with tabs["Reliability"]:
+        with tabs["Confidence"]:
             _show_reliability(evaluation)
         with tabs["All measures"]:
             _show_measures(evaluation)

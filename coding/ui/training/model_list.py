@@ -100,6 +100,11 @@ def _offer_download(workspace: Workspace, model: StoredModel) -> None:
 
 def _show_warnings(workspace: Workspace, model: StoredModel, *, is_active: bool) -> None:
     evaluation = model.about.evaluation
+    if evaluation:
+        show_muted(
+            f"On answers that it had not learnt from, its suggestion was exactly right for "
+            f"{evaluation.scores['subset_accuracy']:.0%}. Sample F1 also credits a partly right one; 1 is perfect."
+        )
     if evaluation and evaluation.assisted:
         show_muted(
             f"{evaluation.assisted:,} held-out responses were coded with a suggestion in view. People lean "

@@ -99,7 +99,7 @@ def _write_variables(
 EXPORTS: Mapping[str, Export] = {
     "responses": Export(
         title="One row per response",
-        description="This group's responses, with their final codes.",
+        description="Each with its final codes, and variables such as the weight.",
         file_stem="codes",
         write=_write_responses,
         accepts_names=True,
@@ -108,7 +108,7 @@ EXPORTS: Mapping[str, Export] = {
     ),
     "respondents": Export(
         title="One row per respondent",
-        description="All groups side by side, with the kept columns.",
+        description="All the project's questions side by side, with the same variables.",
         file_stem="respondents",
         write=_write_respondents,
         accepts_names=True,

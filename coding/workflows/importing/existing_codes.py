@@ -7,7 +7,7 @@ from coding.domain.decisions import Source
 from coding.domain.phrases import format_count, format_names
 from coding.domain.tokens import normalize_text
 from coding.formats.cells import NO_CODE, split_names
-from coding.formats.marks import BLANK_CELLS, TICKS, is_mark
+from coding.formats.marks import BLANK_CELLS, NO_CELLS, TICKS, is_mark
 from coding.formats.table import Table, starts_with_our_columns
 from coding.workflows.importing.codings import Coding, ExistingCodes
 from coding.workflows.importing.columns import Columns
@@ -70,7 +70,8 @@ def _hold_marks(table: Table, headings: Sequence[str], codebook: Codebook) -> bo
         or any(codebook.find(cell) or codebook.numbered(cell) for cell in cells)
     ):
         return False
-    return cells <= TICKS | {"x"} or (len(headings) > 1 and not any(map(table.value_labels.get, headings)))
+    has_noes = not NO_CELLS.isdisjoint(cells)  # without any, a 1 may be the number of a code
+    return cells <= TICKS | {"x"} or (len(headings) > 1 and has_noes and not any(map(table.value_labels.get, headings)))
 
 
 def _note_columns_read(
@@ -102,8 +103,8 @@ def _read_blank_rows(
         return existing._replace(codings=codings)
     if has_marks and any(is_blank) and not starts_with_our_columns(table.columns):
         notes.append(
-            f"{format_count(sum(is_blank), 'response')} without any mark stayed uncoded. If they were read and no code "
-            "applies, import the file again, and say that a blank means no code."
+            f"{format_count(sum(is_blank), 'response')} without any mark will count as not coded yet. If they were "
+            "read and no code applies, import with the choice that a blank means no code."
         )
     return existing
 

@@ -83,6 +83,7 @@ def parse_table(table: Table, columns: Columns, wave: str, codebook: Codebook) -
     if columns.constants:
         constants = _check_constants(columns.constants, kept[0])
         kept = [values | constants for values in kept]
+        notes += [f"Every respondent of this file has “{value}” for “{name}”." for name, value in constants.items()]
     waves = [wave.strip()] * len(ids) if wave else read_waves(table, columns.wave or find_wave_column(table))
     _note_test_runs(table, ids, notes)
     questions = {

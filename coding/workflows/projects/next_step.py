@@ -137,4 +137,8 @@ def _step_before_audit(state: _GroupState) -> NextStep:
         return NextStep("review", "code some responses")
     if state.model is None:
         return NextStep("models", "train a model")
-    return NextStep("review", f"review the {format_count(state.undecided, 'response')} left")
+    why = (
+        "So few are left that reading them all is quickest. The methods paragraph will say that you saw suggestions; "
+        "to code them without, draw them under Reliability, Audit."
+    )
+    return NextStep("review", f"review the {format_count(state.undecided, 'response')} left", why)

@@ -33,7 +33,7 @@ def write_methods_paragraph(database: Database, table: CodedTable, agreement: Ag
         f"We analysed {responses} to {format_count(len(group.questions), 'question')} with a codebook of "
         f"{format_count(len(group.codebook), 'code')}, using Survey Coder {__version__}.",
         _describe_sources(state),
-        _describe_suggestions(database, state),
+        _describe_suggestions(database, table),
         describe_language_models(database, group),
     ]
     if table.purged:
@@ -60,15 +60,22 @@ def _inflect(plural_predicate: str, count: int) -> str:
     return plural_predicate if count > 1 else plural_predicate.replace("were ", "was ").replace("have ", "has ")
 
 
-def _describe_suggestions(database: Database, state: AuditState) -> str:
+def _describe_suggestions(database: Database, table: CodedTable) -> str:
     """Name the models whose suggestions coders had in view. Quick models replace each other, so some may be gone."""
+    state = table.state
     with database.read() as db:
         used = decisions.suggesting_models(db, state.group.id)
     if not used or not state.has_source(Source.ACCEPTED, Source.CORRECTED).any():
         return ""
-    names = [describe_model(model) for model in list_models(database, state.group) if model.id in used]
-    if len(names) < len(used):
-        names.append(f"{format_count(len(used) - len(names), 'model')} that the project no longer holds")
+    models = list_models(database, state.group)
+    quick = next((model for model in models if model.replaceable), None)
+    gone = len(used) - sum(model.id in used for model in models)
+    is_retrained = quick is not None and gone and not table.purged  # an erasure deletes models of any kind
+    names = [describe_model(model) for model in models if model.id in used and not (is_retrained and model is quick)]
+    if quick and is_retrained:
+        names.append(f"a quick model that was retrained as coding went on, and ended as {describe_model(quick)}")
+    elif gone:
+        names.append(f"{format_count(gone, 'model')} that the project no longer holds")
     return f"The suggestions came from {' and from '.join(names)}."
 
 

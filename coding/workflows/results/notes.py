@@ -30,7 +30,11 @@ def advise_on_uncorrected(tally: Tally) -> str:
         return "" if tally.correctable.all() else "In Review, choose the queue that asks about a new code."
     if open_audit:
         return f"The audit is not complete. {describe_missing_work(open_audit)}"
-    return "Draw another round to correct them." if tally.table.state.in_use else "Draw an audit to correct them."
+    return (
+        "Draw another round to correct them."
+        if tally.table.state.in_use
+        else "Draw an audit to correct them, or code the rest."
+    )
 
 
 def _uncorrected_note(tally: Tally, breakdown: Breakdown) -> str:
