@@ -38,7 +38,7 @@ __all__ = [
     "benchmark_anes",
     "fetch_weights",
 ]
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 # Each public name is imported from its module on first use, so that the command's --help does not wait for NumPy.
 _MODULE_OF = {
