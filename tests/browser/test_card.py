@@ -101,7 +101,7 @@ def test_all_of_74_codes_can_be_reached_and_one_more_made(open_app, trained):
     trained.codebook.edit("Code 50", number="900")
     app = review(open_app, trained)
     app.toggle(*app.ticked())
-    app.keys("/", *"nonsense", "Enter")
+    app.keys("/", *"nonsense", "Enter", "Escape")
     assert app.ticked() == [], "a slip of the finger must not make a code"
     app.keys("/", *"code 7", "Enter", "/", *"code 1", "ArrowDown", "Enter", "/", *"900", "Enter", "Enter")
     app.toggle(*app.ticked())
@@ -178,7 +178,7 @@ def test_browse_filters_and_opens_a_response_in_the_card(open_app, trained):
     app.fill("Search", "LEVY")
     app.choose("Status or source", "Not coded yet")
     app.choose("Code", "Taxes")
-    app.sees(f"{len(wanted)} responses.")
+    app.sees(f"{len(wanted)} responses with this code")
     app.main.get_by_role("button", name="Edit").nth(1).click()
     app.press_button("Open in Review")
     assert app.on_card() == wanted[1].response.key

@@ -103,6 +103,8 @@ def test_from_an_uploaded_workbook(open_app, tmp_path):
     app.press_button("Upload my own file")
     app.upload(tmp_path / "empty.csv")
     app.sees("“empty.csv” is empty")
+    app.main.get_by_role("button", name="Remove empty.csv").click()
+    app.settle()
     app.upload(tmp_path / "town survey.xlsx")
     app.press_button("Import")
     app.sees("90 coded")

@@ -26,7 +26,7 @@ def test_through_themes_to_a_coded_export(open_app, tmp_path, encoder):
     app.sees("3 codes added")
 
     app.press_button("Next: code some responses")
-    app.sees("Uncalibrated")
+    app.sees("The percentages are rough")
     app.sees("Also decides 1 identical answer")
     first = app.on_card()
     app.keys("Enter", "Enter", "z", "z")

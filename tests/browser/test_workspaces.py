@@ -117,3 +117,13 @@ def test_overview_shows_every_question_and_one_next_step(open_app, trained, tmp_
     with app.page.expect_download() as started:
         app.main.get_by_role("button", name="Download").first.click()
     assert started.value.suggested_filename.startswith(trained.folder.name)
+
+
+def test_a_codes_answers_lead_to_browse_whose_editor_opens_in_view(open_app, trained):
+    app = open_app(trained, path="codebook")
+    app.open_code("Jobs", "Answers")
+    app.press_button("Read and correct all its answers")
+    app.is_on("Browse")
+    expect(app.main.get_by_role("combobox", name="Code").first).to_have_value("Jobs")
+    app.main.get_by_role("button", name="Edit").nth(5).click()
+    expect(app.main.get_by_role("button", name="Save the codes")).to_be_in_viewport()

@@ -16,12 +16,16 @@ def test_a_dry_run_shows_every_kind_of_change_and_makes_none(three, csv_file):
     assert said.splitlines() == [
         "Nothing has been changed yet. This is what would happen:",
         "0 responses added, 3 there already, 1 coded.",
+        "Codes in the file, with their counts: “Parks” 1.",
+        "Results are weighted by “wt”.",
         "1 new code: “Parks”.",
         "The final codes of 1 response changed.",
         "The text of 1 response changed; earlier codes no longer count:",
         "  1: “tax is high” is now “tax is higher”",
         "“wt” is replaced for 1 respondent.",
         "Weights lost: 1 respondent will count for nothing in weighted results.",
+        "The codes of 1 response are now empty in the file. An empty cell means “not coded yet”, so the earlier "
+        "codes stay. To remove them, write (no code) or 0.",
     ]
     assert ((three.folder / "project.sqlite").read_bytes(), three.backups()) == before
 

@@ -53,7 +53,7 @@ def _show_answers(workspace: Workspace, code: Code) -> None:
     workspace.record_shown(entry for entry, _ in (*examples.typical, *examples.borderline))
     if st.button("Read and correct all its answers"):
         st.session_state[Draft("browse", workspace.scope).field("Code")["key"]] = code.name
-        session.go_to_page("browse")
+        session.go_to_page("responses")
     typical, borderline = st.columns(2)
     with typical:
         _list_answers("Typical", examples.typical, code, "No response has this code, given or suggested.")

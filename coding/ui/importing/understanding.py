@@ -11,7 +11,7 @@ from coding.domain.phrases import format_count
 from coding.ui.common import session
 from coding.ui.common.actions import PREVIEW_PREFIX
 from coding.ui.common.safe_text import show_message, show_muted
-from coding.workflows.importing.existing_codes import find_code_columns
+from coding.workflows.importing.codes.existing_codes import find_code_columns
 from coding.workflows.importing.importer import ImportPart
 from coding.workflows.importing.previewing import PartPreview, preview_parts
 

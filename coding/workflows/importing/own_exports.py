@@ -18,7 +18,7 @@ from coding.domain.tokens import normalize_text
 from coding.formats.table import Table
 from coding.store import codes, decisions, groups, responses
 from coding.store.database import Connection
-from coding.workflows.importing.codings import Coding
+from coding.workflows.importing.codes.codings import Coding
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.parsing import ImportBatch, ImportRow
 from coding.workflows.respondents.variables import is_same_text

@@ -15,9 +15,9 @@ from coding.domain.responses import Described, Question, Response, SourceType
 from coding.domain.tokens import normalize_text
 from coding.formats.cells import unescape_formula
 from coding.formats.table import Table, has_our_wave_column, starts_with_our_columns
-from coding.workflows.importing.codings import Coding
+from coding.workflows.importing.codes.codings import Coding
+from coding.workflows.importing.codes.existing_codes import read_existing_codes
 from coding.workflows.importing.columns import Columns, find_wave_column, read_waves
-from coding.workflows.importing.existing_codes import read_existing_codes
 from coding.workflows.importing.repeated_ids import resolve_repeated_ids
 from coding.workflows.respondents.columns import find_source_types, read_ids, read_kept_columns
 

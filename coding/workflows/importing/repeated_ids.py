@@ -8,8 +8,8 @@ from coding.domain.errors import InvalidInputError
 from coding.domain.phrases import format_count, format_names
 from coding.domain.tokens import normalize_text
 from coding.formats.table import Table
+from coding.workflows.importing.codes.existing_codes import find_code_columns
 from coding.workflows.importing.columns import Columns, RepeatedIds, find_wave_column, read_waves
-from coding.workflows.importing.existing_codes import find_code_columns
 from coding.workflows.respondents.columns import read_ids
 
 _OUTCOMES = {

@@ -17,7 +17,7 @@ from coding.runtime.paths import ASSETS
 from coding.samples import anes
 from coding.store.database import Database
 from coding.workflows.codebook.files import read_codes_from_file
-from coding.workflows.importing.codings import Coding
+from coding.workflows.importing.codes.codings import Coding
 from coding.workflows.importing.columns import Columns
 from coding.workflows.importing.importer import import_batches
 from coding.workflows.importing.parsing import ImportBatch, ImportRow, parse_table

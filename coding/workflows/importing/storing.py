@@ -21,7 +21,7 @@ from coding.store.respondents import records, source_types, variables
 from coding.store.responses import StoredResponse
 from coding.workflows.audit.copies import copy_sampled_codes
 from coding.workflows.codebook.editing import add_or_update_codes
-from coding.workflows.importing.codings import Coding
+from coding.workflows.importing.codes.codings import Coding
 from coding.workflows.importing.own_exports import keep_only_news
 from coding.workflows.importing.parsing import ImportBatch, ImportRow, count_codes
 from coding.workflows.importing.summary import ImportSummary

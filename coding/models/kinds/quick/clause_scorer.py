@@ -44,6 +44,7 @@ _CLAUSE_ROUNDS = 3  # of sharing an answer's codes among its clauses, and learni
 _CLAUSE_DOUBT = 0.05  # added to each clause's score for a code, so that none is ruled out
 _SHARE_PRIOR = 1  # a code's share starts from the first guess, which counts as this many decisions
 _JUDGED_FOR_FULL_TRUST = 10  # a code that is judged on fewer responses stays in part with the first guess
+_TRUST_IN_NOES = 0.5  # the most, until any response has been given a code
 
 _USUAL_WEIGHTS = np.array([-5.8, -6, 3.3, 2.4, 10.4, 1.1, 0.8, -0.7, 0.2, -0.6])
 """Where the penalty pulls the weights of `_join_inputs`. Rounded from a fit to training rows of twelve surveys."""
@@ -144,7 +145,7 @@ class ClauseScorer:
             ridges={"whole": whole, "clauses": clauses, "nearest": nearest},
             weights=fit_toward_prior(inputs, targets, cell_counts, _USUAL_WEIGHTS, _WEIGHT_PENALTY),
             shares=given / judged,
-            trust=np.minimum(counts.sum(axis=0) / _JUDGED_FOR_FULL_TRUST, 1),
+            trust=np.minimum(counts.sum(axis=0) / _JUDGED_FOR_FULL_TRUST, 1 if targets.any() else _TRUST_IN_NOES),
         )
         return replace(scorer, usual_log_odds=np.median(scorer._join(held_out, guess), axis=0))
 
@@ -181,7 +182,10 @@ class ClauseScorer:
 
     def _join(self, predictions: _Predictions, guess: Guess) -> Vectors:
         learnt = np.tensordot(self.weights, _join_inputs(predictions, guess, self.shares), 1)
-        return np.asarray(self.trust * learnt + (1 - self.trust) * _guess_log_odds(guess))
+        # Even the first decision counts for the answers that mean nearly the same.
+        likeness = predictions.nearest.max(axis=1, keepdims=True).clip(0, 1) ** 2
+        trust = np.maximum(self.trust, likeness * (self.trust > 0))
+        return np.asarray(trust * learnt + (1 - trust) * _guess_log_odds(guess))
 
     def explain(self, response: Response) -> Parts:
         """Return the parts of each code's log-odds.

@@ -13,7 +13,7 @@ from coding.domain.tokens import normalize_text
 from coding.formats.cells import NO_CODE
 from coding.formats.marks import BLANK_CELLS, CROSSES, NO_CELLS, TICKS, YES_CELLS, is_mark
 from coding.formats.table import Table, starts_with_our_columns
-from coding.workflows.importing.codings import Coding, ExistingCodes
+from coding.workflows.importing.codes.codings import Coding, ExistingCodes
 
 _CELL_EXCERPT_CHARACTERS = 40  # quoted in a message
 _NUMBER_BEFORE_LABEL = re.compile(r"\(?-?\d+[ .:=)-]+")  # as in "1. Yes"

@@ -9,10 +9,10 @@ from coding.domain.tokens import normalize_text
 from coding.formats.cells import NO_CODE, split_names
 from coding.formats.marks import BLANK_CELLS, NO_CELLS, TICKS, is_mark
 from coding.formats.table import Table, starts_with_our_columns
-from coding.workflows.importing.codings import Coding, ExistingCodes
+from coding.workflows.importing.codes.codings import Coding, ExistingCodes
+from coding.workflows.importing.codes.indicator_columns import read_indicator_columns
+from coding.workflows.importing.codes.name_columns import NameColumnReader
 from coding.workflows.importing.columns import Columns
-from coding.workflows.importing.indicator_columns import read_indicator_columns
-from coding.workflows.importing.name_columns import NameColumnReader
 
 
 def read_existing_codes(table: Table, columns: Columns, codebook: Codebook, notes: list[str]) -> ExistingCodes:

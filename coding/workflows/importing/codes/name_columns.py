@@ -9,8 +9,8 @@ from coding.domain.phrases import format_names
 from coding.domain.tokens import normalize_text
 from coding.formats.cells import NO_CODE
 from coding.formats.table import Table
-from coding.workflows.importing.code_cells import CellSplitter
-from coding.workflows.importing.codings import Coding, ExistingCodes
+from coding.workflows.importing.codes.code_cells import CellSplitter
+from coding.workflows.importing.codes.codings import Coding, ExistingCodes
 
 _EXAMPLES = 3  # in a note
 _BARE_NUMBER = re.compile(r"-?\d[\d./-]*")
