@@ -69,7 +69,7 @@ def test_every_page_keeps_users_text_as_text_and_is_accessible(open_app, tmp_pat
         if title == "Find themes":
             app.choose("Among", "All responses")
             app.press_button("Find themes")
-            app.sees("Name them")
+            app.sees("Double-click a name")
         if title == "What-if":
             expect(app.main.locator("#words")).to_contain_text("💩![x](http:127.0.0.1:9x)*again*")
             expect(app.main.locator("#colours")).to_have_text(rows[0][1])
