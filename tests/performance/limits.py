@@ -108,7 +108,10 @@ def main(folder):
     for name, cause, arguments in cases(folder):
         arguments.insert(1 if arguments[0] == "import" else 2, folder / "project")
         run = measured(*arguments, cap=CAP)
-        refused = run.status == 1 and cause in run.said and "Traceback" not in run.said and "of memory" not in run.said
+        status = 0 if arguments[0] == "language-model" else 1  # which reports a refused reply, and goes on
+        refused = (
+            run.status == status and cause in run.said and "Traceback" not in run.said and "of memory" not in run.said
+        )
         met &= refused and run.seconds <= MOST_SECONDS
         print(f"| {name} | {run.seconds:.1f} |{'' if refused else run.said[-500:]}", flush=True)
     return met

@@ -6,8 +6,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import torch
+from threadpoolctl import ThreadpoolController
 
 from coding.domain.errors import UnavailableError
 from coding.domain.phrases import format_names
@@ -62,12 +64,18 @@ def _time_matrix_product(dtype: torch.dtype) -> float:
     return min(seconds)
 
 
+@cache
+def _numerical_libraries() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Compute in one thread. On a busy computer, several would spend most of a small job waiting for each other."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield
+        with _numerical_libraries().limit(limits=1):  # NumPy's idle threads would keep another core busy
+            yield
     finally:
         torch.set_num_threads(threads)

@@ -1,6 +1,7 @@
 """The fine-tuned model. A quick model's log-odds are added to the network's: it is better at exact words."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -33,7 +34,7 @@ from coding.models.text.encoder import (
     pretrained_encoder,
     split_into_windows,
 )
-from coding.models.text.hardware import bf16_is_faster
+from coding.models.text.hardware import bf16_is_faster, one_thread
 from coding.models.text.language import encoder_for
 
 _E5_PREFIX = "query: "  # the E5 encoders were pretrained with it. Models of version 1.0 have none.
@@ -176,8 +177,10 @@ class TunedModel:
         code's probability for the whole text.
         """
         words = split_words(response.text)
-        by_word, whole_text = self._network_log_odds(response, words)
-        quick = self.quick.explain(response)
+        with one_thread(), ThreadPoolExecutor(1) as beside:  # the two halves take about equally long
+            explaining = beside.submit(self.quick.explain, response)
+            by_word, whole_text = self._network_log_odds(response, words)
+            quick = explaining.result()
         quick_log_odds = logit(quick.probabilities.clip(*_FINITE_LOGIT_RANGE))
         by_word = self._blend.network * by_word.T + self._blend.quick * quick.values
         whole_text = self._blend.network * whole_text + self._blend.quick * quick_log_odds
