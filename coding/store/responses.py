@@ -150,8 +150,11 @@ def keys(db: Connection, group_id: int, only: Filter, by_confidence: bool = Fals
     """Return the keys of a group's responses that pass a filter, in import order or with the least confident first."""
     where, values = _build_where(db, group_id, only, in_import_order=only.unread)
     join = _JOIN_SUGGESTIONS if by_confidence else _join_for(only)
-    order = "confidence, r.id" if by_confidence else "r.id"
-    return [key for [key] in db.execute(f"SELECT r.id FROM responses r {join} WHERE {where} ORDER BY {order}", values)]
+    query = f"SELECT r.id FROM responses r {join} WHERE {where}"
+    if by_confidence:
+        return [key for [key] in db.execute(f"{query} ORDER BY confidence, r.id", values)]
+    [listed] = db.execute(f"SELECT json_group_array(id) FROM ({query})", values).fetchone()  # quicker than row by row
+    return sorted(json.loads(listed))
 
 
 def stored_probabilities(db: Connection, group_id: int, only: Filter) -> tuple[NDArray[np.intp], NDArray[np.float32]]:

@@ -37,6 +37,11 @@ def show_benchmark_results() -> None:
         return
     report = Report(results)
     _show_tables(report)
+    if st.toggle("Show the charts: learning by queue, and the paper's Figures 1 and 2"):
+        _show_charts(report)
+
+
+def _show_charts(report: Report) -> None:
     if chart := replay_chart(report):
         st.subheader("F1 against decisions made", anchor=False)
         st.altair_chart(chart, width="content")
