@@ -71,7 +71,7 @@ def test_an_error_is_one_plain_message(toy, tmp_path, arguments, message):
     ("code", "heavy"),
     [
         ("import coding.cli.main", {"numpy", "torch", "streamlit"}),
-        ("from coding import Project", {"torch", "sklearn", "streamlit"}),
+        ("from coding import Project", {"torch", "sklearn", "scipy.stats", "streamlit"}),
         (
             "import pkgutil, coding.ui; "
             "[__import__(m.name) for m in pkgutil.walk_packages(coding.ui.__path__, 'coding.ui.')]",

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import hypergeom
 
 from coding.domain.errors import NotFoundError, NotReadyError
 from coding.domain.phrases import format_names
@@ -53,6 +52,8 @@ def find_new_themes(
     is_now = is_clustered & (waves.of_row == position)
     now = np.bincount(theme_of[is_now], minlength=len(found.themes))
     before = np.bincount(theme_of[is_clustered & (waves.of_row < position)], minlength=len(found.themes))
+    from scipy.stats import hypergeom  # it takes a second to import, which every command would pay
+
     p_values = hypergeom.sf(now - 1, now.sum() + before.sum(), now + before, now.sum())
     new_themes = []
     for number, theme in enumerate(found.themes):
