@@ -64,6 +64,15 @@ function showOpenedPanel() {
   lastOpened = shape;
 }
 
+// An action's result appears at the top of the page, wherever its button was. Only from the very top does the browser
+// not scroll away again to follow what lies below, while the rest of the page is still being drawn.
+let lastMessages = "";
+function showNewMessage() {
+  const messages = [...document.querySelectorAll(".st-key-messages .sc-notice")].map((each) => each.textContent).join();
+  if (messages && messages !== lastMessages) document.querySelector('[data-testid="stMain"]').scrollTo({ top: 0 });
+  lastMessages = messages;
+}
+
 export default function ({ data }) {
   if (!window.surveyCoderTab) {
     window.addEventListener("click", swallowRepeatedClick, true);
@@ -72,6 +81,7 @@ export default function ({ data }) {
     window.addEventListener("keydown", passUndoKeyOn, true);
     setInterval(markConnectionDialog, 200);
     setInterval(showOpenedPanel, 200);
+    setInterval(showNewMessage, 200);
     // Streamlit rewrites the address whenever a link is followed.
     setInterval(() => keepCoderInAddress(window.surveyCoderTab.coder), 200);
   }

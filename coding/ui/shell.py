@@ -42,7 +42,7 @@ def run_app(steps: Steps, folded: Collection[str]) -> None:
     _show_step_links(allowed_steps, scripts, page)
     _show_tabs(step, {name: scripts[name] for name in allowed_steps[step]}, folded, page)
     with show_errors():
-        with st.container():  # always there, so that what follows keeps its place and its state
+        with st.container(key="messages"):  # always there, so that what follows keeps its place and its state
             finish_pending_action()
             workspace = session.current_workspace()
             show_waiting_messages()

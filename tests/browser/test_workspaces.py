@@ -94,9 +94,11 @@ def test_training_reports_in_view_keeps_its_settings_and_spares_a_loaded_model(o
     app.main.get_by_role("button", name="Train", exact=True).scroll_into_view_if_needed()
     expect(app.main.get_by_text("“lots” will not do")).to_be_in_viewport()
     app.fill("Strength of the L1 penalty", "0.05")
+    app.page.set_viewport_size({"width": 1366, "height": 300})  # so that the page stays scrolled while it trains
     app.press_button("Train")
     expect(app.main.get_by_text(re.compile(r"Linear model #3 scores \d\.\d\d"))).to_be_in_viewport()
     assert trained.group().active_model == loaded.id
+    app.page.set_viewport_size({"width": 1366, "height": 768})
     app.click("Other kinds of model, settings and search")
     expect(app.main.get_by_role("textbox", name="Strength of the L1 penalty")).to_have_value("0.05")
 
