@@ -158,8 +158,15 @@ class Editor {
     return [...new Set([this.work.chosen, ...suggested, ...this.work.codes].filter(Boolean))].slice(0, CODES_IN_PINS);
   }
 
+  // A code has the colour that it has on the review card, unless a code listed above it has that colour too.
   colourOf(code) {
-    return COLOURS[this.work.codes.indexOf(code) % COLOURS.length];
+    const free = new Set(COLOURS);
+    for (const listed of this.work.codes) {
+      const usual = COLOURS[this.data.codebook.indexOf(listed) % COLOURS.length];
+      const colour = free.has(usual) || !free.size ? usual : [...free].at(-1);
+      if (listed === code) return colour;
+      free.delete(colour);
+    }
   }
 
   renderWords() {

@@ -76,13 +76,16 @@ def test_a_code_that_is_only_left_over_is_not_said_to_have_changed(open_app, emp
     assert "Now suggested" not in app.main.locator("#summary").inner_text()
 
 
-def test_it_opens_from_a_card_and_goes_back_with_its_ticks(open_app, trained):
+def test_it_opens_from_a_card_in_its_colours_and_goes_back_with_its_ticks(open_app, trained):
     app = review(open_app, trained)
     app.keys("s", "1", "2")
     key, ticked = app.on_card(), app.ticked()
+    colour = "(element) => element.style.getPropertyValue('--colour')"
+    on_card = app.main.locator("label").filter(has_text=ticked[0]).first.evaluate(colour)
     app.keys("w")
     app.is_on("What-if")
     app.answered()
+    assert row_of(app, ticked[0]).evaluate(colour) == on_card != ""
     app.keys("Escape")
     app.is_on("Review")
     assert (app.on_card(), app.ticked()) == (key, ticked)

@@ -47,6 +47,7 @@ def what_if(workspace: Workspace, models: Sequence[StoredModel]) -> None:
         "original": {"text": original.text, "question": original.question.name},
         "firstEdit": first_edit,
         "questions": [(question.name, question.label) for question in workspace.group.questions],
+        "codebook": workspace.group.codebook.names,
         "hasCard": bool(original.key),
         "figureName": f"{workspace.name}-what-if.svg" if roles.is_lead() else "",
     }
