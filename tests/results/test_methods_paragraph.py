@@ -199,3 +199,14 @@ def test_only_decisions_that_the_estimate_rests_on_are_taken_on_trust(tmp_path):
     take_step(project, "round", np.random.default_rng(0))
     assist(12)
     assert "Taken on trust: 5 responses coded in view" in paragraph_of(project)
+
+
+def test_a_quick_model_that_replaced_its_forerunner_is_named_as_retrained(tmp_path):
+    project = new_project(tmp_path, coded=40)
+    project.train("quick", embeddings=False)
+    take_step(project, "assist", np.random.default_rng(0))
+    assert "retrained" not in paragraph_of(project)
+    project.train("quick", embeddings=False)
+    paragraph = paragraph_of(project)
+    assert "came from a quick model that was retrained as coding went on" in paragraph
+    assert "no longer holds" not in paragraph
