@@ -12,6 +12,7 @@ Vectors = NDArray[np.floating[Any]]
 VARIETY_PICKS = 20
 """Until this many responses are coded, rows are chosen for their variety alone, and not by the model's uncertainty."""
 _COVERAGE_SAMPLE = 600  # variety is measured against at most this many rows, which bounds the work of each pick
+_BLOCK_ROWS = 128  # compared with all others at a time, so that their similarities stay in the processor's cache
 _MIN_NOVELTY = 0.01  # a row that is just like a coded one keeps this share of its value
 _MIN_NORM = 1e-9  # avoids dividing by zero
 _MIN_PROBABILITY = 1e-6  # keeps the odds finite
@@ -32,19 +33,20 @@ def teaching_order(
     centre = vectors.mean(axis=0)
     vectors = _scale_to_unit_length(vectors - centre)
     coded = _scale_to_unit_length(coded - centre)
-    similarity = vectors @ vectors.T
-    similarity_to_coded = (vectors @ coded.T).max(axis=1, initial=0)
     uncertainty = (probabilities * (1 - probabilities)).astype(np.float32)
-    closeness = np.maximum(similarity, 0)
-    shared_uncertainty = ((closeness * closeness * closeness) @ uncertainty) * np.sqrt(uncertainty)
+    blocks = np.array_split(vectors, 1 + len(vectors) // _BLOCK_ROWS)
+    similarity_to_coded = np.concatenate([(block @ coded.T).max(axis=1, initial=0) for block in blocks])
+    shared_uncertainty = np.vstack([_closeness(block, vectors) @ uncertainty for block in blocks])
+    shared_uncertainty *= np.sqrt(uncertainty)
 
     times_given = given.astype(np.float64)
     available = np.ones(len(vectors), dtype=bool)
     sample = slice(None, None, 1 + len(vectors) // _COVERAGE_SAMPLE)
+    similarity_to_sample = vectors @ vectors[sample].T if len(coded) < VARIETY_PICKS else vectors[:, :0]
     order: list[int] = []
     for _ in range(min(count, len(vectors))):
         if len(coded) + len(order) < VARIETY_PICKS:  # the value is how much more of the sample a row would cover
-            values = np.maximum(similarity[:, sample] - similarity_to_coded[sample], 0).sum(axis=1)
+            values = np.maximum(similarity_to_sample - similarity_to_coded[sample], 0).sum(axis=1)
         else:
             novelty = np.maximum(1 - similarity_to_coded, _MIN_NOVELTY)
             values = (shared_uncertainty @ (1 / (times_given + 1))) * novelty
@@ -52,8 +54,14 @@ def teaching_order(
         order.append(best)
         available[best] = False
         times_given += probabilities[best]
-        similarity_to_coded = np.maximum(similarity_to_coded, similarity[best])
+        similarity_to_coded = np.maximum(similarity_to_coded, vectors @ vectors[best])
     return order
+
+
+def _closeness(block: Vectors, vectors: Vectors) -> Vectors:
+    """Return block x vectors: the cube of their similarity, which is near 0 for all but close neighbours."""
+    similarity = np.maximum(block @ vectors.T, 0)
+    return np.asarray(similarity * similarity * similarity)
 
 
 def _scale_to_unit_length(vectors: Vectors) -> Vectors:

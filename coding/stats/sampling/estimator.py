@@ -91,11 +91,14 @@ class Sample:
         rows = self.design.estimated & (weights > 0)
         predictions = self.trusted_predictions[rows].astype(np.float64)
         represented = weights[rows] * self.design.corrections[rows]
+        sampled = represented > 0
+        outcomes = self.outcomes[np.flatnonzero(rows)[sampled]]
         inflation = 1.0
-        if represented.any() and not self.frozen:
-            predictions += represented @ (self.outcomes[rows] - predictions) / represented.sum()
+        if sampled.any() and not self.frozen:
+            predictions += represented[sampled] @ (outcomes - predictions[sampled]) / represented.sum()
             inflation = float(weights[rows].sum() / represented.sum())
-        residuals = (self.outcomes[rows] - predictions) * (represented > 0)[:, None]
+        residuals = np.zeros(predictions.shape)
+        residuals[sampled] = outcomes - predictions[sampled]
         return Fit(rows, predictions, residuals, inflation)
 
     def share(self, weights: Floats) -> Estimate:
@@ -134,13 +137,14 @@ class Sample:
 
         # A sample can miss the few large errors, so the variance is at least what the model itself expects.
         probabilities = fit.predictions.clip(0, 1)
+        expected_variances = probabilities * (1 - probabilities)
         row_jumps = (design.stands_for * design.unit_totals(weights * design.estimated))[fit.rows]
-        variance = np.maximum(observed, (row_weights * row_jumps) @ (probabilities * (1 - probabilities)))
+        variance = np.maximum(observed, (row_weights * row_jumps) @ expected_variances)
 
         slope_below, slope_above, jump = _slopes(variance, third_moment, probabilities, row_weights, row_jumps)
         # Where the model explains much of a code, one heavy error in the sample says little about the skew.
         mean = row_weights @ probabilities / row_weights.sum()
-        unexplained = row_weights @ (probabilities * (1 - probabilities)) / row_weights.sum()
+        unexplained = row_weights @ expected_variances / row_weights.sum()
         unexplained /= mean * (1 - mean) + _TINY
         least_slope = -unexplained * (row_weights * design.stands_for[fit.rows]).mean()
 
@@ -208,7 +212,8 @@ def _slopes(
     """
     mean_jump = weights @ jumps / weights.sum()
     miss = float(np.sqrt(weights @ jumps**2 / weights.sum()))
-    false_alarm = (weights * jumps) @ probabilities**3 / (weights @ probabilities + _TINY) * miss / (mean_jump + _TINY)
+    cubes = probabilities * np.square(probabilities)
+    false_alarm = (weights * jumps) @ cubes / (weights @ probabilities + _TINY) * miss / (mean_jump + _TINY)
     below = (false_alarm**3 - third_moment) / (variance + false_alarm**2 + _TINY**2)
     above = (miss**3 + third_moment) / (variance + miss**2 + _TINY**2)
     return below, above, miss

@@ -38,8 +38,8 @@ class Levels(NamedTuple):
     def of(cls, cells: Sequence[str]) -> "Levels":
         """Return the levels in order of first appearance. An empty cell is `MISSING`."""
         positions: dict[str, int] = {}
-        of_row = [positions.setdefault(cell.strip() or MISSING, len(positions)) for cell in cells]
-        return cls(list(positions), np.array(of_row, dtype=np.intp))
+        of_cell = {cell: positions.setdefault(cell.strip() or MISSING, len(positions)) for cell in dict.fromkeys(cells)}
+        return cls(list(positions), np.fromiter(map(of_cell.__getitem__, cells), dtype=np.intp))
 
     def crossed_with(self, other: "Levels") -> "Levels":
         """Return the combinations of two variables that occur, such as "France × women"."""
