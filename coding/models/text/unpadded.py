@@ -20,26 +20,31 @@ def is_bert_like(network: Any) -> bool:
 def run_layers(layers: Sequence[Any], states: Tensor, mask: Tensor) -> Tensor:
     """Return the states after these layers. They are tokens x width: a row for each True in `mask`, in order.
 
-    `mask` is windows x positions. Only attention needs the windows side by side, and it takes little of the time.
+    `mask` is windows x positions. Only attention tells the windows apart. It takes neighbours of one length together.
     """
-    places = mask.flatten().nonzero()[:, 0]
+    lengths, counts = mask.sum(dim=1).unique_consecutive(return_counts=True)
+    shapes = list(zip(counts.tolist(), lengths.tolist(), strict=True))
     for layer in layers:
-        attention = layer.attention.self
-        projections = [projection(states) for projection in (attention.query, attention.key, attention.value)]
-        with torch.autocast(states.device.type, enabled=False):
-            heads = [
-                pad(projection.float(), mask, places).unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
-                for projection in projections
-            ]
-            attended = scaled_dot_product_attention(heads[0], heads[1], heads[2], mask[:, None, None])
-        states = layer.attention.output(attended.transpose(1, 2).flatten(2)[mask].to(states.dtype), states)
+        attended = _attend(layer.attention.self, states, shapes)
+        states = layer.attention.output(attended.to(states.dtype), states)
         states = layer.output(layer.intermediate(states), states)
     return states
 
 
-def pad(states: Tensor, mask: Tensor, places: Tensor | None = None) -> Tensor:
-    """Return windows x positions x width, with zeros where `mask` is False. `places` are where it is True, if known."""
+def _attend(attention: Any, states: Tensor, shapes: Sequence[tuple[int, int]]) -> Tensor:
+    """Return tokens x width. `shapes` has the number of windows and their length, for each run of equally long ones."""
+    sizes = [count * length for count, length in shapes]
+    projections = [each(states).float().split(sizes) for each in (attention.query, attention.key, attention.value)]
+    attended = []
+    with torch.autocast(states.device.type, enabled=False):
+        for shape, *parts in zip(shapes, *projections, strict=True):
+            query, key, value = (part.view(*shape, attention.num_attention_heads, -1).transpose(1, 2) for part in parts)
+            attended.append(scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(0, 1).flatten(1))
+    return torch.cat(attended)
+
+
+def pad(states: Tensor, mask: Tensor) -> Tensor:
+    """Return windows x positions x width, with zeros where `mask` is False."""
     if len(states) < mask.numel():
-        places = mask.flatten().nonzero()[:, 0] if places is None else places
-        states = states.new_zeros(mask.numel(), states.shape[1]).index_copy(0, places, states)
+        states = states.new_zeros(mask.numel(), states.shape[1]).index_copy(0, mask.flatten().nonzero()[:, 0], states)
     return states.view(*mask.shape, -1)
