@@ -155,6 +155,7 @@ class Project(ImportingMethods, ReviewingMethods, KeepingMethods):
         preset: str | None = None,
         search: int | Search | None = None,
         keep_active: bool = False,
+        start_from: StoredModel | int | None = None,
         progress: Progress = no_progress,
         **settings: Any,
     ) -> StoredModel:
@@ -166,6 +167,8 @@ class Project(ImportingMethods, ReviewingMethods, KeepingMethods):
             preset: The name of a ready-made choice of kind and settings.
             search: Search for the best settings: a number of trials, or a `Search`.
             keep_active: Leave the active model active, and only store the new one beside it.
+            start_from: A fine-tuned model of another group or from a file, or its number. Fine-tuning starts from what
+                it has learnt. Its codes need not be the same.
             progress: Called with the share done and a message.
             **settings: Settings of the kind of model, such as `seed` and `encoder`.
 
@@ -173,14 +176,20 @@ class Project(ImportingMethods, ReviewingMethods, KeepingMethods):
             The new model. Its scores on held-out responses are in `about.evaluation`.
 
         Raises:
-            NotFoundError: There is no kind of model or preset of that name.
+            NotFoundError: There is no such kind of model, preset or model to start from.
             InvalidInputError: A setting has a value that is not allowed, or the choices do not go together.
             NotReadyError: Too few responses are coded.
             UnavailableError: Pretrained weights that the model needs cannot be downloaded.
         """
         search_plan = Search(search) if isinstance(search, int) else search
         recipe = Recipe.of(
-            model, preset=preset, settings=settings, search=search_plan, effort=effort, keep_active=keep_active
+            model,
+            preset=preset,
+            settings=settings,
+            search=search_plan,
+            effort=effort,
+            keep_active=keep_active,
+            start_from=start_from.id if isinstance(start_from, StoredModel) else start_from,
         )
         return trainer.train(self._database, self._group(), recipe, progress)
 

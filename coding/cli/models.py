@@ -19,7 +19,7 @@ ModelChoice = Annotated[
 ]
 
 # These are arguments of `Project.train`, or options of their own, and so cannot be passed on as settings.
-_RESERVED_NAMES = ("model", "effort", "preset", "search", "group", "progress")
+_RESERVED_NAMES = ("model", "effort", "preset", "search", "group", "progress", "keep_active", "start_from")
 _CODES_EXPLAINED = 5  # how many of the likeliest codes `explain` lists
 
 
@@ -46,6 +46,9 @@ def train(
     scheduler: Scheduler = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed and data give the same model.")] = 0,
     keep_active: Annotated[bool, typer.Option("--keep-active", help="Store it beside the active model.")] = False,
+    start_from: Annotated[
+        int | None, typer.Option(metavar="NUMBER", help="Fine-tune from this model of another group, or from a file.")
+    ] = None,
     group: GroupName = None,
 ) -> None:
     """Train on what people have coded, and suggest codes for every response."""
@@ -67,10 +70,21 @@ def train(
     elif minutes or trial_seconds or scheduler:
         raise InvalidInputError("Time limits and a scheduler belong to a search. Add --search 40.")
     with progress_bar() as progress:
-        stored = open_project(project, group).train(
-            model, effort=effort, preset=preset, search=plan, keep_active=keep_active, progress=progress, **settings
+        opened = open_project(project, group)
+        stored = opened.train(
+            model,
+            effort=effort,
+            preset=preset,
+            search=plan,
+            keep_active=keep_active,
+            start_from=start_from,
+            progress=progress,
+            **settings,
         )
-    print_text("\n".join([f"{_summarize_model(stored)} It is now the active model.", *stored.about.notes]))
+    role = (
+        "It is now the active model." if opened.group().active_model == stored.id else "It is stored, and not active."
+    )
+    print_text("\n".join([f"{_summarize_model(stored)} {role}", *stored.about.notes]))
     if plan:
         print_text(f"The best of {len(stored.about.trials)} trials:")
         print_text("\n".join(f"  {title}: {value}" for title, value in stored.about.describe().items()))

@@ -1,9 +1,11 @@
 """The codebook, Browse, Train and Overview, as places to work in on a small screen."""
 
+import json
 import re
 
 from playwright.sync_api import expect
 
+from coding.store.database import Database
 from tests.browser.test_double_clicks import press
 from tests.surveys import exported, toy_file, write_csv
 
@@ -101,6 +103,23 @@ def test_training_reports_in_view_keeps_its_settings_and_spares_a_loaded_model(o
     app.page.set_viewport_size({"width": 1366, "height": 768})
     app.click("Other kinds of model, settings and search")
     expect(app.main.get_by_role("textbox", name="Strength of the L1 penalty")).to_have_value("0.05")
+
+
+def test_training_can_start_from_another_groups_model(open_app, toy, tiny_encoder, tmp_path, encoder):
+    first = toy.train("tuned", encoder=tiny_encoder(), epochs=1)
+    later = toy.in_group("later")
+    later.import_file(toy_file(tmp_path / "more.csv", coded=40), "text", id="id", codes="codes")
+    app = open_app(toy, path="models")
+    expect(app.main.get_by_text("Start from another question's model")).to_have_count(0)
+    app.page.get_by_role("combobox", name="Question group").click()
+    app.page.get_by_role("option", name="later").click()
+    app.settle()
+    app.choose("Start from another question's model", f"{first.title} of the group “main”")
+    expect(app.main.get_by_role("button", name="Train", exact=True)).to_be_in_viewport()
+    app.press_button("Train")
+    app.sees("Training has finished")
+    with Database(toy.folder).read() as db:
+        assert json.loads(db.execute("SELECT task FROM jobs").fetchone()[0])["start_from"] == first.id
 
 
 def test_overview_shows_every_question_and_one_next_step(open_app, trained, tmp_path, without_encoder):

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,16 @@ _HOLDOUT_PARTS = 5  # one of these parts is held out
 _MAX_ANSWERS_TO_STRATIFY = 400  # with more distinct answers, the held-out part is chosen by a hash
 
 
+class StartingModel(NamedTuple):
+    """A fine-tuned model of another question or wave, whose encoder takes the place of the pretrained one."""
+
+    folder: Path
+    encoder: str
+    """The name of the pretrained encoder that it was fine-tuned from."""
+    description: str
+    """Which model it is, in words for a methods section."""
+
+
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
     """Coded responses with their labels, and the uncoded text that a model may also learn from."""
@@ -40,6 +51,7 @@ class TrainingSet:
     """The group's other distinct answers."""
     opinions: Mapping[int, Opinion] = field(default_factory=dict)
     """A language model's opinions, by the hash of their answer. They enter at calibration, and not in `Model.fit`."""
+    starting_model: StartingModel | None = None
 
     def __len__(self) -> int:
         return len(self.responses)

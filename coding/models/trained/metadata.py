@@ -102,6 +102,8 @@ class ModelMetadata(Record):
     """Warnings from its training, as sentences."""
     encoder_revision: str = ""
     """The commit on the Hugging Face hub of the language model that it started from, if that is known."""
+    started_from: str = ""
+    """The fine-tuned model of another question or wave that it started from, in words, if there was one."""
 
     @model_validator(mode="after")
     def _check_codes(self) -> Self:
@@ -117,4 +119,5 @@ class ModelMetadata(Record):
     def describe(self) -> dict[str, str]:
         """Return the title and the value, in plain words, of each setting that has an effect."""
         settings = require_stored_kind(self.kind).defaults.changed(**self.settings).describe()
-        return settings | ({"Revision of the language model": self.encoder_revision} if self.encoder_revision else {})
+        origins = {"Revision of the language model": self.encoder_revision, "Started from": self.started_from}
+        return settings | {title: value for title, value in origins.items() if value}

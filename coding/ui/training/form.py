@@ -24,6 +24,7 @@ from coding.ui.common.session import Workspace
 from coding.workflows.suggestions.training_data import read_training_data
 from coding.workflows.training import background, model_exchange
 from coding.workflows.training.recipe import Recipe
+from coding.workflows.training.starting_model import describe_starting_model, list_starting_models, with_starting_model
 from coding.workflows.training.time_estimate import estimate_training
 
 _UNIGRAM = "unigram"  # a preset that is offered beside the kinds
@@ -59,6 +60,7 @@ def show_training_form(workspace: Workspace) -> None:
     effort_column, button_column = st.columns([4, 1], vertical_alignment="center")
     estimate_slot = st.empty()
     loaded_slot = st.empty()
+    start_slot = st.container()
     choices = _ask_for_model()
     with effort_column:
         if choices.kind == AUTO:
@@ -84,6 +86,8 @@ def show_training_form(workspace: Workspace) -> None:
             value=True,
             help="Training learns from this project's coded responses alone. With few of them, it may do worse.",
         )
+    with start_slot:
+        start_from = _ask_for_starting_model(workspace) if choices.kind == AUTO and effort != "quick" else None
     make_recipe = partial(
         Recipe.of,
         AUTO if choices.across_kinds else choices.kind,
@@ -92,6 +96,7 @@ def show_training_form(workspace: Workspace) -> None:
         search=choices.search,
         effort=effort,
         keep_active=keep_active,
+        start_from=start_from,
     )
 
     with button_column:
@@ -106,7 +111,9 @@ def show_training_form(workspace: Workspace) -> None:
         recipe = make_recipe()
         if choices.kind == AUTO and workspace.group.codebook:
             with suppress(SurveyCoderError):  # clicking Train says what is wrong
-                show_muted(str(estimate_training(read_training_data(workspace.database, workspace.group), recipe)))
+                coded = read_training_data(workspace.database, workspace.group)
+                coded = with_starting_model(workspace.database, workspace.group, coded, start_from)
+                show_muted(str(estimate_training(coded, recipe)))
 
 
 def show_load_form(workspace: Workspace) -> None:
@@ -128,6 +135,23 @@ def show_load_form(workspace: Workspace) -> None:
         return message
 
     action_button("Load model", load, type="primary")
+
+
+def _ask_for_starting_model(workspace: Workspace) -> int | None:
+    """Return the number of the model to start from. The question is asked only if the project has such a model."""
+    choices = list_starting_models(workspace.database, workspace.group)
+    if not choices:
+        return None
+    return st.selectbox(
+        "Start from another question's model",
+        choices,
+        index=None,
+        format_func=lambda number: describe_starting_model(*choices[number]),
+        placeholder="No: learn from this group alone",
+        width=480,
+        help="It helps while little is coded here, most of all if the subject is similar. Its codes may differ.",
+        **_KEPT.field(f"start in {workspace.scope}"),
+    )
 
 
 def _ask_for_model() -> _Choices:

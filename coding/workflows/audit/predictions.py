@@ -136,7 +136,8 @@ def describe_model(model: StoredModel) -> str:
     size = format_count(model.about.trained_on, "response")
     origin = " of another project" if model.loaded_from else ""
     origin += " and on a language model's marks" if model.about.calibration.trust else ""
-    return f"{model.title}{encoder}, trained on {size}{origin} on {model.about.trained:%d %B %Y}"
+    start = f", starting from {model.about.started_from}" if model.about.started_from else ""
+    return f"{model.title}{encoder}, trained on {size}{origin} on {model.about.trained:%d %B %Y}{start}"
 
 
 def _features(

@@ -184,7 +184,8 @@ def _fit_test_run(fitting: Fitting, settings: TunedSettings, progress: Progress,
     cache = fitting.database.folder / "cache"
     prefix = f"test-run-{fitting.group.id}"
     descriptions = list(map(descriptions_of, training.codebook))
-    folder = cache / f"{prefix}-{fingerprint([settings, training.codebook.ids, descriptions, training.questions])}"
+    conditions = [settings, training.codebook.ids, descriptions, training.questions, training.starting_model]
+    folder = cache / f"{prefix}-{fingerprint(conditions)}"
     previous = None if afresh else _load_reusable_test_run(fitting, folder)
     model = TUNED.model.fit(training, settings, progress, previous)
     del previous
@@ -208,6 +209,6 @@ def _load_reusable_test_run(fitting: Fitting, folder: Path) -> Model | None:
     except Exception as error:  # each library has its own errors for a damaged file
         log_error("loading the last test run of fine-tuning", error)
         return None
-    if model.has_read(held_out) or model.share_unlearnt(training) > _MAX_NEW_SHARE:
+    if model.has_read(held_out.responses).any() or model.share_unlearnt(training) > _MAX_NEW_SHARE:
         return None
     return model

@@ -14,6 +14,7 @@ from coding.workflows.suggestions.opinions import replies_fact
 from coding.workflows.suggestions.stored_models import StoredModel, active_model
 from coding.workflows.suggestions.training_data import read_training_data
 from coding.workflows.training.recipe import Recipe
+from coding.workflows.training.starting_model import with_starting_model
 
 # A refresh is due once the newly coded responses reach this share of those that the model was trained on, or this
 # number, whichever is less.
@@ -24,7 +25,7 @@ _REFRESH_AFTER_RESPONSES = 50
 def start_training(database: Database, group: Group, recipe: Recipe) -> Job:
     """Start training in a worker process. If the user asked for it, refuse at once what cannot be trained."""
     if not recipe.in_background:
-        coded = read_training_data(database, group)
+        coded = with_starting_model(database, group, read_training_data(database, group), recipe.start_from)
         if recipe.needs_coded_responses:
             coded.require_enough()
     return start_job(database, group, asdict(recipe))

@@ -1,6 +1,7 @@
 """Fine-tuning once more for each fold, so that the audit can use a fine-tuned model's predictions."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from coding.domain.progress import Progress
 from coding.models.base.protocol import Model
@@ -25,6 +26,7 @@ def add_fold_predictions(fitting: Fitting, model: StoredModel, settings: TunedSe
     def fit(training: TrainingSet, step: Progress) -> Model:
         return TUNED.model.fit(training, settings, step)
 
-    predictions = FoldPredictions.compute(fitting.coded.data, answers, fit, progress)
+    data = replace(fitting.coded.data, starting_model=None)  # which may have learnt the sample's answers
+    predictions = FoldPredictions.compute(data, answers, fit, progress)
     with suppress(FileNotFoundError):  # a purge may have deleted the model meanwhile
         predictions.save(model.folder)

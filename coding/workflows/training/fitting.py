@@ -17,7 +17,7 @@ from coding.models.base.settings import Settings
 from coding.models.base.training_set import MIN_JUDGED, TrainingSet
 from coding.models.decoding.code_sets import always_has_a_code
 from coding.models.decoding.known_answers import KnownAnswers
-from coding.models.kinds.registry import Kind
+from coding.models.kinds.registry import TUNED, Kind
 from coding.models.search.plan import Trial
 from coding.models.text.downloads import revision_of
 from coding.models.trained.evaluation import Fold, HeldOutResult, Lesson, evaluate, has_few_answers
@@ -42,6 +42,8 @@ class Fitting:
     seed: int
     keep_active: bool = False
     notes: list[str] = field(default_factory=list)
+    notes_on_tuning: list[str] = field(default_factory=list)
+    """Notes that only a fine-tuned model gets."""
 
     @cached_property
     def split(self) -> tuple[TrainingSet, TrainingSet]:
@@ -87,19 +89,21 @@ class Fitting:
         data = self.coded.data
         settings = model.settings.model_dump()
         uses_encoder = "encoder" in settings and settings.get("embeddings", True)
+        notes = self.notes + (self.notes_on_tuning if kind is TUNED else [])
         about = ModelMetadata(
             kind=kind.name,
             trained=datetime.now(UTC).replace(microsecond=0),
             trained_on=len(data),
             settings=settings,
             encoder_revision=revision_of(settings["encoder"]) if uses_encoder else "",
+            started_from=data.starting_model.description if data.starting_model and kind is TUNED else "",
             codes=result.codes,
             questions=list(data.questions or self.group.questions),
             evaluation=result.evaluation,
             at_least_one=always_has_a_code(data.labels),
             calibration=result.calibration,
             trials=list(trials),
-            notes=self.notes + (_note_unused_codes(data) if kind.reads_codebook else _note_rare_codes(data)),
+            notes=notes + (_note_unused_codes(data) if kind.reads_codebook else _note_rare_codes(data)),
         )
         with model_files.draft(self.database.folder) as draft:
             model.save(draft)

@@ -8,7 +8,7 @@ from coding.domain.errors import InvalidInputError, NotFoundError
 from coding.domain.phrases import format_names
 from coding.models.base.settings import Effort
 from coding.models.kinds.presets import PRESETS, find_preset
-from coding.models.kinds.registry import AUTO, KINDS, Kind, find_kind
+from coding.models.kinds.registry import AUTO, KINDS, TUNED, Kind, find_kind
 from coding.models.search.plan import Search
 
 
@@ -26,6 +26,8 @@ class Recipe:
     """Whether the app started it, and not the user. It then downloads nothing, and gives way to other training."""
     keep_active: bool = False
     """Whether the group's active model, if it has one, stays so, and the new model is only stored beside it."""
+    start_from: int | None = None
+    """The number of the fine-tuned model that fine-tuning starts from, if not from the pretrained language model."""
 
     @classmethod
     def of(
@@ -37,6 +39,7 @@ class Recipe:
         effort: str = "standard",
         *,
         keep_active: bool = False,
+        start_from: int | None = None,
     ) -> "Recipe":
         """Make a recipe from the user's choices, and refuse at once what training would refuse later.
 
@@ -60,6 +63,12 @@ class Recipe:
             raise InvalidInputError(
                 "The effort is a choice for “auto” alone. Drop it, or the kind of model and the search."
             )
+        fine_tunes = model in (AUTO, TUNED.name) and effort != "quick" and not search
+        if start_from is not None and (not fine_tunes or settings.get("encoder")):
+            raise InvalidInputError(
+                "Only fine-tuning can start from another model, and it keeps that model's language model. Drop the "
+                "model to start from, or else the kind of model, quick effort, search or language model."
+            )
         kinds = _kinds_to_search(model) if search else [find_kind(model)]
         return cls(
             kinds=() if model == AUTO and not search else tuple(kind.name for kind in kinds),
@@ -67,6 +76,7 @@ class Recipe:
             search=search,
             effort=effort,
             keep_active=keep_active,
+            start_from=start_from,
         )
 
     @classmethod

@@ -132,6 +132,8 @@ def plan_tuning(coded: TrainingData, recipe: Recipe, frozen_encoder: str, *, in_
     encoder = recipe.settings.get("encoder") or encoder_to_tune(frozen_encoder, data.responses, in_bf16)
     if is_thorough and encoder == DEFAULT_ENCODER and not recipe.settings.get("encoder"):
         encoder = DEEPER_ENCODER
+    if data.starting_model:
+        encoder = data.starting_model.encoder
     settings = TunedSettings().changed(**recipe.settings | {"encoder": encoder})
     if not len(data):
         return Tuning(settings, settings, TuningWork(0, 0, 0, 0))

@@ -22,6 +22,7 @@ from coding.workflows.suggestions.training_data import read_training_data
 from coding.workflows.training.auto import train_auto
 from coding.workflows.training.fitting import Fitting
 from coding.workflows.training.recipe import Recipe
+from coding.workflows.training.starting_model import note_answers_learnt_before, with_starting_model
 
 TRIALS_START = 0.05
 """The share of a search's progress bar at which its trials begin."""
@@ -31,13 +32,15 @@ _TRIALS_END = 0.8
 def train(database: Database, group: Group, recipe: Recipe, progress: Progress = no_progress) -> StoredModel:
     """Train a model, and return it once it is stored and active and every response has its suggestion."""
     progress(0, "Reading the coded responses")
-    coded = read_training_data(database, group)
+    coded = with_starting_model(database, group, read_training_data(database, group), recipe.start_from)
     if not all(KINDS[name].uses_opinions for name in recipe.kinds):
         coded = replace(coded, data=replace(coded.data, opinions={}))
     keep_active = recipe.keep_active and active_model_id(database, group) is not None
     fitting = Fitting(database, group, coded, seed=recipe.settings.get("seed", 0), keep_active=keep_active)
     if recipe.needs_coded_responses:
         fitting.coded.require_enough()
+    if recipe.start_from is not None and coded.enough:
+        fitting.notes_on_tuning += note_answers_learnt_before(database, group, recipe.start_from, fitting.split[1])
     try:
         if recipe.kinds:
             return _train_named_kind(fitting, recipe, progress)

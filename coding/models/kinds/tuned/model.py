@@ -100,8 +100,12 @@ class TunedModel:
                 earlier.frozen_layers,
             )
             network.load_state_dict(earlier.state_dict())
+            learnt_before = previous.learnt
         else:
-            network, settings = _new_network(data, rows.responses, settings, progress)
+            start = cls.load(data.starting_model.folder, data.cache) if data.starting_model else None
+            network, settings = _new_network(data, rows.responses, settings, start, progress)
+            learnt_before = start.learnt.copy() if start else np.zeros((0, 2), dtype=np.int64)
+            learnt_before[:, _ANSWER_AND_LABELS] = 0  # its encoder has read them, but their labels went with its head
 
         examples = Examples.build(network, rows, repeats, settings)
         hashes = _hash_rows(rows)
@@ -123,14 +127,12 @@ class TunedModel:
         quick = QuickModel.fit(
             data, quick_settings, sub_progress(progress, 0.96, 1), previous.quick if previous else None
         )
-        if previous:
-            only_earlier = ~np.isin(previous.learnt[:, _ANSWER], hashes[:, _ANSWER])
-            hashes = np.vstack([hashes, previous.learnt[only_earlier]])
-        return cls(codes=data.codebook.names, settings=settings, network=network, learnt=hashes, quick=quick)
+        learnt = np.vstack([hashes, learnt_before[~np.isin(learnt_before[:, _ANSWER], hashes[:, _ANSWER])]])
+        return cls(codes=data.codebook.names, settings=settings, network=network, learnt=learnt, quick=quick)
 
-    def has_read(self, data: TrainingSet) -> bool:
-        """Return whether the model was trained on any of these answers, under whatever labels."""
-        return bool(np.isin(_hash_rows(data)[:, _ANSWER], self.learnt[:, _ANSWER]).any())
+    def has_read(self, responses: Sequence[Response]) -> NDArray[np.bool_]:
+        """Return whether the model, or one that it started from, was trained on each answer, under whatever labels."""
+        return np.isin([hash_text(*response.answer) for response in responses], self.learnt[:, _ANSWER])
 
     def share_unlearnt(self, data: TrainingSet) -> float:
         """Return the share of the distinct rows that the model has not been trained on with these labels."""
@@ -292,16 +294,23 @@ class TunedModel:
 
 
 def _new_network(
-    data: TrainingSet, distinct: Sequence[Response], settings: TunedSettings, progress: Progress
+    data: TrainingSet,
+    distinct: Sequence[Response],
+    settings: TunedSettings,
+    start: TunedModel | None,
+    progress: Progress,
 ) -> tuple[Network, TunedSettings]:
-    """Return an untrained network, and the settings with the encoder, learning rate and epochs filled in."""
-    name = settings.encoder
+    """Return a network with a new head, and the settings with the encoder, learning rate and epochs filled in."""
+    name = start.settings.encoder if start else settings.encoder
     in_bf16 = settings.precision == "auto" and bf16_is_faster()
     if not name:
         frozen = encoder_for([response.text for response in (*distinct, *data.uncoded)])
         name = encoder_to_tune(frozen, distinct, in_bf16)
     download_if_missing(name, sub_progress(progress, 0, 0.02))
-    encoder = pretrained_encoder(name).copy_for_training(_E5_PREFIX if "e5-" in Path(name).name else "")
+    if start:
+        encoder = start.network.reader
+    else:
+        encoder = pretrained_encoder(name).copy_for_training(_E5_PREFIX if "e5-" in Path(name).name else "")
     settings = settings.changed(
         encoder=name,
         learning_rate=settings.learning_rate or _usual_learning_rate(encoder),

@@ -78,7 +78,9 @@ class Examples:
             traits=network.encode_traits(questions),
             targets=torch.tensor(np.vstack([targets, description_targets]), dtype=torch.float32, device=device()),
             weights=torch.tensor(np.vstack([weights, description_weights]), dtype=torch.float32, device=device()),
-            frozen_states=rows.cache.memo(("frozen states", settings.encoder, network.frozen_layers), dict),
+            frozen_states=rows.cache.memo(
+                ("frozen states", settings.encoder, rows.starting_model, network.frozen_layers), dict
+            ),
         )
 
     def log_odds(self, network: Network, rows: Sequence[int]) -> Tensor:
