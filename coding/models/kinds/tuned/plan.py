@@ -13,7 +13,7 @@ BATCH_SIZE = 16
 FROZEN_SHARE = 0.17
 """The share of an encoder's layers, from the bottom, that is not trained: one of six, or two of twelve."""
 _CHARACTER_BUDGET = 640_000
-"""Characters that the deeper encoder reads in a test run: about two minutes on two cores with bf16."""
+"""Characters that the deeper encoder reads in a test run without bf16: a few minutes on two cores."""
 _SLOWDOWN_WITHOUT_BF16 = 2
 _TEST_RUN_SHARE = 0.8  # a test run trains on four fifths of the answers
 _EXTRA_CHARACTERS = 8  # for the special tokens round each answer
@@ -30,18 +30,23 @@ def count_characters(coded: Sequence[Response]) -> int:
     return sum(len(text) + _EXTRA_CHARACTERS for _, text in {response.answer for response in coded})
 
 
+def _budget(*, in_bf16: bool) -> int:
+    return _CHARACTER_BUDGET * (_SLOWDOWN_WITHOUT_BF16 if in_bf16 else 1)
+
+
 def encoder_to_tune(frozen: str, coded: Sequence[Response], in_bf16: bool) -> str:
     """Return the encoder to fine-tune, given the `frozen` one that suits the survey's language.
 
-    For English this is the deeper encoder, if there is bf16 and the budget has room for two epochs of a test run.
+    For English this is the deeper encoder, if there is bf16 and the budget has room for a test run's usual epochs.
     """
-    affordable = in_bf16 and _MIN_EPOCHS * _TEST_RUN_SHARE * count_characters(coded) < _CHARACTER_BUDGET
+    affordable = in_bf16 and _USUAL_EPOCHS * _TEST_RUN_SHARE * count_characters(coded) < _budget(in_bf16=True)
     return DEEPER_ENCODER if frozen == DEFAULT_ENCODER and affordable else frozen
 
 
 def usual_epochs(encoder: str, coded: Sequence[Response], codes: int, *, in_bf16: bool) -> int:
     """Return how many epochs to train: four, or three without bf16. A tight budget gets fewer, and few rows more."""
-    affordable = _CHARACTER_BUDGET * work_per_token(DEEPER_ENCODER) / work_per_token(encoder) / count_characters(coded)
+    work_for_each_epoch = count_characters(coded) * work_per_token(encoder) / work_per_token(DEEPER_ENCODER)
+    affordable = _budget(in_bf16=in_bf16) / work_for_each_epoch
     rows = len({response.answer for response in coded}) + codes
     steps = _MIN_STEPS if in_bf16 else _MIN_STEPS / _SLOWDOWN_WITHOUT_BF16
     for_enough_steps = min(math.ceil(steps * BATCH_SIZE / rows), _MAX_EPOCHS)
