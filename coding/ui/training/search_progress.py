@@ -11,7 +11,6 @@ import streamlit as st
 from coding.formats.word_chart import BLUE, GREY
 from coding.models.kinds.registry import require_stored_kind
 from coding.models.search.plan import Trial, best_trial
-from coding.ui.common.charts import theme_colours
 from coding.ui.common.safe_text import show_muted
 
 ScoresBySearch = Mapping[str, Sequence[float | None]]
@@ -50,7 +49,7 @@ def show_search(trials: Sequence[Trial], key: str) -> None:
 def progress_chart(searches: ScoresBySearch) -> alt.LayerChart:
     """Draw a line for each search, of its best validation score so far, and grey rules where searches improved.
 
-    A single search also gets a dot for each trial. Several searches get their names at the ends of their lines.
+    A single search also gets a dot for each trial. Several searches get a legend, in the order of their final scores.
     """
     points, improvements = _trace_best_scores(searches)
     trial_axis = alt.X("trial:Q", title="Trial", axis=alt.Axis(tickMinStep=1, grid=False))
@@ -58,24 +57,19 @@ def progress_chart(searches: ScoresBySearch) -> alt.LayerChart:
     base = alt.Chart(alt.InlineData(values=points)).encode(trial_axis)
     improved = [{"trial": number, "searches improved": count} for number, count in improvements.items() if count]
     rules = alt.Chart(alt.InlineData(values=improved)).mark_rule(color=GREY, opacity=0.4)
-    layers = [
-        rules.encode(
-            trial_axis, strokeWidth=alt.StrokeWidth("searches improved:Q", legend=None), tooltip="searches improved:Q"
-        ),
-        base.mark_line(color=BLUE, interpolate="step-after").encode(
-            alt.Y("best:Q", **f1_axis),
-            detail="search:N",
-            tooltip=["search:N", "trial:Q", alt.Tooltip("best:Q", format=".3f")],
-        ),
-    ]
+    rules = rules.encode(
+        trial_axis, strokeWidth=alt.StrokeWidth("searches improved:Q", legend=None), tooltip="searches improved:Q"
+    )
+    lines = base.mark_line(color=BLUE, interpolate="step-after").encode(
+        alt.Y("best:Q", **f1_axis), tooltip=["search:N", "trial:Q", alt.Tooltip("best:Q", format=".3f")]
+    )
     if len(searches) == 1:
         tooltip = ["trial:Q", alt.Tooltip("score:Q", format=".3f")]
-        layers.append(base.mark_point(color=BLUE).encode(alt.Y("score:Q", **f1_axis), tooltip=tooltip))
+        layers = [rules, lines, base.mark_point(color=BLUE).encode(alt.Y("score:Q", **f1_axis), tooltip=tooltip)]
     else:
-        last_points = list({point["search"]: point for point in points}.values())
-        line_ends = alt.Chart(alt.InlineData(values=last_points))
-        names = line_ends.mark_text(align="left", dx=4, fontSize=10, color=theme_colours().ink)
-        layers.append(names.encode(trial_axis, alt.Y("best:Q", **f1_axis), text="search:N"))
+        best_first = sorted(searches, key=lambda name: -max(filter(None, searches[name]), default=0))
+        colours = alt.Color("search:N", title=None, scale=alt.Scale(domain=best_first, scheme="tableau10"))
+        layers = [rules, lines.encode(colours)]
     return alt.LayerChart(layer=layers, height=260 if len(searches) == 1 else 480)
 
 
