@@ -158,9 +158,11 @@ def test_200_fast_decisions_through_a_reload_and_a_restart(open_app, empty, tmp_
     for number in range(200):
         if number == 60:
             app.page.reload()
+        elif number == 119:
+            app.saved()  # a busy server sends only five cards ahead, and they must last until the restart
         elif number == 120:
             app.server.kill()
-        elif number == 125:
+        elif number == 123:
             app.server.start()
         # If the restart is slow, Streamlit covers the card with a dialog, which takes the keys until it is gone.
         while not decide_as_told(app):
