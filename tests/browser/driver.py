@@ -96,14 +96,16 @@ class App:
         self.settle()
 
     def settle(self):
-        """Until the script has been idle for a moment."""
+        """Until the script has been idle for a moment, and nothing is unfolding: a click would miss what moves."""
         self.page.evaluate(
             """() => new Promise((done) => {
                 let idle = 0;
                 const timer = setInterval(() => {
                     const state = document.querySelector('[data-testid="stApp"]').dataset.testScriptState;
                     idle = state === "notRunning" ? idle + 1 : 0;
-                    if (idle > 6) done(clearInterval(timer));
+                    const unfolding = [...document.querySelectorAll("details")].some((panel) =>
+                        panel.getAnimations().some(({ playState }) => playState === "running"));
+                    if (idle > 6 && !unfolding) done(clearInterval(timer));
                 }, 50);
             })"""
         )

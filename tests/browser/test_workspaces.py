@@ -117,7 +117,11 @@ def test_training_can_start_from_another_groups_model(open_app, toy, tiny_encode
     app.choose("Start from another question's model", f"{first.title} of the group “main”")
     expect(app.main.get_by_role("button", name="Train", exact=True)).to_be_in_viewport()
     app.press_button("Train")
-    app.sees("Training has finished")
+    app.sees("training carries on")
+    app.go("Export")
+    expect(app.page.get_by_text("The new model is ready.")).to_be_visible()
+    app.go("Models")
+    app.sees("Training has finished")  # although it ended out of sight
     with Database(toy.folder).read() as db:
         assert json.loads(db.execute("SELECT task FROM jobs").fetchone()[0])["start_from"] == first.id
 

@@ -16,13 +16,21 @@ _SIDEBAR_REFRESH_SECONDS = 2
 
 
 def show_job_panel(workspace: Workspace) -> bool:
-    """Show the user's latest training, if it is running or ended early. Return whether it is running."""
+    """Show the user's latest training as it runs and ends, or if it ended early. Return whether it is running."""
     job = control.latest_job(workspace.database, workspace.group)
-    if job is None or job.state is State.DONE or job.in_background:
+    followed_key = f"followed job {workspace.scope}"
+    followed = st.session_state.pop(followed_key, None)
+    if job is None or job.in_background:
         return False
     if job.state is State.RUNNING:
+        st.session_state[followed_key] = job.id
         _follow_in_panel(workspace)
         return True
+    if job.state is State.DONE:
+        if job.id == followed:
+            show_after_rerun(_describe_newest_model(workspace))
+            st.rerun()
+        return False
     show_message(job.message, "error" if job.state is State.FAILED else "info")
     if job.task["search"]:
         action_button(
@@ -45,8 +53,6 @@ def show_job_in_sidebar(workspace: Workspace) -> None:
 def _follow_in_panel(workspace: Workspace) -> None:
     job = control.latest_job(workspace.database, workspace.group)
     if job is None or job.state is not State.RUNNING:
-        if job and job.state is State.DONE:
-            show_after_rerun(_describe_newest_model(workspace))
         st.rerun()
     if active_model_id(workspace.database, workspace.group) != workspace.group.active_model:
         st.rerun()  # a first model is ready, while a better one trains
