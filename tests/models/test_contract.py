@@ -117,7 +117,7 @@ def test_explanations_keep_the_promise_of_their_unit(model):
     [probabilities] = model.probabilities([response])
     if explanation.unit is Unit.LOG_ODDS:
         total = explanation.bias + explanation.question + explanation.values.sum(axis=1)
-        np.testing.assert_allclose(expit(total), probabilities, rtol=1e-5)
+        np.testing.assert_allclose(expit(total), probabilities, rtol=1e-4)  # in 32 bits, log-odds round at 1e-5
     elif explanation.unit is Unit.PROBABILITY:
         np.testing.assert_allclose(explanation.values.max(axis=1), probabilities, rtol=1e-5)
     once = model.explain(Response("we need jobs now", LIKE))

@@ -41,8 +41,13 @@ def _word_ngrams(terms: Sequence[str], question: Question, *, with_question: boo
     return ngrams
 
 
-def _distinct_word_ngrams(terms: Sequence[str], question: Question, *, with_question: bool) -> set[str]:
-    return {name for name, _, _ in _word_ngrams(terms, question, with_question=with_question)}
+def _distinct_word_ngrams(terms: Sequence[str], question: Question, *, with_question: bool) -> list[str]:
+    return _distinct(name for name, _, _ in _word_ngrams(terms, question, with_question=with_question))
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    """Return each name once, in order. A set's order differs from run to run, and so would the rounding of sums."""
+    return list(dict.fromkeys(names))
 
 
 @dataclass(eq=False)
@@ -118,7 +123,7 @@ class NgramFeatures:
         # Each distinct word is split into character n-grams only once.
         vocabulary = sorted(set(chain.from_iterable(terms_by_response)))
         unweighted_terms = NgramFamily(vocabulary, np.ones(len(vocabulary), dtype=np.float32))
-        has_term = unweighted_terms.matrix(map(set, terms_by_response))[:, :-1]
+        has_term = unweighted_terms.matrix(map(_distinct, terms_by_response))[:, :-1]
         spellings = self.characters.matrix(map(_character_ngrams, vocabulary))
         return (
             _normalise(words, _squared_lengths(words)),
